@@ -1,0 +1,1 @@
+"""Blinded comparison of AI code reviewers."""

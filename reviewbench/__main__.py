@@ -1,0 +1,3 @@
+from reviewbench.cli.main import main
+
+main()

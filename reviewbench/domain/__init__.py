@@ -1,0 +1,1 @@
+"""Records, vocabulary, rules and the study.toml schema. No I/O."""

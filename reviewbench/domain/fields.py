@@ -1,0 +1,63 @@
+"""Field types that accept values as people type them."""
+
+import re
+from functools import cache
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError
+
+from reviewbench.domain import limits
+from reviewbench.domain.phrases import excerpt
+
+
+@cache
+def _squeeze(spelling: str) -> str:
+    return re.sub(r"[\s_-]", "", spelling.lower())
+
+
+def _fold(value: object) -> object:
+    return _squeeze(value) if isinstance(value, str) else value
+
+
+def _storable(text: str) -> str:
+    # PostgreSQL rejects NUL in text.
+    return text.replace("\x00", "\ufffd")
+
+
+def _forward_slashes(path: str) -> str:
+    return path.strip().replace("\\", "/").removeprefix("./")
+
+
+AnyCase = BeforeValidator(_fold)
+"""Reads `Supported `, `Tie-break` and `pre existing` as the vocabulary's words."""
+
+Name = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=limits.NAME_CHARACTERS, pattern=r"^[^\x00-\x1f]*$"
+    ),
+]
+Text = Annotated[str, StringConstraints(max_length=limits.TEXT_CHARACTERS), AfterValidator(_storable)]
+Document = Annotated[str, StringConstraints(max_length=limits.DIFF_CHARACTERS), AfterValidator(_storable)]
+FilePath = Annotated[Text, AfterValidator(_forward_slashes)]
+Flag = Annotated[bool, AnyCase]
+Ordinal = Annotated[int, Field(ge=1, lt=2**31)]
+# Tools write line 0 for a claim about a whole file.
+Line = Annotated[int, Field(ge=0, lt=2**31), AfterValidator(lambda line: line or None)]
+Number = Annotated[float, Field(allow_inf_nan=False)]
+Amount = Annotated[Number, Field(ge=0)]
+
+
+def explain(error: ValidationError) -> str:
+    """The first problem that pydantic found, as a plain clause."""
+    problem = error.errors()[0]
+    field = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "missing":
+        return f"'{field}' is required and has no value"
+    if problem["type"] == "value_error":
+        cause = str(problem["ctx"]["error"])
+        return f"{field}: {cause}" if field else cause
+    cause = problem["msg"][0].lower() + problem["msg"][1:]
+    if problem["type"] == "string_pattern_mismatch":
+        cause = "it holds a line break or another character that is not allowed here"
+    return f"'{field}' is '{excerpt(problem['input'])}': {cause}" if field else cause

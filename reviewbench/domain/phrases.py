@@ -1,0 +1,11 @@
+"""Small pieces of English that messages share."""
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def excerpt(value: object, length: int = 60) -> str:
+    """One line of at most `length` characters."""
+    line = " ".join(str(value).split())
+    return line if len(line) <= length else line[: length - 1] + "…"

@@ -1,0 +1,101 @@
+"""The study.toml schema."""
+
+import json
+import re
+import tomllib
+from functools import lru_cache
+from hashlib import sha256
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+from reviewbench.domain.adoption import AdoptionRule
+from reviewbench.domain.arms import Arm, Collection
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.fields import AnyCase, Name, explain
+from reviewbench.domain.settings import Settings, UnknownKey
+from reviewbench.domain.vocabulary import Verdict
+
+
+class CalibrationCard(Settings):
+    """A practice card with the lead's answer. It is kept out of the figures."""
+
+    claim: str
+    """The claim that the rater checks."""
+    verdict: Annotated[Verdict, AnyCase]
+    """The lead's answer."""
+    feedback: str = ""
+    """Shown after the rater answers."""
+    case: str | None = None
+    """The case whose code is shown."""
+    path: str | None = None
+    """The file that the claim cites."""
+    line: int | None = Field(default=None, ge=1)
+    """The line that the claim cites."""
+
+
+class RatingSettings(Settings):
+    guidelines: str = ""
+    """The lead's guidance, one key away on every card."""
+    require_evidence: bool = False
+    """Whether first ratings need a note or cited lines. Tie-breaks and resolutions always do."""
+    hold_minutes: float = Field(default=10, gt=0, le=10_000)
+    """How long an absent rater keeps their cards before others get them."""
+    blinding_checks: int = Field(default=5, ge=0, le=1000)
+    """How many pairs of claims each rater is asked about once their rating is done."""
+    calibration: list[CalibrationCard] = []
+    """Practice cards that every rater sees first."""
+
+
+class Protocol(Settings):
+    raters: int = Field(default=2, ge=1, le=100, strict=True)
+    """How many ratings each concern needs."""
+    repetitions: int = Field(default=3, ge=1, le=1000, strict=True)
+    """How often `run` runs each arm on each case."""
+    baseline: str | None = None
+    """The arm that the others are compared with."""
+    intended_difference: str = ""
+    """What is meant to differ between the arms."""
+    seed: int = 0
+    """Fixes the random order in which cases are rated."""
+    arms: dict[Name, Arm] = {}
+    """The reviewers that `run` drives. Imported arms need no entry."""
+    collection: Collection = Collection()
+    """Rules that hold for every arm's runs."""
+    rating: RatingSettings = RatingSettings()
+    """What raters see and must give."""
+    adoption: AdoptionRule | None = None
+    """The rule that decides. Without one, the report describes and does not decide."""
+
+    def stated(self) -> dict[str, Any]:
+        """What differs from the defaults, so that neither a comment nor a later release's new key is a change."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def hash(self) -> str:
+        return sha256(json.dumps(self.stated(), sort_keys=True).encode()).hexdigest()
+
+
+@lru_cache(maxsize=16)
+def parse_protocol(text: str, source: str = "study.toml") -> Protocol:
+    try:
+        return Protocol.model_validate(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        advice = " Write a Windows path in 'single quotes'." if re.search(r'"[^"\n]*\\', text) else ""
+        raise UserError(f"{source}: not valid TOML: {error}.{advice}") from error
+    except RecursionError as error:
+        raise UserError(f"{source}: its values are nested too deeply.") from error
+    except ValidationError as error:
+        raise UserError(f"{source}{_line_of(error, text)}: {explain(error)}") from error
+
+
+def _line_of(error: ValidationError, text: str) -> str:
+    """The line of the offending key, found by following its path down the file."""
+    problem = error.errors()[0]
+    cause = problem.get("ctx", {}).get("error")
+    path = [*problem["loc"], cause.key] if isinstance(cause, UnknownKey) else problem["loc"]
+    position = None
+    for key in path:
+        pattern = re.compile(rf"""^[^#\n]*?(?<![\w-]){re.escape(str(key))}["']?\s*[=.\]]""", re.MULTILINE)
+        if found := pattern.search(text, position or 0):
+            position = found.start()
+    return "" if position is None else f", line {text.count(chr(10), 0, position) + 1}"

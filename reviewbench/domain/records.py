@@ -1,0 +1,168 @@
+"""One record type for each kind of table. Field names are the tables' column names."""
+
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from reviewbench.domain.fields import Amount, AnyCase, Document, FilePath, Flag, Line, Name, Number, Ordinal, Text
+from reviewbench.domain.hashing import digest
+from reviewbench.domain.vocabulary import Category, CostBasis, Origin, Round, RunStatus, Severity, Side, Split, Verdict
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    source: str = Field(default="", exclude=True)
+    """Where the record was read, such as `runs.csv, row 4`. Errors begin with it."""
+
+
+class Case(Record):
+    case: Name
+    title: Text | None = None
+    kind: Name | None = None
+    family: Name | None = None
+    split: Annotated[Split, AnyCase] | None = None
+    clean: Flag | None = None
+    url: Name | None = None
+    base: Name | None = None
+    head: Name | None = None
+    diff: Document | None = None
+    context: Document | None = None
+    contract: Document | None = None
+    """What the change must do. Arms and raters see it."""
+    policy: Document | None = None
+    """The project's review policy. Arms and raters see it."""
+    prior_comments: Document | None = None
+    """Comments already on the change. Arms see them, and raters see them in neutral wording."""
+    reproduce: Text | None = None
+    """A command that shows the reference defect. Shown only at matching."""
+    acceptable: Text | None = None
+    """Notes on findings that count as catching a reference. Shown only at matching."""
+    irrelevant: Text | None = None
+    """Notes on findings that do not. Shown only at matching."""
+
+
+class Located(Record):
+    path: FilePath | None = None
+    line: Line | None = None
+    end_line: Line | None = None
+
+    @model_validator(mode="after")
+    def _lines_run_forward(self) -> Self:
+        if self.line and self.end_line and self.end_line < self.line:
+            raise ValueError(f"end_line {self.end_line} comes before line {self.line}")
+        return self
+
+
+class Reference(Located):
+    case: Name
+    reference: Name
+    text: Text
+    category: Annotated[Category, AnyCase] | None = None
+    severity: Annotated[Severity, AnyCase] | None = None
+
+
+class Run(Record):
+    case: Name
+    arm: Name
+    repetition: Ordinal = 1
+    status: Annotated[RunStatus, AnyCase] = RunStatus.COMPLETED
+    exclusion_reason: Text | None = None
+    seconds: Amount | None = None
+    queue_seconds: Amount | None = None
+    cost_usd: Amount | None = None
+    cost_basis: Annotated[CostBasis, AnyCase] | None = None
+    price_basis: Text | None = None
+    """The prices behind an estimated cost."""
+    model: Name | None = None
+    """The model that answered, or the tool's own name."""
+    provider: Name | None = None
+    reasoning: Name | None = None
+    concurrency: Ordinal | None = None
+    mandatory_pages_complete: Flag | None = None
+    treatment_delivered: Flag | None = None
+    format_compliant: Flag | None = None
+    started_at: Name | None = None
+    configuration: Text | None = None
+    """The arm's settings at the time, as JSON."""
+    error: Text | None = None
+    metrics: dict[Name, Number] = {}
+    """Any other numeric column."""
+    raw_output: str | None = Field(default=None, exclude=True)
+
+
+class Finding(Located):
+    case: Name
+    arm: Name
+    text: Text
+    finding: Name | None = None
+    repetition: Ordinal = 1
+    side: Annotated[Side, AnyCase] = Side.RIGHT
+    published: Flag = True
+    concern: Name | None = None
+    confirmed: Flag = True
+    neutral_text: Text | None = None
+    arm_severity: Name | None = None
+    """The arm's own label. Raters never see it."""
+    verifier: Text | None = None
+    """What the arm's own verifier said of the candidate."""
+    excluded_run: Flag = False
+    """It came from an excluded attempt, not from the counted run with the same key."""
+    late: Flag | None = None
+    """It arrived after rating began on its case."""
+    part_of: Name | None = None
+    """The finding from which a rater split this claim."""
+    retired: Flag = False
+    """It was split into parts, which count in its place."""
+
+
+class Match(Record):
+    finding: Name
+    reference: Name | None = None
+
+
+class Rating(Record):
+    finding: Name
+    rater: Name
+    verdict: Annotated[Verdict, AnyCase]
+    round: Annotated[Round, AnyCase] = Round.FIRST
+    category: Annotated[Category, AnyCase] | None = None
+    severity: Annotated[Severity, AnyCase] | None = None
+    origin: Annotated[Origin, AnyCase] | None = None
+    evidence: Text | None = None
+    seconds: Amount | None = None
+    simulated: Flag = False
+    after_reveal: Flag = False
+    after_matching: Flag = False
+    not_blind: Flag = False
+    """The card plainly came from an arm that was added late."""
+
+
+class SourceFile(Record):
+    """A changed file's whole text on one side of a case."""
+
+    case: Name
+    side: Side
+    path: str
+    content: Document
+
+
+TABLE_KINDS: dict[str, type[Record]] = {
+    "cases": Case,
+    "references": Reference,
+    "runs": Run,
+    "findings": Finding,
+    "matches": Match,
+    "ratings": Rating,
+}
+
+
+def columns_of(kind: type[Record]) -> list[str]:
+    """A table's columns, the required ones first."""
+    fields = {name: field for name, field in kind.model_fields.items() if not field.exclude and name != "metrics"}
+    return sorted(fields, key=lambda name: not fields[name].is_required())
+
+
+def wording_key(neutral_text: str, path: str | None, line: int | None, end_line: int | None, side: str) -> str:
+    """The same for findings that say the same words at one location."""
+    return digest(" ".join(neutral_text.split()), path, line, end_line or line, side)

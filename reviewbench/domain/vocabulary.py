@@ -1,0 +1,112 @@
+"""The method's closed vocabularies. Categories, severities and origins are listed gravest first."""
+
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    SUPPORTED = "supported"
+    UNSUPPORTED = "unsupported"
+    UNRESOLVED = "unresolved"
+
+
+PENDING = "pending"
+
+
+class Category(StrEnum):
+    RUNTIME = "runtime"
+    TEST = "test"
+    MAINTAINABILITY = "maintainability"
+    COSMETIC = "cosmetic"
+
+
+class Severity(StrEnum):
+    CRITICAL = "critical"
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+
+
+class Origin(StrEnum):
+    INTRODUCED = "introduced"
+    PREEXISTING = "preexisting"
+
+
+class Round(StrEnum):
+    FIRST = "first"
+    TIEBREAK = "tiebreak"
+    RESOLUTION = "resolution"
+    """Recorded by each of the raters who disagreed, after reading the other's evidence."""
+    CLOSED = "closed"
+    """A lead gave up on a concern that nobody was left to rate. Not a person's rating."""
+    DECOY = "decoy"
+    """A second look at a rated concern, mixed in to hide a late arm. It never changes a verdict."""
+
+
+class Action(StrEnum):
+    RATE = "rate"
+    SKIP = "skip"
+    UNDO = "undo"
+
+
+class RunStatus(StrEnum):
+    COMPLETED = "completed"
+    FAILED = "failed"
+    TIMEOUT = "timeout"
+    INCOMPLETE = "incomplete"
+    EXCLUDED = "excluded"
+
+
+class CostBasis(StrEnum):
+    ESTIMATED = "estimated"
+    BILLED = "billed"
+
+
+class Side(StrEnum):
+    LEFT = "left"
+    RIGHT = "right"
+
+
+class Split(StrEnum):
+    TUNING = "tuning"
+    HOLDOUT = "holdout"
+
+
+class Role(StrEnum):
+    RATER = "rater"
+    LEAD = "lead"
+
+
+class Silence(StrEnum):
+    """What it means when a findings table says nothing about a run."""
+
+    CLEAN = "clean"
+    MISSING = "missing"
+
+
+class EventKind(StrEnum):
+    PROTOCOL_FROZEN = "protocol_frozen"
+    """Detail: hash, text."""
+    AMENDMENT = "amendment"
+    """Detail: hash, text, changed (top-level keys)."""
+    AMENDMENT_REASON = "amendment_reason"
+    """Detail: hash, reason."""
+    REVEAL = "reveal"
+    """Detail: through (the command or page), splits (those that had cases). No actor means every lead."""
+    IMPORT = "import"
+    RUNNER = "runner"
+    """`run` started or stopped."""
+    DEDUP = "dedup"
+    INVITE = "invite"
+    REVOKE = "revoke"
+    MATCHING = "matching"
+    """A saved matching screen, or its undoing. Detail: case."""
+    CARD_SPLIT = "card_split"
+    CARD_FLAGGED = "card_flagged"
+    """A rater thinks that a card gives its arm away. Detail: finding, reason."""
+    CLOSE = "close"
+    RECUSAL = "recusal"
+    CALIBRATION = "calibration"
+    """Detail: card, verdict, correct."""
+    BLINDING_GUESS = "blinding_guess"
+    """Detail: case, same (whether one arm made both claims), guess (whether the rater thought so)."""
+    EXPORT = "export"

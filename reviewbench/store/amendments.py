@@ -1,0 +1,55 @@
+"""The protocol's history: hashed at the first run, and amended in the open after that."""
+
+from sqlalchemy import Connection, select
+
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.protocol import Protocol, parse_protocol
+from reviewbench.domain.vocabulary import EventKind
+from reviewbench.store.events import log_event, read_events
+from reviewbench.store.order import reorder_cases
+from reviewbench.store.standings import settle_cases
+from reviewbench.store.tables import study
+
+
+def stored_text(connection: Connection) -> str:
+    text: str = connection.execute(select(study.c.protocol)).scalar_one()
+    return text
+
+
+def stored_protocol(connection: Connection) -> Protocol:
+    """The last valid study.toml. Raters work from it, so a half-edited file cannot cost a rating."""
+    return parse_protocol(stored_text(connection))
+
+
+def is_frozen(connection: Connection) -> bool:
+    return bool(read_events(connection, EventKind.PROTOCOL_FROZEN))
+
+
+def freeze_protocol(connection: Connection) -> None:
+    if not is_frozen(connection):
+        text = stored_text(connection)
+        log_event(connection, EventKind.PROTOCOL_FROZEN, hash=parse_protocol(text).hash(), text=text)
+
+
+def store_protocol(connection: Connection, text: str) -> None:
+    before, after = stored_protocol(connection), parse_protocol(text)
+    connection.execute(study.update().values(protocol=text))
+    old, new = before.stated(), after.stated()
+    changed = sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
+    if changed and is_frozen(connection):
+        log_event(connection, EventKind.AMENDMENT, hash=after.hash(), text=text, changed=changed)
+    if "raters" in changed:
+        settle_cases(connection, after.raters, None)
+    if "seed" in changed:
+        reorder_cases(connection, after.seed)
+
+
+def give_reason(connection: Connection, reason: str) -> list[str]:
+    """Attach a reason to the newest amendment, and return the keys that it changed."""
+    amendments = read_events(connection, EventKind.AMENDMENT)
+    if not amendments:
+        raise UserError("study.toml has not changed since the first run. Edit it first, then give the reason.")
+    if not reason.strip():
+        raise UserError("The reason is empty.")
+    log_event(connection, EventKind.AMENDMENT_REASON, hash=amendments[-1].detail["hash"], reason=reason.strip())
+    return list(amendments[-1].detail["changed"])

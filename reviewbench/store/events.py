@@ -1,0 +1,46 @@
+"""The audit log."""
+
+import time
+from typing import Any
+
+from sqlalchemy import Connection, exists, select
+
+from reviewbench.domain.vocabulary import EventKind, Role
+from reviewbench.store.rows import AnyRow, insert_rows
+from reviewbench.store.tables import events, links, people
+
+
+def log_event(
+    connection: Connection, kind: EventKind, actor: str | None = None, submission: str | None = None, **detail: Any
+) -> int:
+    """Add an event. One with no actor came from the command line."""
+    row = {
+        "at": time.time(),
+        "kind": kind,
+        "actor": actor,
+        "submission": submission,
+        "after_reveal": has_seen_arms(connection, actor),
+        "detail": detail,
+    }
+    return insert_rows(connection, events, [row])[0]
+
+
+def read_events(connection: Connection, *kinds: EventKind, actor: str | None = None) -> list[AnyRow]:
+    """Events of these kinds, or of every kind, oldest first."""
+    query = select(events).order_by(events.c.id)
+    if kinds:
+        query = query.where(events.c.kind.in_(kinds))
+    if actor:
+        query = query.where(events.c.actor == actor)
+    return list(connection.execute(query))
+
+
+def has_seen_arms(connection: Connection, actor: str | None) -> bool:
+    """Whether a reveal counts against this person. Any reveal counts against the command line."""
+    revealers = set(connection.scalars(select(events.c.actor).where(events.c.kind == EventKind.REVEAL).distinct()))
+    if actor is None:
+        return bool(revealers)
+    if actor in revealers or None not in revealers:
+        return actor in revealers
+    ever_lead = exists().where(links.c.person_id == people.c.id, people.c.name == actor, links.c.role == Role.LEAD)
+    return bool(connection.scalar(select(ever_lead)))
