@@ -1,0 +1,1 @@
+"""Figures, intervals, agreement and the decision."""

@@ -1,0 +1,5 @@
+"""Commands that freeze cases and run arms."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,48 @@
+"""The `reviewbench` command."""
+
+import io
+import sys
+from typing import Any
+
+import click
+
+from reviewbench.cli import collect, importing, people, results, setup
+from reviewbench.domain.errors import UserError
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        """In the order in which a study uses them."""
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            if error.filename is None:
+                raise
+            raise click.ClickException(f"{error.filename}: {error.strerror}.") from error
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="reviewbench")
+def commands() -> None:
+    """Find out which AI code reviewer to trust, with blinded human ratings.
+
+    New here? Run `reviewbench demo`.
+    """
+
+
+for module in (setup, collect, importing, people, results):
+    for command in module.COMMANDS:
+        commands.add_command(command)
+
+
+def main() -> None:
+    # On Windows, redirected output would otherwise use a code page that cannot hold every finding.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    commands(prog_name="reviewbench")

@@ -1,0 +1,1 @@
+"""Neutral wording, proposals, merges and splits."""

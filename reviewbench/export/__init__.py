@@ -1,0 +1,1 @@
+"""Sanitized and private tables, and the HTML report."""

@@ -1,0 +1,1 @@
+"""Tables, git changes and tools' output in; records out."""

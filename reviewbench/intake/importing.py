@@ -1,0 +1,45 @@
+"""Imports a batch, and says what it did."""
+
+from collections import Counter
+
+from reviewbench.domain.phrases import counted
+from reviewbench.domain.vocabulary import Silence
+from reviewbench.intake.batch import Batch
+from reviewbench.intake.loading.load import load_batch
+from reviewbench.intake.provenance import Provenance, adopt
+from reviewbench.store.study import Study
+
+_SINGULAR = {
+    "cases": "case",
+    "references": "reference",
+    "runs": "run",
+    "findings": "finding",
+    "concerns": "concern",
+    "matches": "match",
+    "ratings": "rating",
+}
+
+
+def import_batch(
+    study: Study,
+    batch: Batch,
+    *,
+    silence: Silence | None = None,
+    actor: str | None = None,
+    provenance: Provenance | None = None,
+    preview: bool = False,
+) -> Counter[str]:
+    """All of it or none. A preview makes every check and keeps nothing."""
+    with study.write() as connection:
+        adopted = provenance and adopt(connection, provenance, batch.notes)
+        added = load_batch(connection, batch, silence=silence, actor=actor)
+        if preview:
+            connection.rollback()
+        elif provenance and adopted:
+            study.replace_protocol_file(provenance.protocol_text)
+    return added
+
+
+def describe_added(added: Counter[str]) -> str:
+    """Such as `2 cases, 1 run`."""
+    return ", ".join(counted(added[kind], one, kind) for kind, one in _SINGULAR.items() if added[kind])

@@ -1,0 +1,100 @@
+"""Findings, kept as they arrived."""
+
+import secrets
+from collections import Counter
+
+from sqlalchemy import func, select
+
+from reviewbench.domain import limits
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.hashing import digest
+from reviewbench.domain.records import Finding, wording_key
+from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.intake.loading.context import Loading, refuse_changes
+from reviewbench.intake.loading.runs import RunLoader
+from reviewbench.store.rows import Values, insert_rows, rows_where_in
+from reviewbench.store.tables import cases, findings, ratings, runs
+
+_IDENTITY = ("case", "arm", "repetition", "text", "path", "line", "end_line", "side", "published")
+_STORED = (
+    select(findings.c.name, findings.c.id, cases.c.name.label("case"), runs.c.arm, runs.c.repetition)
+    .add_columns(*findings.c[*_IDENTITY[3:]])
+    .join_from(findings, runs)
+    .join(cases, cases.c.id == findings.c.case_id)
+)
+
+
+def load_findings(loading: Loading, records: list[Finding], run_loader: RunLoader) -> list[int]:
+    """Add the findings that are new, and return every record's finding id."""
+    names = _names(records)
+    stored = {row.name: row for row in rows_where_in(loading.connection, _STORED, findings.c.name, set(names))}
+    fresh: dict[str, Finding] = {}
+    for name, record in zip(names, records, strict=True):
+        if name in stored or name in fresh:
+            held = stored[name]._asdict() if name in stored else vars(fresh[name])
+            given = {field: getattr(record, field) for field in _IDENTITY}
+            refuse_changes(f"finding '{name}'", record.source, held, given, "Each finding needs an id of its own.")
+        else:
+            fresh[name] = record
+
+    case_ids = {loading.case_ids[record.case] for record in fresh.values()}
+    _refuse_crowded_cases(loading, list(fresh.values()), case_ids)
+    query = select(findings.c.case_id).join_from(ratings, findings).distinct()
+    rated = {row.case_id for row in rows_where_in(loading.connection, query, findings.c.case_id, case_ids)}
+    rows = [_row(name, record, run_loader.run_of(record), rated) for name, record in fresh.items()]
+    ids = dict(zip(fresh, insert_rows(loading.connection, findings, rows), strict=True))
+    loading.added["findings"] += len(rows)
+    return [ids[name] if name in ids else stored[name].id for name in names]
+
+
+def _names(records: list[Finding]) -> list[str]:
+    """A finding with no id is named after its content, so that importing it again finds it."""
+    repeats: Counter[str] = Counter()
+    names = []
+    for record in records:
+        if record.finding:
+            names.append(record.finding)
+            continue
+        wording = wording_key(record.text, record.path, record.line, record.end_line, record.side)
+        content = digest(record.case, record.arm, record.repetition, wording, record.published, record.excluded_run)
+        repeats[content] += 1
+        names.append(f"finding-{content}" if repeats[content] == 1 else f"finding-{content}-{repeats[content]}")
+    return names
+
+
+def _refuse_crowded_cases(loading: Loading, records: list[Finding], case_ids: set[int]) -> None:
+    query = select(findings.c.case_id, func.count()).group_by(findings.c.case_id)
+    totals = Counter({key: n for key, n in rows_where_in(loading.connection, query, findings.c.case_id, case_ids)})
+    for record in records:
+        case_id = loading.case_ids[record.case]
+        totals[case_id] += 1
+        if totals[case_id] > limits.FINDINGS_PER_CASE:
+            raise UserError(
+                f"{record.source}: case '{record.case}' would pass the limit of {limits.FINDINGS_PER_CASE:,} findings."
+            )
+
+
+def _row(name: str, record: Finding, run: Values, rated_cases: set[int]) -> Values:
+    neutral_text = record.neutral_text
+    return {
+        "name": name,
+        "key": secrets.token_hex(10),
+        "case_id": run["case_id"],
+        "run_id": run["id"],
+        "confirmed": False,
+        "retired": False,
+        "blinded": False,
+        "counted": run["status"] != RunStatus.EXCLUDED,
+        "published": record.published,
+        "late": run["case_id"] in rated_cases if record.late is None else record.late,
+        "path": record.path,
+        "line": record.line,
+        "end_line": record.end_line,
+        "side": record.side,
+        "wording": neutral_text and wording_key(neutral_text, record.path, record.line, record.end_line, record.side),
+        "part_of": record.part_of,
+        "arm_severity": record.arm_severity,
+        "verifier": record.verifier,
+        "neutral_text": neutral_text,
+        "text": record.text,
+    }

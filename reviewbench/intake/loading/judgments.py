@@ -1,0 +1,89 @@
+"""Matches and ratings."""
+
+import time
+from collections import defaultdict
+
+from sqlalchemy import select
+
+from reviewbench.domain.errors import UserError, suggest
+from reviewbench.domain.hashing import digest
+from reviewbench.domain.records import Match, Rating
+from reviewbench.domain.vocabulary import Action, Round
+from reviewbench.intake.loading.concerns import give_own_concerns
+from reviewbench.intake.loading.context import Loading, refuse_changes
+from reviewbench.store.current import matches_by_finding
+from reviewbench.store.people import person_ids
+from reviewbench.store.rows import Values, insert_rows, rows_where_in
+from reviewbench.store.tables import matches, ratings, references
+
+_JUDGMENT = ("verdict", "category", "severity", "origin")
+
+
+def load_matches(loading: Loading, records: list[Match]) -> None:
+    """Rows add to a finding's matches. Ones that the study has seen before never undo a matcher's later work."""
+    connection = loading.connection
+    found = loading.findings_named_by(records)
+    case_ids = {finding.case_id for finding in found.values()}
+    reference_ids: dict[int, dict[str, int]] = defaultdict(dict)
+    for row in rows_where_in(connection, select(references), references.c.case_id, case_ids):
+        reference_ids[row.case_id][row.name] = row.id
+
+    given: dict[str, set[int]] = defaultdict(set)
+    for record in records:
+        known = reference_ids[found[record.finding].case_id]
+        if record.reference and record.reference not in known:
+            raise UserError(
+                f"{record.source}: the case of finding '{record.finding}' has no reference '{record.reference}'."
+                + suggest(record.reference, known)
+            )
+        given[record.finding].update([known[record.reference]] if record.reference else [])
+
+    history = defaultdict(list)
+    for row in rows_where_in(connection, select(matches), matches.c.finding_id, {row.id for row in found.values()}):
+        history[row.finding_id, row.references_seen].append(set(row.reference_ids))
+    current = matches_by_finding(connection, case_ids, lapsed_too=True)
+    rows = []
+    for name, matched in given.items():
+        finding = found[name]
+        total = len(reference_ids[finding.case_id])
+        if not any(matched <= earlier for earlier in history[finding.id, total]):
+            kept = current[finding.id][1] if finding.id in current else []
+            check = {"reference_ids": sorted(matched.union(kept)), "references_seen": total}
+            rows.append({"finding_id": finding.id, "event_id": loading.log(), **check})
+            loading.touched.add(finding.case_id)
+    loading.added["matches"] += len(insert_rows(connection, matches, rows))
+
+
+def load_ratings(loading: Loading, records: list[Rating]) -> None:
+    """An import adds ratings, and never changes one."""
+    connection = loading.connection
+    found = loading.findings_named_by(records)
+    people = person_ids(connection, (record.rater for record in records))
+    history: dict[tuple[int, int, str], list[Values]] = defaultdict(list)
+    query = select(*ratings.c["finding_id", "person_id", "round", *_JUDGMENT]).where(ratings.c.action == Action.RATE)
+    for row in rows_where_in(connection, query, ratings.c.finding_id, {row.id for row in found.values()}):
+        history[row.finding_id, row.person_id, _slot(row.round)].append(row._asdict())
+
+    rows, rated, now = [], {}, time.time()
+    for record in records:
+        finding = found[record.finding]
+        slot = (finding.id, people[record.rater], _slot(record.round))
+        values = record.model_dump(exclude={"finding", "rater"})
+        judgment = {name: values[name] for name in ("round", *_JUDGMENT)}
+        if not history[slot]:
+            history[slot].append(values)
+            identity = {"finding_id": slot[0], "person_id": slot[1], "submission": f"import-{digest(*slot)}"}
+            rows.append({"action": Action.RATE, "at": now, **identity, **values})
+            rated[finding.id] = finding
+        elif not any(judgment.items() <= earlier.items() for earlier in history[slot]):
+            what = f"{record.rater}'s rating of finding '{record.finding}'"
+            refuse_changes(what, record.source, history[slot][-1], judgment, "A person rates a concern once.")
+
+    give_own_concerns(loading, rated.values())
+    loading.touched.update(finding.case_id for finding in rated.values())
+    loading.added["ratings"] += len(insert_rows(connection, ratings, rows))
+
+
+def _slot(round_: str) -> str:
+    """Nobody can break a tie that they are part of, so a first rating and a tie-break exclude each other."""
+    return Round.FIRST if round_ == Round.TIEBREAK else round_

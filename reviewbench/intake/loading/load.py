@@ -1,0 +1,37 @@
+"""Loads a batch in the order in which its tables depend on each other."""
+
+from collections import Counter
+
+from sqlalchemy import Connection
+
+from reviewbench.domain.vocabulary import Silence
+from reviewbench.intake.batch import Batch
+from reviewbench.intake.loading.cases import load_cases, load_references
+from reviewbench.intake.loading.concerns import load_concerns
+from reviewbench.intake.loading.context import Loading
+from reviewbench.intake.loading.findings import load_findings
+from reviewbench.intake.loading.judgments import load_matches, load_ratings
+from reviewbench.intake.loading.runs import RunLoader
+from reviewbench.store.amendments import stored_protocol
+from reviewbench.store.standings import settle_cases
+
+
+def load_batch(
+    connection: Connection, batch: Batch, *, silence: Silence | None = None, actor: str | None = None
+) -> Counter[str]:
+    """Load inside the caller's write transaction, and count what was new, by kind."""
+    loading = Loading(connection, stored_protocol(connection), actor)
+    load_cases(loading, batch)
+    load_references(loading, batch.references)
+    run_loader = RunLoader(loading)
+    run_loader.load(batch.runs, batch.findings, silence)
+    load_concerns(loading, batch.findings, load_findings(loading, batch.findings, run_loader))
+    if batch.matches:
+        load_matches(loading, batch.matches)
+    if batch.ratings:
+        load_ratings(loading, batch.ratings)
+    settle_cases(connection, loading.protocol.raters, loading.touched)
+    added = +loading.added
+    if added:
+        loading.log()
+    return added

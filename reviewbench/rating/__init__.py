@@ -1,0 +1,1 @@
+"""People, the queue, blind cards and ratings."""
