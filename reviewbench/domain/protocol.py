@@ -43,6 +43,8 @@ class RatingSettings(Settings):
     """How long an absent rater keeps their cards before others get them."""
     blinding_checks: int = Field(default=5, ge=0, le=1000)
     """How many pairs of claims each rater is asked about once their rating is done."""
+    decoys: bool = True
+    """Whether to hide a late arm's cards among rated ones. Otherwise their ratings are marked as not blind."""
     calibration: list[CalibrationCard] = []
     """Practice cards that every rater sees first."""
 

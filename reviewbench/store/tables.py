@@ -32,6 +32,8 @@ study = _table(
     "study",
     *_required(Text, "key", "secret", "protocol"),
     *_required(Integer, "revision"),
+    # Where raters reach the server, for their links.
+    *_optional(Text, "address"),
 )
 
 events = _table(

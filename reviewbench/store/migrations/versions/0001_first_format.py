@@ -68,6 +68,7 @@ def upgrade() -> None:
         sa.Column("secret", sa.Text(), nullable=False),
         sa.Column("protocol", sa.Text(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("address", sa.Text()),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(

@@ -1,0 +1,97 @@
+"""Unified diffs, parsed."""
+
+import codecs
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from unidiff import PatchedFile, PatchSet, UnidiffParseError
+
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.phrases import excerpt
+
+ADDED, REMOVED, CONTEXT = "+", "-", " "
+
+
+class DiffLine(NamedTuple):
+    kind: str
+    old: int | None
+    new: int | None
+    text: str
+
+
+@dataclass(frozen=True)
+class Hunk:
+    header: str
+    lines: list[DiffLine]
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    old_path: str | None
+    """None for a file that the change adds."""
+    new_path: str | None
+    """None for a file that it deletes."""
+    binary: bool
+    hunks: list[Hunk]
+
+    @property
+    def path(self) -> str:
+        return self.new_path or self.old_path or ""
+
+    @property
+    def status(self) -> Literal["added", "deleted", "renamed", "modified"]:
+        if self.old_path is None:
+            return "added"
+        if self.new_path is None:
+            return "deleted"
+        return "modified" if self.old_path == self.new_path else "renamed"
+
+    @property
+    def lines(self) -> list[DiffLine]:
+        return [line for hunk in self.hunks for line in hunk.lines]
+
+
+def parse_diff(text: str, source: str = "The diff") -> list[FileDiff]:
+    """The files that a diff changes. Lines come without their endings, LF or CRLF."""
+    try:
+        return [_file_diff(file) for file in PatchSet(text.replace("\r\n", "\n"))]
+    except (UnidiffParseError, ValueError) as error:
+        raise UserError(f"{source}: not a well-formed unified diff ({excerpt(error, 100)}).") from error
+
+
+def resolve_path(cited: str, paths: Collection[str]) -> str | None:
+    """The one known path that a cited path means, despite an `a/` prefix, an absolute root or missing folders."""
+    if cited in paths:
+        return cited
+    is_rooted = cited.startswith(("/", "a/", "b/", "file:")) or cited[1:3] == ":/"
+    if is_rooted and (inside := [path for path in paths if cited.endswith(f"/{path}")]):
+        return max(inside, key=len)
+    longer = [path for path in paths if path.endswith(f"/{cited}")]
+    return longer[0] if len(longer) == 1 else None
+
+
+def _file_diff(file: PatchedFile) -> FileDiff:
+    old, new = _unquote(file.source_file), _unquote(file.target_file)
+    if (old is None or old.startswith("a/")) and (new is None or new.startswith("b/")):
+        old, new = old and old[2:], new and new[2:]
+    hunks = [
+        Hunk(
+            f"@@ -{hunk.source_start},{hunk.source_length} +{hunk.target_start},{hunk.target_length} @@ "
+            f"{hunk.section_header}".rstrip(),
+            [
+                DiffLine(line.line_type, line.source_line_no, line.target_line_no, line.value.removesuffix("\n"))
+                for line in hunk
+                if line.line_type in (ADDED, REMOVED, CONTEXT)
+            ],
+        )
+        for hunk in file
+    ]
+    return FileDiff(old, new, file.is_binary_file, hunks)
+
+
+def _unquote(name: str) -> str | None:
+    """Git quotes a path that has unusual characters, and writes its bytes as C escapes."""
+    if name.startswith('"'):
+        return codecs.decode(name[1:-1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
+    return None if name == "/dev/null" else name.replace("\\", "/")
