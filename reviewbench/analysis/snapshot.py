@@ -1,0 +1,155 @@
+"""Everything that a report rests on, as plain records from one moment.
+
+Records point at each other by position, and positions follow names, so that no database id shapes a report.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reviewbench.domain.adoption import AdoptionRule
+
+
+class Case(NamedTuple):
+    name: str
+    family: str | None = None
+    kind: str | None = None
+    split: str | None = None
+    clean: bool | None = None
+
+
+class Reference(NamedTuple):
+    case: int
+    name: str
+    category: str | None = None
+    severity: str | None = None
+    text: str | None = None
+    path: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+
+
+class Run(NamedTuple):
+    case: int
+    arm: str
+    repetition: int
+    status: str
+    seconds: float | None = None
+    queue_seconds: float | None = None
+    cost_usd: float | None = None
+    metrics: dict[str, float] = {}
+    cost_basis: str | None = None
+    concurrency: int | None = None
+    mandatory_pages_complete: bool | None = None
+    treatment_delivered: bool | None = None
+    format_compliant: bool | None = None
+    exclusion_reason: str | None = None
+    price_basis: str | None = None
+    model: str | None = None
+    provider: str | None = None
+    reasoning: str | None = None
+
+
+class Concern(NamedTuple):
+    """What findings count as: a concern, or a wording that is not yet confirmed as part of one."""
+
+    case: int
+    name: str
+    verdict: str
+    category: str | None = None
+    severity: str | None = None
+    origin: str | None = None
+    references: tuple[int, ...] | None = None
+    """None until somebody has checked it against its case's references."""
+    proposed: bool = False
+    grouped: bool = True
+    """False until deduplication has seen it."""
+    finding: str | None = None
+    """The finding whose wording and location follow."""
+    text: str | None = None
+    path: str | None = None
+    line: int | None = None
+    end_line: int | None = None
+    side: str | None = None
+
+
+class Finding(NamedTuple):
+    run: int
+    concern: int
+    """RETIRED once a rater has split it into parts."""
+    published: bool = True
+    original: bool = True
+    """It came from the arm as it is, and is not a part that a rater split off."""
+    late: bool = False
+
+
+RETIRED = -1
+
+
+class Rating(NamedTuple):
+    concern: int
+    rater: str
+    round: str
+    verdict: str
+    category: str | None = None
+    severity: str | None = None
+    origin: str | None = None
+    seconds: float | None = None
+    simulated: bool = False
+    after_reveal: bool = False
+    after_matching: bool = False
+    not_blind: bool = False
+
+
+class Amendment(NamedTuple):
+    changed: tuple[str, ...]
+    after_reveal: bool
+    reason: str | None
+    """Empty where a reason was given and is withheld."""
+
+
+class Guess(NamedTuple):
+    same: bool
+    guess: bool
+
+
+@dataclass(frozen=True)
+class History:
+    amendments: tuple[Amendment, ...] = ()
+    matchings_after_reveal: int = 0
+    flagged_cards: int = 0
+    guesses: tuple[Guess, ...] = ()
+    holdout_used: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What the protocol says that a report needs."""
+
+    hash: str = ""
+    raters: int = 2
+    baseline: str | None = None
+    rule: AdoptionRule | None = None
+    intended_difference: str = ""
+    arms: tuple[str, ...] = ()
+    repetitions: int = 1
+
+
+Settings = dict[str, frozenset[str]]
+"""Each setting of an arm, with every value that it had in the arm's counted runs."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    plan: Plan
+    cases: list[Case]
+    references: list[Reference]
+    runs: list[Run]
+    concerns: list[Concern]
+    findings: list[Finding]
+    ratings: list[Rating]
+    settings: dict[str, Settings]
+    history: History = History()
+
+    @property
+    def arms(self) -> list[str]:
+        return sorted({run.arm for run in self.runs})

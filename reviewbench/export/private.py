@@ -1,0 +1,93 @@
+"""The whole study as files. Importing them into a new study gives the same report."""
+
+import json
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from reviewbench.analysis.history import HANDOVER
+from reviewbench.domain.records import TABLE_KINDS, columns_of
+from reviewbench.domain.vocabulary import EventKind
+from reviewbench.export.spreadsheet import to_csv
+from reviewbench.intake.provenance import AUDIT_LOG_FILE, LoggedEvent
+from reviewbench.store.amendments import stored_text
+from reviewbench.store.current import IS_RATING, matches_by_finding
+from reviewbench.store.events import read_events
+from reviewbench.store.rows import AnySelect
+from reviewbench.store.study import PROTOCOL_FILE, Study
+from reviewbench.store.tables import cases, concerns, findings, people, ratings, raw_outputs, references, runs
+
+HISTORY_FILE = "every-answer.csv"
+RAW_OUTPUTS_FILE = "raw-outputs.jsonl"
+FILES = (*(f"{kind}.csv" for kind in TABLE_KINDS), PROTOCOL_FILE, AUDIT_LOG_FILE, HISTORY_FILE, RAW_OUTPUTS_FILE)
+
+Rows = Sequence[Mapping[Any, Any]]
+
+_CASE = cases.c.name.label("case")
+_ANSWERS = (
+    select(ratings, findings.c.name.label("finding"), people.c.name.label("rater"))
+    .join_from(ratings, findings)
+    .join(people)
+    .order_by(ratings.c.id)
+)
+_TABLES: dict[str, AnySelect] = {
+    "cases": select(cases, _CASE).order_by(cases.c.id),
+    "references": select(references, _CASE, references.c.name.label("reference")).join(cases).order_by(references.c.id),
+    "runs": select(runs, _CASE).join(cases).order_by(runs.c.id),
+    "findings": (
+        select(findings, _CASE, runs.c.arm, runs.c.repetition, findings.c.name.label("finding"))
+        .add_columns(concerns.c.name.label("concern"), (~findings.c.counted).label("excluded_run"))
+        .join_from(findings, runs)
+        .join(cases, cases.c.id == findings.c.case_id)
+        .outerjoin(concerns, concerns.c.id == findings.c.concern_id)
+        .order_by(findings.c.id)
+    ),
+    # A rating of a wording that is only proposed for a concern counts for nothing, and importing it would confirm it.
+    "ratings": _ANSWERS.where(IS_RATING, findings.c.confirmed | findings.c.retired),
+}
+_RAW_OUTPUTS = (
+    select(_CASE, *runs.c["arm", "repetition", "status"], raw_outputs.c.content.label("output"))
+    .join_from(raw_outputs, runs)
+    .join(cases)
+    .order_by(raw_outputs.c.id)
+)
+_RUN_COLUMNS = columns_of(TABLE_KINDS["runs"])
+_HISTORY_COLUMNS = ["id", "replaces", "at", "action", *columns_of(TABLE_KINDS["ratings"])]
+
+
+def private_files(study: Study) -> dict[str, bytes]:
+    with study.read() as connection:
+        tables: dict[str, Rows] = {kind: connection.execute(query).mappings().all() for kind, query in _TABLES.items()}
+        tables["matches"] = _matches(connection, tables)
+        answers = connection.execute(_ANSWERS).mappings().all()
+        outputs = connection.execute(_RAW_OUTPUTS).mappings().all()
+        protocol = stored_text(connection)
+        log = [{name: getattr(event, name) for name in LoggedEvent.model_fields} for event in read_events(connection)]
+
+    columns = {kind: columns_of(record) for kind, record in TABLE_KINDS.items()}
+    columns["runs"] += sorted({name for run in tables["runs"] for name in run["metrics"]} - set(columns["runs"]))
+    tables["runs"] = [{**run, **run["metrics"], **{name: run[name] for name in _RUN_COLUMNS}} for run in tables["runs"]]
+    end = LoggedEvent(at=time.time(), kind=EventKind.EXPORT, actor=None, after_reveal=True, detail={HANDOVER: True})
+    return {f"{kind}.csv": to_csv(columns[kind], tables[kind], reversible=True) for kind in TABLE_KINDS} | {
+        PROTOCOL_FILE: protocol.encode(),
+        AUDIT_LOG_FILE: _json_lines([*log, end.model_dump()]),
+        HISTORY_FILE: to_csv(_HISTORY_COLUMNS, answers, reversible=True),
+        RAW_OUTPUTS_FILE: _json_lines(outputs),
+    }
+
+
+def _matches(connection: Connection, tables: dict[str, Rows]) -> Rows:
+    finding_names, reference_names = (
+        {row["id"]: row["name"] for row in tables[kind]} for kind in ("findings", "references")
+    )
+    return [
+        {"finding": finding_names[finding_id], "reference": reference}
+        for finding_id, (_, reference_ids) in sorted(matches_by_finding(connection).items())
+        for reference in [reference_names[each] for each in reference_ids] or [None]
+    ]
+
+
+def _json_lines(rows: Iterable[Mapping[Any, Any]]) -> bytes:
+    return "".join(json.dumps(dict(row)) + "\n" for row in rows).encode()

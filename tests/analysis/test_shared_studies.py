@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+from tests.support import SHARED, cli, cli_json, needs_shared
+
+pytestmark = needs_shared
+STUDIES = {"slim-compliance": (1, "native"), "untidy": (2, "quokka"), "aacr": (1, None), "martian": (2, None)}
+
+
+def imported(tmp_path, name):
+    cli("init", tmp_path / name, "--raters", STUDIES[name][0])
+    cli("import", tmp_path / name, SHARED / "data" / name)
+    return tmp_path / name
+
+
+def leaves(tree, path=()):
+    if not isinstance(tree, dict):
+        return {path: tree}
+    return {place: leaf for key, branch in tree.items() for place, leaf in leaves(branch, (*path, key)).items()}
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_the_report_agrees_with_every_expected_figure_and_survives_a_private_export(tmp_path, name):
+    study, baseline = imported(tmp_path, name), STUDIES[name][1]
+    options = ("--baseline", baseline) if baseline else ()
+    report = cli_json("report", study, *options)
+
+    expected, found = leaves(json.loads((SHARED / "data" / name / "expected.json").read_text())), leaves(report)
+    assert {place: found[place] for place in expected} == pytest.approx(expected, abs=1e-6)
+
+    cli("export", study, tmp_path / "private", "--private")
+    cli("init", tmp_path / "copy")
+    cli("import", tmp_path / "copy", tmp_path / "private")
+    assert cli_json("report", tmp_path / "copy", *options) == report
