@@ -1,1 +1,19 @@
-"""Navigation by role."""
+"""Navigation by role. `reviewbench serve` runs it; each page checks the role again."""
+
+import streamlit as st
+
+from reviewbench.bundled import bundled
+from reviewbench.domain.vocabulary import Role
+from reviewbench.web.look import dress_page
+from reviewbench.web.visit import require
+
+RATING = {"rate": "Rate", "match": "Match", "resolve": "Resolve", "blinding": "Blinding check"}
+LEADING = {"progress": "Progress", "upload": "Upload", "agreement": "Agreement"}
+BY_ARM = {"results": "Results", "coverage": "Coverage", "export": "Export"}
+
+
+def navigate() -> None:
+    dress_page()
+    titles = LEADING | BY_ARM | RATING if require().person.role == Role.LEAD else RATING
+    pages = [st.Page(bundled("pages") / f"{name}.py", title=title) for name, title in titles.items()]
+    st.navigation(pages, position="top").run()

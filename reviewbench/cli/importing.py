@@ -1,11 +1,17 @@
 """Commands that bring findings in and group them."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from reviewbench.cli.options import PATH, open_study, study_argument
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.phrases import counted
 from reviewbench.domain.vocabulary import Silence
+
+if TYPE_CHECKING:
+    from reviewbench.store.study import Study
 
 KINDS = ("cases", "references", "runs", "findings", "matches", "ratings")
 
@@ -19,8 +25,21 @@ KINDS = ("cases", "references", "runs", "findings", "matches", "ratings")
     type=click.Choice(Silence, case_sensitive=False),
     help="Where an arm has no finding and no run on a case: it found nothing (clean), or did not run (missing).",
 )
-def import_(folder: Path, source: Path, kind: str | None, silence: Silence | None) -> None:
-    """Import tables: CSV, TSV, JSON, JSON Lines or xlsx.
+@click.option("--arm", help="FILE is one run's output (SARIF, rdjson or saved comments), from this arm.")
+@click.option("--case", help="The case that the output is about.")
+@click.option("--repetition", type=click.IntRange(1, 2**31 - 1), default=1, show_default=True, help="The output's run.")
+@click.option("--author", metavar="LOGIN", help="Whose comments to take, where the file holds several people's.")
+def import_(
+    folder: Path,
+    source: Path,
+    kind: str | None,
+    silence: Silence | None,
+    arm: str | None,
+    case: str | None,
+    repetition: int,
+    author: str | None,
+) -> None:
+    """Import tables (CSV, TSV, JSON, JSON Lines or xlsx), or one tool's output.
 
     From a FOLDER, each table that is named after its kind is read, all in one transaction. Importing the same rows
     again changes nothing.
@@ -28,11 +47,20 @@ def import_(folder: Path, source: Path, kind: str | None, silence: Silence | Non
     from reviewbench.intake.importing import describe_added, import_batch
     from reviewbench.intake.provenance import read_provenance
     from reviewbench.intake.tables.folder import read_file, read_folder
+    from reviewbench.store.files import read_bytes
 
     study = open_study(folder)
     if source.is_dir() and kind:
-        raise click.UsageError("--as names the kind of one file, and this is a folder.")
-    batch = read_folder(source) if source.is_dir() else read_file(source, kind)
+        raise UserError("--as names the kind of one file, and this is a folder.")
+    if arm and case and not kind:
+        from reviewbench.intake.outputs.saved import read_saved_output
+
+        content = read_bytes(source)
+        batch = read_saved_output(study, content, str(source), arm=arm, case=case, repetition=repetition, author=author)
+    elif arm or case or author:
+        raise UserError("A tool's output needs both --arm and --case, and no --as.")
+    else:
+        batch = read_folder(source) if source.is_dir() else read_file(source, kind)
     added = import_batch(study, batch, silence=silence, provenance=read_provenance(source))
     for note in batch.notes:
         click.echo(note)
@@ -41,4 +69,27 @@ def import_(folder: Path, source: Path, kind: str | None, silence: Silence | Non
         click.echo(f"Next: reviewbench dedup {folder}")
 
 
-COMMANDS = [import_]
+@click.command()
+@study_argument
+def dedup(folder: Path) -> None:
+    """Give new findings neutral wording, and propose concerns within each case."""
+    if run_dedup(open_study(folder)):
+        click.echo(f"Next: reviewbench invite {folder} NAME, then reviewbench serve {folder}")
+
+
+def run_dedup(study: "Study") -> bool:
+    """Deduplicate, say what came of it, and return whether anything was new."""
+    from reviewbench.concerns.dedup import deduplicate
+
+    result = deduplicate(study)
+    if not result.findings:
+        click.echo(f"No new findings. To see the next step: reviewbench status {study.folder}")
+        return False
+    click.echo(
+        f"Deduplicated {counted(result.findings, 'finding')}. The study has {counted(result.concerns, 'concern')}, "
+        f"with {counted(result.proposed, 'proposed merge')} for raters to confirm."
+    )
+    return True
+
+
+COMMANDS = [import_, dedup]

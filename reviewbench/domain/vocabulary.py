@@ -42,6 +42,11 @@ class Round(StrEnum):
     """A second look at a rated concern, mixed in to hide a late arm. It never changes a verdict."""
 
 
+def rating_slot(round_: str) -> str:
+    """A person has one answer in each slot. Nobody breaks a tie that they are part of, so those two rounds share."""
+    return Round.FIRST if round_ == Round.TIEBREAK else round_
+
+
 class Action(StrEnum):
     RATE = "rate"
     SKIP = "skip"

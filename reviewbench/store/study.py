@@ -4,7 +4,6 @@ import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -28,6 +27,11 @@ class StorageError(UserError):
 
 
 class Study:
+    key: str
+    """Tells this study from others on the same host. Not a secret."""
+    secret: str
+    """Keys pseudonyms and request tokens. It never leaves the database."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.engine = open_engine(folder / DATABASE_FILE)
@@ -51,6 +55,7 @@ class Study:
         study = cls(folder)
         text = study._protocol_on_disk()
         study._migrate(text)
+        study.key, study.secret = study._setting("key"), study._setting("secret")
         study.sync_protocol()
         return study
 
@@ -77,16 +82,6 @@ class Study:
     def revision(self) -> int:
         """Rises whenever the results may have changed, so it can key a cache."""
         return int(self._setting("revision"))
-
-    @cached_property
-    def key(self) -> str:
-        """Tells this study from others on the same host. Not a secret."""
-        return self._setting("key")
-
-    @cached_property
-    def secret(self) -> str:
-        """Keys pseudonyms and request tokens. It never leaves the database."""
-        return self._setting("secret")
 
     def sync_protocol(self) -> None:
         """Take in study.toml as it is on disk. After the first run, a change is logged as an amendment."""

@@ -1,0 +1,67 @@
+"""How far the study has come, who is rating, and the audit log. Nothing here is by arm."""
+
+import streamlit as st
+
+from reviewbench.concerns.dedup import deduplicate
+from reviewbench.domain.phrases import counted
+from reviewbench.domain.vocabulary import PENDING, Role
+from reviewbench.rating.audit import audit_log
+from reviewbench.rating.closing import close_stuck_concerns
+from reviewbench.rating.progress import study_status
+from reviewbench.web.people_panel import people_panel
+from reviewbench.web.text_table import text_table
+from reviewbench.web.visit import require, showing_mistakes
+
+NEWEST_EVENTS = 200
+
+visit = require(Role.LEAD)
+study, lead = visit.study, visit.person.name
+status = study_status(study)
+
+with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
+    st.header("Progress", anchor=False, width="content")
+    st.button("Refresh", icon=":material/refresh:", type="tertiary")
+
+st.info(f"**Next:** {status.next_step}")
+if not status.findings:
+    st.page_link("pages/upload.py", label="Upload tables or a tool's output", icon=":material/upload:")
+if status.findings_to_deduplicate and st.button(f"Deduplicate {counted(status.findings_to_deduplicate, 'finding')}"):
+    with showing_mistakes(), st.spinner("Giving findings neutral wording and proposing concerns…"):
+        deduplicate(study, lead)
+        st.rerun()
+if status.stuck:
+    with st.popover(f"Close {counted(status.stuck, 'stuck concern')} as unresolved"), showing_mistakes():
+        st.write("They leave the queue and count as unresolved. This is logged under your name.")
+        if st.button("Close them", type="primary"):
+            close_stuck_concerns(study, lead)
+            st.rerun()
+
+if status.concerns:
+    decided = status.concerns - status.verdicts[PENDING]
+    st.progress(decided / status.concerns, f"{decided:,} of {counted(status.concerns, 'concern')} have a verdict")
+figures = {
+    "Cases": status.cases,
+    "Findings": status.findings,
+    "Ratings given": status.ratings,
+    "Ratings needed": status.ratings_needed,
+    "Of them, tie-breaks": status.tiebreaks_needed,
+    "Cases to match": status.cases_to_match,
+}
+for column, (label, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
+    column.metric(label, f"{value:,}", border=True)
+if status.flagged_cards:
+    st.warning(f"Raters flagged {counted(status.flagged_cards, 'card')} as giving an arm away. See the audit log.")
+
+people_panel(visit, status.people)
+
+with st.expander("Audit log"):
+    entries = audit_log(study, NEWEST_EVENTS)
+    text_table(
+        ["Time", "Who", "What", "Detail"],
+        [
+            [entry.time, entry.who, entry.what + " (after a reveal)" * entry.after_reveal, entry.detail]
+            for entry in entries
+        ],
+    )
+    if len(entries) == NEWEST_EVENTS:
+        st.caption(f"These are the newest {NEWEST_EVENTS}. `reviewbench log` prints them all.")

@@ -1,0 +1,52 @@
+"""Splits a wording that makes several claims, so that each gets its own verdict."""
+
+import secrets
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, select
+
+from reviewbench.concerns.blinding import blind_texts
+from reviewbench.concerns.matching import log_case_event
+from reviewbench.concerns.wordings import case_wordings
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.records import wording_key
+from reviewbench.domain.vocabulary import EventKind
+from reviewbench.store.amendments import stored_protocol
+from reviewbench.store.placements import Placement, confirm_a_wording_where_none_is, create_concerns, place
+from reviewbench.store.rows import AnyRow, Values, insert_rows
+from reviewbench.store.standings import settle_cases
+from reviewbench.store.tables import findings
+
+
+def split_wording(connection: Connection, finding_key: str, claims: Sequence[str], actor: str) -> int:
+    """Each claim becomes a concern of the same runs. The original retires, with its ratings, until this is undone."""
+    case_id = connection.scalar(select(findings.c.case_id).filter_by(key=finding_key)) or 0
+    wordings = case_wordings(connection, case_id).values()
+    wording = next((item for item in wordings if any(row.key == finding_key for row in item.findings)), None)
+    if wording is None:
+        raise UserError("This card has already been split.")
+    parts = blind_texts(connection, case_id, [claim.strip() for claim in claims if claim.strip()], plain=False)
+    if len(parts) < 2 or len({*parts, wording.first.neutral_text}) <= len(parts):
+        raise UserError("Keep one claim in each box, and delete the other claims from it.")
+
+    event_id = log_case_event(connection, EventKind.CARD_SPLIT, actor, case_id)
+    moves = {original.id: Placement(None, confirmed=False, retired=True) for original in wording.findings}
+    concern_ids = create_concerns(connection, [(case_id, None)] * len(parts), reviewed=False)
+    for text, concern_id in zip(parts, concern_ids, strict=True):
+        rows = [_part(original, text) for original in wording.findings]
+        moves |= dict.fromkeys(insert_rows(connection, findings, rows), Placement(concern_id))
+    place(connection, moves, event_id)
+    confirm_a_wording_where_none_is(connection, [case_id], event_id)
+    settle_cases(connection, stored_protocol(connection).raters, [case_id])
+    return event_id
+
+
+def _part(original: AnyRow, text: str) -> Values:
+    return {column.name: getattr(original, column.name) for column in findings.columns} | {
+        "name": f"part-{secrets.token_hex(8)}",
+        "key": secrets.token_hex(10),
+        "part_of": original.name,
+        "text": text,
+        "neutral_text": text,
+        "wording": wording_key(text, original.path, original.line, original.end_line, original.side),
+    }

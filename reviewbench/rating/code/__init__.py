@@ -1,0 +1,1 @@
+"""The code that a rater checks a claim against."""

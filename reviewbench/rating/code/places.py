@@ -1,0 +1,59 @@
+"""Where a claim points, in a form that is the same whichever arm made it."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from urllib.parse import quote
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from reviewbench.domain.vocabulary import Side
+from reviewbench.rating.code.case_code import CaseCode, load_case_code
+
+_CHANGE_URL = re.compile(r"(https?://[^\s?#]+?)/(pull|-/merge_requests)/\d+")
+_ABSOLUTE = re.compile(r"/|[A-Za-z]:/|file:")
+
+
+class Place(BaseModel):
+    path: str
+    line: int | None = None
+    end_line: int | None = None
+    on_base: bool = False
+    link: str | None = None
+    """The file at the frozen commit. Never the pull request, where bots sign their work."""
+
+
+Locator = Callable[[str | None, int | None, int | None, str], Place | None]
+
+
+def places_in_case(connection: Connection, case_key: str) -> Locator:
+    return partial(locate, load_case_code(connection, case_key))
+
+
+def locate(code: CaseCode, path: str | None, line: int | None, end_line: int | None, side: str) -> Place | None:
+    if not path:
+        return None
+    end_line = end_line if line and end_line != line else None
+    place = Place(path=path, line=line, end_line=end_line, on_base=side == Side.LEFT)
+    if changed := code.changed_file(path):
+        place.path = changed.path
+        place.on_base |= changed.status == "deleted"
+    elif _ABSOLUTE.match(path):
+        # The folders above a checkout tell who ran the review.
+        place.path = "/".join(path.split("/")[-2:])
+        return place
+    place.link = _link(code, place)
+    return place
+
+
+def _link(code: CaseCode, place: Place) -> str | None:
+    commit = code.commit("base" if place.on_base else "head")
+    found = _CHANGE_URL.match(code.url or "")
+    if not found or not re.fullmatch(r"[0-9a-fA-F]{7,64}", commit) or ".." in place.path.split("/"):
+        return None
+    on_github = found[2] == "pull"
+    lines = f"#L{place.line}" if place.line else ""
+    if place.end_line:
+        lines += f"-L{place.end_line}" if on_github else f"-{place.end_line}"
+    return f"{found[1]}/{'blob' if on_github else '-/blob'}/{commit}/{quote(place.path)}{lines}"

@@ -1,0 +1,47 @@
+"""What a rater can do to a card or a case besides judging it."""
+
+from pydantic import BaseModel, Field
+from sqlalchemy import select
+
+from reviewbench.concerns.matching import log_case_event, undo
+from reviewbench.concerns.splitting import split_wording
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.fields import Text
+from reviewbench.domain.vocabulary import EventKind
+from reviewbench.rating.answers import Token
+from reviewbench.rating.code.case_code import load_case_code
+from reviewbench.rating.code.overview import CaseRequest
+from reviewbench.rating.matching import Change
+from reviewbench.rating.people import Person
+from reviewbench.rating.tickets import Tickets
+from reviewbench.store.exposure import Exposure, expose
+from reviewbench.store.study import Study
+from reviewbench.store.tables import card_holds, concerns
+
+
+class SplitRequest(BaseModel):
+    ticket: Token
+    claims: list[Text] = Field(max_length=20)
+
+
+def split_card(study: Study, person: Person, request: SplitRequest) -> Change:
+    dealt = Tickets(study.secret, person.id).read(request.ticket)
+    if dealt is None:
+        raise UserError("This card cannot be split.")
+    with study.write() as connection:
+        return Change(id=split_wording(connection, dealt[0], request.claims, person.name))
+
+
+def undo_change(study: Study, person: Person, change: Change) -> None:
+    with study.write() as connection:
+        undo(connection, change.id, person.name)
+
+
+def step_back(study: Study, person: Person, request: CaseRequest) -> None:
+    """This person rates and matches nothing more on the case. Ratings that they gave stay until they undo them."""
+    with study.write(changes_results=False) as connection:
+        case_id = load_case_code(connection, request.case).id
+        expose(connection, person.id, case_id, Exposure.RECUSAL)
+        on_case = card_holds.c.concern_id.in_(select(concerns.c.id).filter_by(case_id=case_id))
+        connection.execute(card_holds.delete().where(card_holds.c.person_id == person.id, on_case))
+        log_case_event(connection, EventKind.RECUSAL, person.name, case_id)

@@ -1,0 +1,53 @@
+"""The cards that a browser holds ahead, with the rater's own progress."""
+
+from statistics import median
+
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection, func, select
+
+from reviewbench.domain.vocabulary import Round
+from reviewbench.rating.calibration import practice_cards
+from reviewbench.rating.cards import Card, make_cards
+from reviewbench.rating.people import Person
+from reviewbench.rating.queue import cards_left, deal
+from reviewbench.rating.tickets import Tickets
+from reviewbench.store.amendments import stored_protocol
+from reviewbench.store.current import IS_ANSWER
+from reviewbench.store.study import Study
+from reviewbench.store.tables import ratings
+
+_PACE_SAMPLE = 30
+_FEWEST_FOR_A_PACE = 3
+
+
+class DeckRequest(BaseModel):
+    showing: str | None = Field(default=None, max_length=100)
+
+
+class Deck(BaseModel):
+    cards: list[Card]
+    done: int
+    left: int
+    seconds_per_card: float | None
+
+
+def next_deck(study: Study, person: Person, request: DeckRequest) -> Deck:
+    tickets = Tickets(study.secret, person.id)
+    showing = tickets.read(request.showing or "")
+    with study.write(changes_results=False) as connection:
+        protocol = stored_protocol(connection)
+        dealt = deal(connection, protocol, person.id, showing[0] if showing else None)
+    with study.read() as connection:
+        cards = practice_cards(connection, protocol, person) + make_cards(connection, tickets, dealt)
+        done, pace = _record_so_far(connection, person.id)
+        return Deck(
+            cards=cards, done=done, left=max(cards_left(connection, person.id), len(dealt)), seconds_per_card=pace
+        )
+
+
+def _record_so_far(connection: Connection, person_id: int) -> tuple[int, float | None]:
+    mine = (ratings.c.person_id == person_id) & IS_ANSWER & (ratings.c.round != Round.CLOSED)
+    timed = select(ratings.c.seconds).where(mine, ratings.c.seconds.is_not(None)).order_by(ratings.c.id.desc())
+    recent = connection.scalars(timed.limit(_PACE_SAMPLE)).all()
+    done = connection.execute(select(func.count()).where(mine)).scalar_one()
+    return done, median(recent) if len(recent) >= _FEWEST_FOR_A_PACE else None

@@ -1,0 +1,155 @@
+"""How far a study has come, and what to do next. Nothing here is by arm, so it needs no reveal."""
+
+import shlex
+from collections import Counter
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Connection, FromClause, func, select
+
+from reviewbench.domain.phrases import counted
+from reviewbench.domain.vocabulary import PENDING, EventKind, Round, RunStatus, Verdict
+from reviewbench.rating.eligibility import rater_pool, stuck_concerns
+from reviewbench.rating.people import HAS_WORKING_LINK
+from reviewbench.store.amendments import stored_protocol
+from reviewbench.store.current import IS_LIVE, IS_RATING
+from reviewbench.store.study import Study
+from reviewbench.store.tables import cases, concerns, events, findings, links, people, ratings, runs
+
+_IS_PERSONS_RATING = IS_RATING & (ratings.c.round != Round.CLOSED)
+
+
+class PersonProgress(BaseModel):
+    name: str
+    role: str | None
+    """None without a working link."""
+    ratings: int
+    minutes: float
+    simulated: bool
+
+    @property
+    def access(self) -> str:
+        return self.role or ("none (simulated)" if self.simulated else "none")
+
+
+class Status(BaseModel):
+    cases: int
+    runs: int
+    runs_to_make: int
+    findings: int
+    findings_to_deduplicate: int
+    concerns: int
+    verdicts: dict[str, int]
+    ratings: int
+    ratings_needed: int
+    """For the concerns as they stand. Disagreements and splits will add some."""
+    tiebreaks_needed: int
+    cases_to_match: int
+    stuck: int
+    """Concerns that need a rating which nobody invited can give."""
+    flagged_cards: int
+    people: list[PersonProgress]
+    next_step: str = ""
+    next_command: str | None = None
+
+
+def study_status(study: Study) -> Status:
+    with study.read() as connection:
+        status = _count(connection)
+        has_raters = bool(rater_pool(connection))
+    status.next_step, command = _next_step(status, has_raters)
+    status.next_command = command and "reviewbench " + command.replace("STUDY", shlex.quote(study.folder.as_posix()))
+    return status
+
+
+def case_names(study: Study) -> list[str]:
+    with study.read() as connection:
+        return list(connection.scalars(select(cases.c.name).order_by(cases.c.name)))
+
+
+def _count(connection: Connection) -> Status:
+    def count(table: FromClause, *conditions: ColumnElement[bool]) -> int:
+        return connection.execute(select(func.count()).select_from(table).where(*conditions)).scalar_one()
+
+    protocol = stored_protocol(connection)
+    planned = runs.c.arm.in_(protocol.arms) & (runs.c.repetition <= protocol.repetitions)
+    made = count(runs, planned, runs.c.status != RunStatus.EXCLUDED)
+    query = select(concerns.c.verdict, concerns.c.round, func.count(), func.sum(concerns.c.wanted))
+    verdicts, needed = Counter(dict.fromkeys([*Verdict, PENDING], 0)), Counter[str]()
+    for verdict, round_, number, wanted in connection.execute(
+        query.where(concerns.c.card_id.is_not(None)).group_by(concerns.c.verdict, concerns.c.round)
+    ):
+        verdicts[verdict] += number
+        needed[round_] += wanted
+    verdicts[PENDING] += count(findings, IS_LIVE, findings.c.concern_id.is_(None))
+    everyone = _people(connection)
+    return Status(
+        cases=count(cases),
+        runs=count(runs),
+        runs_to_make=count(cases) * len(protocol.arms) * protocol.repetitions - made,
+        findings=count(findings, findings.c.part_of.is_(None)),
+        findings_to_deduplicate=count(findings, IS_LIVE, ~findings.c.blinded | findings.c.concern_id.is_(None)),
+        concerns=verdicts.total(),
+        verdicts=verdicts,
+        ratings=sum(person.ratings for person in everyone),
+        ratings_needed=needed.total(),
+        tiebreaks_needed=needed[Round.TIEBREAK],
+        cases_to_match=count(cases, cases.c.needs_matching),
+        stuck=len(stuck_concerns(connection)),
+        flagged_cards=count(events, events.c.kind == EventKind.CARD_FLAGGED),
+        people=everyone,
+    )
+
+
+def _people(connection: Connection) -> list[PersonProgress]:
+    query = select(
+        ratings.c.person_id,
+        func.count().label("ratings"),
+        func.coalesce(func.sum(ratings.c.seconds), 0).label("seconds"),
+        func.count().filter(ratings.c.simulated).label("simulated"),
+    )
+    work = {row.person_id: row for row in connection.execute(query.where(_IS_PERSONS_RATING).group_by("person_id"))}
+    roles = {
+        person: role
+        for person, role in connection.execute(select(*links.c["person_id", "role"]).where(HAS_WORKING_LINK))
+    }
+    return [
+        PersonProgress(
+            name=person.name,
+            role=roles.get(person.id),
+            ratings=done.ratings if (done := work.get(person.id)) else 0,
+            minutes=round(done.seconds / 60, 1) if done else 0,
+            simulated=bool(done and done.simulated),
+        )
+        for person in connection.execute(select(people).order_by(people.c.folded_name))
+        if person.id in roles or person.id in work
+    ]
+
+
+def _next_step(status: Status, has_raters: bool) -> tuple[str, str | None]:
+    pending = status.verdicts[PENDING]
+    open_ratings = status.ratings_needed > status.stuck and pending > status.stuck
+    steps = [
+        (
+            not status.cases,
+            "The study is empty. Freeze a change from git, or import findings that you already have.",
+            "case STUDY --repo DIR --base REV --head REV",
+        ),
+        (status.runs_to_make, f"Make the {counted(status.runs_to_make, 'run')} that the protocol lacks.", "run STUDY"),
+        (not status.runs, "Name your arms in study.toml and run them, or import their findings.", "run STUDY"),
+        (
+            status.findings_to_deduplicate and (pending or status.cases_to_match),
+            f"Deduplicate {counted(status.findings_to_deduplicate, 'new finding')}, to make cards for raters.",
+            "dedup STUDY",
+        ),
+        (
+            status.stuck and (has_raters or not open_ratings),
+            f"Nobody is left to rate or break the tie on {counted(status.stuck, 'concern')}. Invite another rater, "
+            "have the raters settle their ties under Resolve, or close them as unresolved with `reviewbench close`.",
+            "invite STUDY NAME",
+        ),
+        ((pending or status.cases_to_match) and not has_raters, "Invite your raters.", "invite STUDY NAME"),
+        (pending, f"Raters have {counted(status.ratings_needed, 'rating')} to give.", "serve STUDY"),
+        (status.cases_to_match, f"Raters have {counted(status.cases_to_match, 'case')} to match.", "serve STUDY"),
+    ]
+    finished = ("Rating is done. Read the results by arm, which is logged as a reveal.", "report STUDY")
+    return next(((step, command) for due, step, command in steps if due), finished)

@@ -1,0 +1,34 @@
+"""What a person has seen or declared that limits their rating."""
+
+import time
+from enum import StrEnum
+
+from sqlalchemy import Connection, bindparam, select
+
+from reviewbench.store.rows import insert_rows
+from reviewbench.store.tables import exposures
+
+
+class Exposure(StrEnum):
+    MATCHING = "matching"
+    """They saw the case's references and groups."""
+    DISCUSSION = "discussion"
+    """They saw the other ratings of one finding."""
+    RECUSAL = "recusal"
+    """They stepped back from the case."""
+
+
+_ON_CASE = select(exposures.c.kind, exposures.c.finding_id).where(
+    exposures.c.person_id == bindparam("person_id"), exposures.c.case_id == bindparam("case_id")
+)
+
+
+def exposures_on(connection: Connection, person_id: int, case_id: int) -> set[tuple[str, int | None]]:
+    rows = connection.execute(_ON_CASE, {"person_id": person_id, "case_id": case_id})
+    return {(kind, finding_id) for kind, finding_id in rows}
+
+
+def expose(connection: Connection, person_id: int, case_id: int, kind: Exposure, finding_id: int | None = None) -> None:
+    if (kind, finding_id) not in exposures_on(connection, person_id, case_id):
+        row = {"person_id": person_id, "case_id": case_id, "finding_id": finding_id, "kind": kind, "at": time.time()}
+        insert_rows(connection, exposures, [row])

@@ -1,0 +1,45 @@
+// Cases and listings from the server, remembered so that the next card's code is drawn with the card.
+import { call } from "./api.js";
+
+const MOST_REMEMBERED = 120;
+const remembered = new Map();
+
+// Gives the value at once if it is here, and otherwise a promise of it.
+function fetched(name, body) {
+  const key = JSON.stringify([name, body]);
+  const known = remembered.get(key);
+  remembered.delete(key);
+  const entry =
+    known ??
+    call(name, body).then(
+      (value) => (remembered.set(key, value), value),
+      (error) => (remembered.delete(key), Promise.reject(error)),
+    );
+  remembered.set(key, entry);
+  if (remembered.size > MOST_REMEMBERED) remembered.delete(remembered.keys().next().value);
+  return entry;
+}
+
+export const whenHere = (value, then) => (value instanceof Promise ? value.then(then) : then(value));
+export const overviewOf = (caseKey) => fetched("case", { case: caseKey });
+export const listingOf = (caseKey, path, view, patient = false) => fetched("code", { case: caseKey, path, view, patient });
+export const lineOf = ([, old, fresh], onBase) => (onBase ? old : fresh);
+
+// The diff where it holds the cited line, and otherwise the whole file.
+export function openingView(caseKey, place) {
+  return whenHere(overviewOf(caseKey), (overview) => {
+    const path = place?.path ?? overview.files[0]?.path ?? "";
+    if (!overview.has_diff && !overview.has_repository) return { overview, path, view: "diff", listing: { rows: null } };
+    return whenHere(listingOf(caseKey, path, "diff"), (diff) => {
+      const asDiff = { overview, path, view: "diff", listing: diff };
+      const holdsLine = diff.rows?.some((row) => !place?.line || lineOf(row, place.on_base) === place.line);
+      if (holdsLine || !path) return asDiff;
+      const view = place?.on_base ? "base" : "head";
+      return whenHere(listingOf(caseKey, path, view), (whole) => (whole.rows ? { ...asDiff, view, listing: whole } : asDiff));
+    });
+  });
+}
+
+export function fetchAhead(cards) {
+  for (const card of cards) if (card.case) Promise.resolve(openingView(card.case, card.place)).catch(() => {});
+}

@@ -1,0 +1,65 @@
+// The cards fetched ahead. The one on screen changes only when the rater acts.
+import { call } from "./api.js";
+
+const LOW = 30;
+const RENEW_MILLISECONDS = 20_000;
+
+export function deck({ unsent, onChange }) {
+  const state = { cards: [], done: 0, left: 0, pace: null, loaded: false, trouble: "" };
+  let answeredMeanwhile = null;
+  let fetchedAt = 0;
+
+  async function refill() {
+    if (answeredMeanwhile) return;
+    // The server may not know of these yet, and would deal them again.
+    const answered = (answeredMeanwhile = new Set());
+    for (const { action, ticket } of unsent()) {
+      if (action === "undo") answered.delete(ticket);
+      else if (action !== "flag") answered.add(ticket);
+    }
+    try {
+      const reply = await call("deck", { showing: state.cards[0]?.ticket });
+      const kept = state.cards.filter((card, index) => index === 0 || card.interrupted);
+      const fresh = reply.cards.filter((card) => !answered.has(card.ticket));
+      const ahead = reply.cards.length - fresh.length;
+      state.cards = [...kept, ...fresh.filter((card) => !kept.some((other) => other.ticket === card.ticket))];
+      Object.assign(state, { done: reply.done + ahead, left: reply.left - ahead, pace: reply.seconds_per_card });
+      Object.assign(state, { loaded: true, trouble: "" });
+    } catch (error) {
+      state.trouble = error.message;
+    }
+    [answeredMeanwhile, fetchedAt] = [null, Date.now()];
+    onChange();
+  }
+
+  function count(card, step) {
+    if (card.practice || card.revising) return;
+    state.done += step;
+    state.left -= step;
+  }
+
+  return {
+    state,
+    refill,
+    isDue: () => Date.now() - fetchedAt > RENEW_MILLISECONDS,
+    isLow: () => state.cards.length < LOW,
+    // Takes the card off the screen.
+    next({ answered }) {
+      const card = state.cards.shift();
+      answeredMeanwhile?.add(card.ticket);
+      if (answered) count(card, 1);
+      onChange();
+    },
+    // Shows a card again, ahead of the one on screen.
+    putBack(card, { undone }) {
+      answeredMeanwhile?.delete(card.ticket);
+      if (state.cards[0]) state.cards[0].interrupted = true;
+      state.cards = [card, ...state.cards.filter((other) => other.ticket !== card.ticket && !other.revising)];
+      if (undone) count(card, -1);
+      onChange();
+    },
+    dropAhead(isGone) {
+      state.cards = state.cards.filter((card, index) => index === 0 || card.interrupted || !isGone(card));
+    },
+  };
+}

@@ -1,0 +1,29 @@
+// Listeners and timers that end when their screen leaves the page.
+export function listen(root, type, listener, target = window) {
+  const guarded = (event) => (root.isConnected ? listener(event) : target.removeEventListener(type, guarded, true));
+  target.addEventListener(type, guarded, true);
+}
+
+export function every(root, milliseconds, action) {
+  const timer = setInterval(() => (root.isConnected ? action() : clearInterval(timer)), milliseconds);
+}
+
+const REPEATABLE = new Set(["j", "k", "arrowdown", "arrowup"]);
+
+// `current` gives the actions by lower-case key.
+export function shortcuts(root, current) {
+  listen(root, "keydown", (event) => {
+    const target = event.composedPath()[0];
+    const key = event.key.toLowerCase();
+    const typing = target.matches?.("textarea, select, input:not([type=checkbox]), [contenteditable]");
+    if (event.repeat && !typing && (key === "enter" || key === " ")) event.preventDefault();
+    if (root.querySelector("dialog[open]")) return;
+    if (typing && key === "escape") target.blur();
+    const modified = event.ctrlKey || event.metaKey || event.altKey;
+    const action = current()[key];
+    if (typing || modified || !action || (key === "enter" && target.matches?.("button, a, summary"))) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (!event.repeat || REPEATABLE.has(key)) action();
+  });
+}

@@ -1,0 +1,9 @@
+// The code viewer alone.
+import { fill } from "./dom.js";
+import { viewer } from "./viewer.js";
+
+export function start(root, settings) {
+  const code = viewer(root);
+  fill(root, code.element);
+  code.show(settings.case, settings.place);
+}

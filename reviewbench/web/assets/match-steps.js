@@ -1,0 +1,111 @@
+// The questions that matching asks. Each gives its title, its body, its buttons and any other keys.
+import { box, button, counted, h, inline, kbd, muted, prose, where } from "./dom.js";
+
+const LIKELIEST = 9;
+const NOTE_TITLES = { reproduce: "Reproduce", acceptable: "Counts as catching it", irrelevant: "Does not count" };
+
+export function stepView(context) {
+  const step = context.work.step();
+  return { group: groupStep, pair: pairStep, reference: referenceStep, review: reviewStep }[step?.kind ?? "review"](context, step);
+}
+
+function wording({ screen, showCode }, key, ...extras) {
+  const { claim, place } = screen.wordings[key];
+  const cited = place && button(where(place), () => showCode(place), { className: "place" });
+  return box("wording", box("prose", prose(claim)), box("line", cited, extras));
+}
+
+// Rows with tick boxes, the first nine on the digit keys.
+function ticks(items, isTicked, toggle, content) {
+  const rows = items.map((item, index) =>
+    h(
+      "label",
+      { className: "tick" },
+      box("marker", h("input", { type: "checkbox", checked: isTicked(item), onchange: () => toggle(item) }), index < 9 && kbd(String(index + 1))),
+      content(item),
+    ),
+  );
+  return { rows, keys: Object.fromEntries(items.slice(0, 9).map((item, index) => [index + 1, () => toggle(item)])) };
+}
+
+function groupStep(context, step) {
+  const { screen, work, ticked, toggle } = context;
+  const [first, ...others] = step.wordings;
+  const { rows, keys } = ticks(others, (key) => ticked.includes(key), toggle, (key) => wording(context, key));
+  const elsewhere = work.groups().filter((group) => !group.wordings.includes(first));
+  const option = ({ wordings: [key] }) => h("option", { value: key }, screen.wordings[key].claim.slice(0, 110));
+  const target = h("select", { "aria-label": "Another concern" }, h("option", { value: "" }, "Or move to another concern…"), elsewhere.map(option));
+  return {
+    title: "Do these all make the same claim?",
+    advice: "The same code path, trigger and consequence as the first. Tick any that differ.",
+    place: screen.wordings[first].place,
+    body: [box("anchor", wording(context, first)), rows],
+    keys,
+    extra: ticked.length && elsewhere.length && box("line", target, context.act("Move", () => target.value && work.moveTogether(ticked, target.value))),
+    buttons: ticked.length
+      ? [
+          ["N", ticked.length > 1 ? "One new concern" : "Make it a new concern", () => work.moveTogether(ticked)],
+          ticked.length > 1 && ["S", "A new concern each", () => work.moveApart(ticked)],
+        ]
+      : [
+          ["Enter", "Same claim", work.accept],
+          ["S", "All different", () => work.moveApart(others)],
+        ],
+  };
+}
+
+function pairStep(context, { pair }) {
+  return {
+    title: "Are these two the same claim?",
+    advice: "They were not grouped, but they look alike.",
+    place: context.screen.wordings[pair[0]].place,
+    body: pair.map((key) => box("anchor", wording(context, key))),
+    buttons: [
+      ["Enter", "Different", context.work.accept],
+      ["M", "Same: merge them", () => context.work.join(pair)],
+    ],
+  };
+}
+
+function referenceStep(context, { id }) {
+  const { screen, work } = context;
+  const reference = screen.references.find((other) => other.id === id);
+  const likeness = (group) => Math.max(...group.wordings.map((key) => reference.likeness[key]));
+  const groups = work.groups().toSorted((left, right) => likeness(right) - likeness(left));
+  const isLinked = (group) => group.references.includes(id);
+  const { rows, keys } = ticks(groups, isLinked, (group) => context.apply(() => work.toggleReference(group.wordings[0], id)), (group) => wording(context, group.wordings[0]));
+  const notes = Object.entries(screen.notes).map(([name, text]) => h("p", {}, h("b", {}, `${NOTE_TITLES[name]}: `), name === "reproduce" ? h("code", {}, text) : inline(text)));
+  const linked = groups.filter(isLinked).length;
+  return {
+    title: "Which concerns describe this known defect?",
+    advice: "Tick each that does, true or not. The likeliest come first.",
+    place: reference.place ?? screen.wordings[groups[0]?.wordings[0]]?.place,
+    body: [box("anchor prose", prose(reference.text), notes), rows.slice(0, LIKELIEST), rows.length > LIKELIEST && [muted("Less likely"), rows.slice(LIKELIEST)]],
+    keys,
+    buttons: [["Enter", linked ? `Next, with ${linked} ticked` : "None of them", work.accept]],
+  };
+}
+
+function reviewStep(context) {
+  const { screen, work, ticked, toggle } = context;
+  const content = ({ wordings, references }) =>
+    wording(
+      context,
+      wordings[0],
+      references.length && muted(`✓ ${counted(references.length, "known defect")}`),
+      wordings.length > 1 && context.act(`${wordings.length} wordings: edit`, () => work.reopen({ kind: "group", wordings })),
+    );
+  const { rows, keys } = ticks(work.groups(), (group) => ticked.includes(group.wordings[0]), (group) => toggle(group.wordings[0]), content);
+  const recheck = () => screen.references.toReversed().forEach(({ id }) => work.reopen({ kind: "reference", id }));
+  return {
+    title: `This case has ${counted(rows.length, "concern")}`,
+    advice: "If any still make the same claim, tick and merge them. Then save.",
+    place: screen.wordings[work.groups()[0]?.wordings[0]]?.place,
+    body: rows,
+    keys,
+    buttons: [
+      ticked.length > 1 ? ["M", `Merge these ${ticked.length}`, () => work.join(ticked)] : ["Enter", "Save this case", context.save],
+      screen.references.length && ["D", "Known defects", recheck],
+    ],
+  };
+}

@@ -1,0 +1,16 @@
+// Starts a screen inside a Streamlit component, once, however often Streamlit reruns.
+import { session } from "./api.js";
+import { h } from "./dom.js";
+
+const styles = h("link", { rel: "stylesheet", href: "/assets/workbench.css" });
+const styled = new Promise((resolve) => styles.addEventListener("load", resolve));
+document.head.append(styles);
+
+export async function mount({ data, parentElement }) {
+  Object.assign(session, data.session);
+  const [screen] = await Promise.all([import(`./${data.screen}.js`), styled]);
+  if (parentElement.querySelector(".rb")) return;
+  const root = h("div", { className: `rb ${data.screen}` });
+  parentElement.append(root);
+  screen.start(root, data.settings);
+}

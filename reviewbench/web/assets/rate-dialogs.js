@@ -1,0 +1,106 @@
+// What opens over the rating card: help, history, and the forms for skipping, flagging and splitting.
+import { call } from "./api.js";
+import { box, button, dialog, fill, h, inline, kbd, muted, prose } from "./dom.js";
+import { LABELS, VERDICTS, titled } from "./verdict-form.js";
+
+const LABEL_MEANINGS = {
+  Category: "Runtime: the program misbehaves. Test: a test is wrong or missing. Maintainability: it works, but invites mistakes. Cosmetic: style or wording.",
+  Severity: "Critical: data loss, a security hole or an outage. High: a main path breaks. Medium: an edge case breaks. Low: little harm.",
+  Origin: "Introduced: this change caused it. Pre-existing: it was there before.",
+};
+const KEYS = {
+  "1 2 3": "Verdict; after 1, the category, severity and origin",
+  E: "Write evidence",
+  "J K C": "Move down and up the code, and cite the line",
+  "W L": "Switch between the diff and the whole file; return to the cited line",
+  "[ ] /": "Previous and next file; find (Shift+Enter searches all files)",
+  I: "The change's context and contract",
+  "Z H": "Undo; your history",
+  "S P F": "Skip; split a card that makes two claims; flag one that gives its reviewer away",
+};
+const SKIP_REASONS = ["I don't know this language or area", "I need more context", "The claim is unclear"];
+
+const definitions = (pairs) => h("dl", {}, pairs.map(([term, meaning]) => [h("dt", {}, term), h("dd", {}, meaning)]));
+
+export function showHelp(root, guidelines) {
+  dialog(
+    root,
+    "How to rate",
+    guidelines && [h("h3", {}, "Your lead's guidelines"), box("prose", prose(guidelines))],
+    h("h3", {}, "Verdicts"),
+    definitions(Object.entries(VERDICTS).map(([verdict, meaning]) => [titled(verdict), meaning])),
+    h("h3", {}, "Labels for a supported claim"),
+    definitions(Object.entries(LABEL_MEANINGS)),
+    h("h3", {}, "Keys"),
+    definitions(Object.entries(KEYS).map(([keys, meaning]) => [keys.split(" ").map((key) => h("kbd", {}, key)), meaning])),
+  );
+}
+
+export const summary = (answer) =>
+  [answer.verdict ?? "skipped", ...Object.keys(LABELS).map((name) => answer[name])].filter(Boolean).map(titled).join(" · ");
+
+export function showHistory(root, onRevise) {
+  const list = box("list", muted("Loading…"));
+  const shown = dialog(root, "Your ratings, newest first", h("p", { className: "muted" }, "Choose one to revise it."), list);
+  const entries = [];
+  const entry = (answer) =>
+    button(
+      [h("b", {}, summary(answer)), h("span", { className: "one-line" }, inline(answer.card.claim)), answer.locked && muted(answer.locked)],
+      () => (shown.close(), onRevise(answer)),
+      { disabled: Boolean(answer.locked) },
+    );
+  async function load() {
+    const page = await call("history", { offset: entries.length }).catch((error) => void fill(list, error.message));
+    if (!page) return;
+    const added = page.answers.map(entry);
+    entries.push(...added);
+    fill(list, entries, page.more && button("Older", load), !entries.length && muted("You have not rated anything yet."));
+    added[0]?.focus();
+  }
+  load();
+}
+
+// A form whose action may be refused. The refusal shows in it, and what was typed stays.
+function ask(root, title, explanation, fields, label, action) {
+  const problem = h("p", { className: "needed", role: "alert" });
+  const attempt = (run) => () => Promise.resolve(run()).then(() => shown.close(), (error) => fill(problem, error.message));
+  const confirm = button(label, attempt(action), { className: "primary", key: "Ctrl+Enter" });
+  const shown = dialog(root, title, h("p", {}, explanation), fields(attempt), problem, confirm);
+  shown.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) confirm.click();
+  });
+}
+
+const textBox = (label, value = "") => h("textarea", { "aria-label": label, placeholder: label, value, rows: value ? 5 : 2 });
+
+export function askToSkip(root, { onSkip, onStepBack }) {
+  const reason = textBox("Another reason");
+  const fields = (attempt) => [
+    box(
+      "list",
+      SKIP_REASONS.map((text, index) => button(text, attempt(() => onSkip(text)), { className: index ? "" : "focus" })),
+      onStepBack && button("I wrote this change: take me off all of its cards", attempt(onStepBack)),
+    ),
+    reason,
+  ];
+  const skip = () => (reason.value.trim() ? onSkip(reason.value) : Promise.reject(new Error("Choose a reason, or write one.")));
+  ask(root, "Skip this card", "It passes to another rater. If you looked and cannot tell, choose Unresolved instead.", fields, "Skip", skip);
+}
+
+export function askToFlag(root, onFlag) {
+  const reason = textBox("What gave it away?");
+  const explanation = "Use this if the wording tells you which reviewer wrote it. The report counts flagged cards. Then rate or skip the card.";
+  ask(root, "Flag this card", explanation, () => reason, "Flag", () => onFlag(reason.value));
+}
+
+export function askToSplit(root, claim, onSplit) {
+  const boxes = [textBox("First claim", claim), textBox("Second claim", claim)];
+  const explanation = "Leave one claim in each box, by deleting the rest. Each becomes a card of its own.";
+  ask(root, "Split this card", explanation, () => boxes, "Split", () => onSplit(boxes.map((field) => field.value)));
+}
+
+export function showFeedback(root, practice, verdict) {
+  const title = verdict === practice.verdict ? `✓ Your lead also says ${verdict}` : `Your lead says ${practice.verdict}, not ${verdict}`;
+  const next = button([kbd("Enter"), "Next card"], () => shown.close(), { className: "primary focus" });
+  const shown = dialog(root, title, box("prose", prose(practice.feedback)), next);
+}

@@ -1,0 +1,112 @@
+// The verdict, its labels and its evidence. Nothing is preselected, and nothing carries over between cards.
+import { stored } from "./api.js";
+import { box, button, fill, h, kbd, muted, where } from "./dom.js";
+
+export const VERDICTS = {
+  supported: "The code shows that the claim is true.",
+  unsupported: "The claim is false, or the code gives no ground for it.",
+  unresolved: "You looked, and cannot tell from what is here.",
+};
+export const LABELS = {
+  category: ["runtime", "test", "maintainability", "cosmetic"],
+  severity: ["critical", "high", "medium", "low"],
+  origin: ["introduced", "preexisting"],
+};
+const LONGEST_NOTE = 10_000;
+export const titled = (word) => (word === "preexisting" ? "Pre-existing" : word[0].toUpperCase() + word.slice(1));
+
+export function verdictForm({ onDone, onCitedChange }) {
+  let card = null;
+  let chosen = {};
+  let cited = [];
+  const choices = box("choices");
+  const chips = box("chips");
+  const prompt = muted();
+  const note = h("textarea", { rows: 2, maxLength: LONGEST_NOTE, "aria-label": "Evidence", oninput: keepDraft });
+  const finish = button("Save", submit, { className: "primary", key: "Enter" });
+  const element = box("verdict-form", choices, h("label", {}, box("line", h("span", {}, kbd("E"), "Evidence ", prompt)), note), chips, finish);
+  note.onkeydown = (event) => event.key === "Enter" && !event.shiftKey && isChosen() && (event.preventDefault(), submit());
+
+  const nextLabel = () => chosen.verdict === "supported" && Object.keys(LABELS).find((name) => !chosen[name]);
+  const isChosen = () => chosen.verdict && !nextLabel();
+  const evidence = () => [cited.map(where).join(", "), note.value.trim()].filter(Boolean).join("\n");
+
+  function keepDraft() {
+    if (note.value || cited.length) stored.set(`draft/${card.ticket}`, { note: note.value, cited });
+    else stored.remove(`draft/${card.ticket}`);
+  }
+
+  function choose(name, value) {
+    chosen = name === "verdict" ? { verdict: value } : { ...chosen, [name]: value };
+    isChosen() ? submit() : draw();
+  }
+
+  function submit() {
+    if (!isChosen()) return;
+    if (card.needs_evidence && !evidence()) return draw(), note.focus();
+    const { ticket } = card;
+    note.blur();
+    onDone({ ...chosen, evidence: evidence() });
+    if (card?.ticket !== ticket) stored.remove(`draft/${ticket}`);
+  }
+
+  function options(name, values, keyed) {
+    const option = (value, index) =>
+      button(titled(value), () => choose(name, value), {
+        key: keyed ? String(index + 1) : undefined,
+        className: value,
+        title: VERDICTS[value] ?? "",
+        "aria-pressed": chosen[name] === value,
+      });
+    const heading = name !== "verdict" && box("heading", titled(name));
+    return h("div", { className: `options ${name}`, role: "group", "aria-label": titled(name) }, heading, values.map(option));
+  }
+
+  function draw() {
+    const labels = chosen.verdict === "supported" ? Object.entries(LABELS) : [];
+    const groups = labels.map(([name, values]) => options(name, values, name === nextLabel()));
+    if (groups.length) groups.at(-1).append(button("Back", cancel, { key: "Esc", className: "quiet" }));
+    fill(choices, options("verdict", Object.keys(VERDICTS), !nextLabel()), groups);
+    finish.hidden = !isChosen();
+    fill(prompt, card.needs_evidence ? "(needed for this card)" : "(optional)").classList.toggle("needed", !finish.hidden);
+    const chip = (place) => button(`${where(place).split("/").at(-1)} ✕`, () => cite(place), { "aria-label": `Remove ${where(place)}` });
+    fill(chips, cited.map(chip));
+  }
+
+  function cancel() {
+    chosen = {};
+    draw();
+  }
+
+  // Adds a line, or takes it out. `extend` stretches the last citation to it.
+  function cite(place, extend = false) {
+    if (!card) return;
+    const alongside = (other) => other?.path === place.path && other.on_base === place.on_base;
+    const holding = cited.find((other) => alongside(other) && place.line >= other.line && place.line <= (other.end_line ?? other.line));
+    const last = cited.at(-1);
+    if (holding) cited = cited.filter((other) => other !== holding);
+    else if (!extend || !alongside(last)) cited.push(place);
+    else Object.assign(last, { line: Math.min(last.line, place.line), end_line: Math.max(last.end_line ?? last.line, place.line) });
+    keepDraft();
+    draw();
+    onCitedChange();
+  }
+
+  function show(newCard) {
+    card = newCard;
+    if (!card) return;
+    const draft = stored.get(`draft/${card.ticket}`);
+    [chosen, cited, note.value] = [{}, draft?.cited ?? [], draft?.note ?? card.evidence ?? ""];
+    note.placeholder = "Write a note, or click lines of code. Esc returns to the keys.";
+    draw();
+  }
+
+  function keys() {
+    const name = nextLabel() || "verdict";
+    const values = LABELS[name] ?? Object.keys(VERDICTS);
+    const digits = values.map((value, index) => [index + 1, () => choose(name, value)]);
+    return { ...Object.fromEntries(digits), e: () => note.focus(), enter: submit, ...(chosen.verdict && { escape: cancel }) };
+  }
+
+  return { element, show, cite, keys, cited: () => cited };
+}

@@ -1,0 +1,153 @@
+// The code beside a claim: the diff or a whole file, opened at the cited lines.
+import { call } from "./api.js";
+import { caseHeader } from "./case-header.js";
+import { codeRows, textOf } from "./code-rows.js";
+import { lineOf, listingOf, openingView, whenHere } from "./code-source.js";
+import { box, button, dialog, fill, h, message, muted, where } from "./dom.js";
+
+const VIEWS = { diff: "Diff", base: "File before", head: "File after" };
+const covers = (place, path, row) => {
+  const line = place?.line && place.path === path && lineOf(row, place.on_base);
+  return line >= place?.line && line <= (place.end_line ?? place.line);
+};
+
+export function viewer(root, { evidence = () => [], onCite } = {}) {
+  let at = { rows: [] };
+  let request = 0;
+  const header = caseHeader(root, (path) => open({ path }));
+  const rows = codeRows({ marksOf, onPick: (index, extend) => (moveTo(index, false), cite(extend)) });
+  const note = box("code-note");
+  const fileName = h("span", { className: "file-name one-line" });
+  const tally = muted();
+  const finder = h("input", { type: "search", placeholder: "Find in file  ( / )", "aria-label": "Find in file" });
+  const tabs = Object.entries(VIEWS).map(([view, label]) => button(label, () => switchView(view), { className: "tab" }));
+  const everywhere = button("All files", searchEverywhere, { title: "Search every file (Shift+Enter)" });
+  const toolbar = box("toolbar", fileName, box("views", tabs), finder, tally, everywhere);
+  const element = box("viewer", header.elements, toolbar, note, rows.element);
+  finder.oninput = () => find(0);
+  finder.onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), event.shiftKey ? searchEverywhere() : find(1));
+
+  function marksOf(row, index) {
+    const picked = evidence().some((place) => covers(place, at.path, row));
+    return [covers(at.cited, at.path, row) && "cited", picked && "evidence", index === at.cursor && "cursor"].filter(Boolean).join(" ");
+  }
+
+  // Draws at once where the code is already here. Meanwhile no other card's code is left in view.
+  function load(result, target) {
+    const mine = ++request;
+    const draw = (opened) => mine === request && present(opened, target, mine);
+    if (!(result instanceof Promise)) return draw(result);
+    at.rows = [];
+    rows.show([]);
+    fill(note, muted("Loading…"));
+    const retry = button("Try again", () => show(at.case, at.cited));
+    result.then(draw, (error) => mine === request && fill(note, error.message, retry));
+  }
+
+  function present({ overview, path, view, listing }, target, mine) {
+    Object.assign(at, { overview, path, view, rows: listing.rows ?? [], cursor: null });
+    const index = at.rows.findIndex((row) => covers(target, path, row));
+    at.start = Math.max(0, index);
+    if (target !== at.cited && index >= 0) at.cursor = index;
+    header.show(overview, path);
+    toolbar.hidden = !overview.has_diff && !overview.has_repository;
+    fill(fileName, path).title = path;
+    fill(tally);
+    tabs.forEach((tab, position) => tab.setAttribute("aria-pressed", Object.keys(VIEWS)[position] === view));
+    fill(note, explanation(listing, target === at.cited && target?.line && index < 0));
+    rows.show(at.rows, at.start);
+    if (!listing.colours_to_come) return;
+    const recolour = (coloured) => mine === request && rows.show((at.rows = coloured.rows));
+    Promise.resolve(listingOf(at.case, path, view, true)).then(recolour, () => {});
+  }
+
+  function explanation(listing, lineIsMissing) {
+    const href = at.cited?.path === at.path && at.cited.link;
+    const link = href && h("a", { href, className: "button", target: "_blank", rel: "noreferrer" }, "Open the file at the frozen commit ↗");
+    if (toolbar.hidden) {
+      const advice = at.cited ? ["The claim cites ", h("code", {}, where(at.cited)), "."] : "Judge the claim from its text, or mark it unresolved.";
+      return message("This study holds no code for this change", h("p", {}, advice), link);
+    }
+    if (!listing.rows) return [at.view === "diff" ? "This file is not part of the change." : "The study does not hold this version of the file.", link];
+    if (!listing.rows.length) return "No text to show: the file is binary, empty or only renamed.";
+    if (lineIsMissing) return [`The cited line, ${at.cited.line}, is not in this view.`, link];
+    return null;
+  }
+
+  function show(caseKey, place) {
+    if (caseKey !== at.case) header.show(null);
+    at = { case: caseKey, cited: place, rows: [] };
+    const nothing = { overview: { title: "Practice", files: [] }, path: "", view: "diff", listing: {} };
+    load(caseKey ? openingView(caseKey, place) : nothing, place);
+  }
+
+  const open = (place) => load(openingView(at.case, place), place.path === at.cited?.path && !place.line ? at.cited : place);
+
+  function switchView(view) {
+    if (!at.overview || toolbar.hidden) return;
+    const { overview, path } = at;
+    const [, old, fresh] = at.rows[at.cursor ?? at.start] ?? [];
+    const onBase = view === "base" || !fresh;
+    const target = { path, line: (onBase ? old : fresh) ?? old ?? fresh, on_base: view === "diff" ? onBase : view === "base" };
+    load(whenHere(listingOf(at.case, path, view), (listing) => ({ overview, path, view, listing })), target);
+  }
+
+  function moveTo(index, reveal = true) {
+    at.cursor = Math.max(0, Math.min(index, at.rows.length - 1));
+    reveal ? rows.reveal(at.cursor) : rows.remark();
+  }
+
+  function cite(extend = false) {
+    const [, old, fresh] = at.rows[at.cursor ?? at.start] ?? [];
+    if (old || fresh) onCite?.({ path: at.path, line: fresh ?? old, on_base: !fresh }, extend);
+  }
+
+  function find(step) {
+    const wanted = finder.value.toLowerCase();
+    at.rows.texts ??= at.rows.map((row) => textOf(row).toLowerCase());
+    const hits = wanted ? at.rows.texts.flatMap((text, index) => (text.includes(wanted) ? index : [])) : [];
+    const next = Math.max(0, hits.findIndex((index) => index >= (at.cursor ?? 0) + step));
+    fill(tally, wanted && (hits.length ? `${next + 1} of ${hits.length}` : "none"));
+    if (hits.length) moveTo(hits[next]);
+  }
+
+  async function searchEverywhere() {
+    if (!finder.value.trim()) return finder.focus();
+    const onBase = at.view === "base";
+    const results = box("list", muted("Searching…"));
+    const scope = at.overview?.has_repository ? "the repository" : "the changed files";
+    const shown = dialog(root, `“${finder.value}” in ${scope}, ${onBase ? "before" : "after"} the change`, results);
+    const entry = (hit) =>
+      button([h("b", {}, where(hit)), h("code", {}, hit.text || "file")], () => {
+        shown.close();
+        finder.blur();
+        open({ ...hit, on_base: onBase });
+      });
+    try {
+      const { hits, more } = await call("search", { case: at.case, text: finder.value, revision: onBase ? "base" : "head" });
+      fill(results, hits.map(entry), muted(more ? "There are more. Narrow the search." : !hits.length && "Nothing found."));
+      results.querySelector("button")?.focus();
+    } catch (error) {
+      fill(results, error.message);
+    }
+  }
+
+  const step = (by) => () => moveTo(at.cursor === null ? at.start : at.cursor + by);
+  const stepFile = (by) => () => {
+    const files = at.overview?.files ?? [];
+    const file = files.at((files.findIndex((other) => other.path === at.path) + by) % files.length);
+    if (file) open({ path: file.path });
+  };
+  const keys = {
+    j: step(1),
+    k: step(-1),
+    c: () => cite(),
+    "]": stepFile(1),
+    "[": stepFile(-1),
+    "/": () => finder.select(),
+    w: () => switchView({ diff: "head", head: "base", base: "diff" }[at.view]),
+    l: () => show(at.case, at.cited),
+    i: header.showDocuments,
+  };
+  return { element, keys, show, remark: rows.remark };
+}

@@ -1,0 +1,78 @@
+"""The study and the person behind the page that is being drawn."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import streamlit as st
+
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.vocabulary import Role
+from reviewbench.rating.people import Person
+from reviewbench.store.reveal import has_revealed, log_reveal
+from reviewbench.store.study import Study
+from reviewbench.web.guard import signed_in
+from reviewbench.web.notice import DEAD_LINK
+
+_hosted: list[Study] = []
+
+
+@dataclass(frozen=True)
+class Visit:
+    study: Study
+    person: Person
+
+
+def host(study: Study) -> None:
+    """Streamlit runs pages with no arguments, so the process's one study is kept here."""
+    _hosted[:] = [study]
+
+
+def require(role: Role = Role.RATER) -> Visit:
+    """Stop the page unless the visitor's link still works and has this role. A lead may do all that a rater does."""
+    person = signed_in(_hosted[0], st.context.cookies) if _hosted else None
+    if person is None:
+        st.error(DEAD_LINK if _hosted else "Start the app with: reviewbench serve STUDY")
+        st.stop()
+    if role == Role.LEAD:
+        if person.role != Role.LEAD:
+            st.error("This page is for the study's leads.")
+            st.stop()
+        with showing_mistakes():
+            _hosted[0].sync_protocol()
+    return Visit(_hosted[0], person)
+
+
+def require_reveal() -> Visit:
+    """Stop the page unless the visitor is a lead who has chosen to see results by arm."""
+    visit = require(Role.LEAD)
+    if not has_revealed(visit.study, visit.person.name):
+        _offer_reveal(visit)
+        st.stop()
+    return visit
+
+
+def _offer_reveal(visit: Visit) -> None:
+    with st.container(border=True, width=720):
+        st.subheader("Results are hidden until you reveal them", anchor=False)
+        st.write(
+            "This page shows which arm made which claim. The reveal is logged under your name and cannot be undone. "
+            "Any rating, match or change to the protocol that you make afterwards is marked in the report."
+        )
+        st.write("Progress and Agreement need no reveal.")
+        if st.button("Reveal results by arm", type="primary"):
+            log_reveal(visit.study, visit.person.name, "app")
+            if has_revealed(visit.study, visit.person.name):
+                st.rerun()
+            st.info("There is nothing to reveal yet, because no arm has run. Progress shows the next step.")
+
+
+@contextmanager
+def showing_mistakes() -> Iterator[None]:
+    """Show a user's mistake, and go on with the page. Its message may quote their text, so it is not Markdown."""
+    try:
+        yield
+    except UserError as error:
+        with st.container(border=True):
+            st.markdown(":red[:material/error: **Nothing was changed**]")
+            st.text(str(error))
