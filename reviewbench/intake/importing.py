@@ -5,8 +5,10 @@ from collections import Counter
 from reviewbench.domain.phrases import counted
 from reviewbench.domain.vocabulary import Silence
 from reviewbench.intake.batch import Batch
+from reviewbench.intake.loading.collector import collector_paused
 from reviewbench.intake.loading.load import load_batch
 from reviewbench.intake.provenance import Provenance, adopt
+from reviewbench.store.amendments import stored_text
 from reviewbench.store.study import Study
 
 _SINGULAR = {
@@ -30,13 +32,22 @@ def import_batch(
     preview: bool = False,
 ) -> Counter[str]:
     """All of it or none. A preview makes every check and keeps nothing."""
-    with study.write() as connection:
-        adopted = provenance and adopt(connection, provenance, batch.notes)
-        added = load_batch(connection, batch, silence=silence, actor=actor)
-        if preview:
-            connection.rollback()
-        elif provenance and adopted:
-            study.replace_protocol_file(provenance.protocol_text)
+    replaced_text = None
+    try:
+        with collector_paused(), study.write() as connection:
+            own_text = stored_text(connection)
+            adopted = provenance and adopt(connection, provenance, batch.notes)
+            added = load_batch(connection, batch, silence=silence, actor=actor)
+            if preview:
+                connection.rollback()
+            elif provenance and adopted:
+                # Before the commit, or another process would take the old file for an amendment.
+                study.replace_protocol_file(provenance.protocol_text)
+                replaced_text = own_text
+    except BaseException:
+        if replaced_text is not None:
+            study.replace_protocol_file(replaced_text)
+        raise
     return added
 
 

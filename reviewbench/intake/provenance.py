@@ -14,6 +14,7 @@ from reviewbench.domain.protocol import parse_protocol
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.intake.json_text import json_values
 from reviewbench.store.amendments import is_frozen, store_protocol, stored_protocol
+from reviewbench.store.events import read_events
 from reviewbench.store.files import read_text
 from reviewbench.store.rows import insert_rows
 from reviewbench.store.study import PROTOCOL_FILE
@@ -62,7 +63,10 @@ def adopt(connection: Connection, provenance: Provenance, notes: list[str]) -> b
             notes.append(f"Kept this study's own {PROTOCOL_FILE}, which differs from the export's.")
         return False
     store_protocol(connection, provenance.protocol_text)
-    insert_rows(connection, events, [event.model_dump() for event in provenance.events])
+    # A study with no runs can take the same export twice.
+    logged = {(event.at, event.kind) for event in read_events(connection)}
+    new = [event.model_dump() for event in provenance.events if (event.at, event.kind) not in logged]
+    insert_rows(connection, events, new)
     caution = " Read its arms before you run them." if exported.arms else ""
     notes.append(f"Took the export's {PROTOCOL_FILE} and audit log.{caution}")
     return True

@@ -16,6 +16,9 @@ from reviewbench.store.events import log_event
 from reviewbench.store.rows import AnyRow, rows_where_in
 from reviewbench.store.tables import findings
 
+RunKey = tuple[int, str, int]
+"""Case id, arm and repetition."""
+
 
 @dataclass
 class Loading:

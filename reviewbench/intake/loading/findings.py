@@ -2,6 +2,7 @@
 
 import secrets
 from collections import Counter
+from operator import attrgetter
 
 from sqlalchemy import func, select
 
@@ -16,6 +17,7 @@ from reviewbench.store.rows import Values, insert_rows, rows_where_in
 from reviewbench.store.tables import cases, findings, ratings, runs
 
 _IDENTITY = ("case", "arm", "repetition", "text", "path", "line", "end_line", "side", "published")
+_identity = attrgetter(*_IDENTITY)
 _STORED = (
     select(findings.c.name, findings.c.id, cases.c.name.label("case"), runs.c.arm, runs.c.repetition)
     .add_columns(*findings.c[*_IDENTITY[3:]])
@@ -30,12 +32,13 @@ def load_findings(loading: Loading, records: list[Finding], run_loader: RunLoade
     stored = {row.name: row for row in rows_where_in(loading.connection, _STORED, findings.c.name, set(names))}
     fresh: dict[str, Finding] = {}
     for name, record in zip(names, records, strict=True):
-        if name in stored or name in fresh:
-            held = stored[name]._asdict() if name in stored else vars(fresh[name])
-            given = {field: getattr(record, field) for field in _IDENTITY}
-            refuse_changes(f"finding '{name}'", record.source, held, given, "Each finding needs an id of its own.")
-        else:
+        if name not in stored and name not in fresh:
             fresh[name] = record
+            continue
+        held, given = tuple(stored[name][2:]) if name in stored else _identity(fresh[name]), _identity(record)
+        if held != given:
+            before, after = (dict(zip(_IDENTITY, values, strict=True)) for values in (held, given))
+            refuse_changes(f"finding '{name}'", record.source, before, after, "Each finding needs an id of its own.")
 
     case_ids = {loading.case_ids[record.case] for record in fresh.values()}
     _refuse_crowded_cases(loading, list(fresh.values()), case_ids)

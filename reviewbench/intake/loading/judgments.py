@@ -7,16 +7,18 @@ from sqlalchemy import select
 
 from reviewbench.domain.errors import UserError, suggest
 from reviewbench.domain.hashing import digest
-from reviewbench.domain.records import Match, Rating
-from reviewbench.domain.vocabulary import Action, Round
+from reviewbench.domain.records import Match, Rating, columns_of
+from reviewbench.domain.vocabulary import Action, rating_slot
 from reviewbench.intake.loading.concerns import give_own_concerns
 from reviewbench.intake.loading.context import Loading, refuse_changes
 from reviewbench.store.current import matches_by_finding
+from reviewbench.store.events import has_seen_arms
 from reviewbench.store.people import person_ids
 from reviewbench.store.rows import Values, insert_rows, rows_where_in
-from reviewbench.store.tables import matches, ratings, references
+from reviewbench.store.tables import matches, people, ratings, references
 
-_JUDGMENT = ("verdict", "category", "severity", "origin")
+_JUDGMENT = ("round", "verdict", "category", "severity", "origin")
+_RATING_COLUMNS = [name for name in columns_of(Rating) if name not in ("finding", "rater")]
 
 
 def load_matches(loading: Loading, records: list[Match]) -> None:
@@ -58,22 +60,28 @@ def load_ratings(loading: Loading, records: list[Rating]) -> None:
     """An import adds ratings, and never changes one."""
     connection = loading.connection
     found = loading.findings_named_by(records)
-    people = person_ids(connection, (record.rater for record in records))
+    person_of = person_ids(connection, (record.rater for record in records))
     history: dict[tuple[int, int, str], list[Values]] = defaultdict(list)
-    query = select(*ratings.c["finding_id", "person_id", "round", *_JUDGMENT]).where(ratings.c.action == Action.RATE)
+    query = select(*ratings.c["finding_id", "person_id", *_JUDGMENT]).where(ratings.c.action == Action.RATE)
     for row in rows_where_in(connection, query, ratings.c.finding_id, {row.id for row in found.values()}):
-        history[row.finding_id, row.person_id, _slot(row.round)].append(row._asdict())
+        history[row.finding_id, row.person_id, rating_slot(row.round)].append(row._asdict())
 
+    names = rows_where_in(connection, select(people.c.id, people.c.name), people.c.id, set(person_of.values()))
+    unblinded = {person_id for person_id, name in names if has_seen_arms(connection, name)}
     rows, rated, now = [], {}, time.time()
     for record in records:
         finding = found[record.finding]
-        slot = (finding.id, people[record.rater], _slot(record.round))
-        values = record.model_dump(exclude={"finding", "rater"})
-        judgment = {name: values[name] for name in ("round", *_JUDGMENT)}
-        if not history[slot]:
-            history[slot].append(values)
-            identity = {"finding_id": slot[0], "person_id": slot[1], "submission": f"import-{digest(*slot)}"}
-            rows.append({"action": Action.RATE, "at": now, **identity, **values})
+        slot = (finding.id, person_of[record.rater], rating_slot(record.round))
+        judgment = {name: getattr(record, name) for name in _JUDGMENT}
+        if slot not in history:
+            row = {name: getattr(record, name) for name in _RATING_COLUMNS}
+            # Nobody can tell when an imported rating was made, unless its table says.
+            if "after_reveal" not in record.model_fields_set:
+                row["after_reveal"] = slot[1] in unblinded
+            row.update(finding_id=slot[0], person_id=slot[1], submission=f"import-{digest(*slot)}")
+            row.update(action=Action.RATE, at=now)
+            history[slot].append(row)
+            rows.append(row)
             rated[finding.id] = finding
         elif not any(judgment.items() <= earlier.items() for earlier in history[slot]):
             what = f"{record.rater}'s rating of finding '{record.finding}'"
@@ -82,8 +90,3 @@ def load_ratings(loading: Loading, records: list[Rating]) -> None:
     give_own_concerns(loading, rated.values())
     loading.touched.update(finding.case_id for finding in rated.values())
     loading.added["ratings"] += len(insert_rows(connection, ratings, rows))
-
-
-def _slot(round_: str) -> str:
-    """Nobody can break a tie that they are part of, so a first rating and a tie-break exclude each other."""
-    return Round.FIRST if round_ == Round.TIEBREAK else round_

@@ -11,6 +11,7 @@ from reviewbench.intake.loading.concerns import load_concerns
 from reviewbench.intake.loading.context import Loading
 from reviewbench.intake.loading.findings import load_findings
 from reviewbench.intake.loading.judgments import load_matches, load_ratings
+from reviewbench.intake.loading.paths import without_diff_prefixes
 from reviewbench.intake.loading.runs import RunLoader
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.standings import settle_cases
@@ -22,10 +23,11 @@ def load_batch(
     """Load inside the caller's write transaction, and count what was new, by kind."""
     loading = Loading(connection, stored_protocol(connection), actor)
     load_cases(loading, batch)
-    load_references(loading, batch.references)
+    load_references(loading, without_diff_prefixes(loading, batch.references))
+    findings = without_diff_prefixes(loading, batch.findings)
     run_loader = RunLoader(loading)
-    run_loader.load(batch.runs, batch.findings, silence)
-    load_concerns(loading, batch.findings, load_findings(loading, batch.findings, run_loader))
+    run_loader.load(batch.runs, findings, silence)
+    load_concerns(loading, findings, load_findings(loading, findings, run_loader))
     if batch.matches:
         load_matches(loading, batch.matches)
     if batch.ratings:

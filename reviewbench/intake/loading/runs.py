@@ -1,20 +1,17 @@
 """Runs, stated in a runs table or implied by findings."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 
 from sqlalchemy import select
 
 from reviewbench.domain.errors import UserError
-from reviewbench.domain.phrases import counted
 from reviewbench.domain.records import Finding, Run
 from reviewbench.domain.vocabulary import RunStatus, Silence
-from reviewbench.intake.loading.context import Loading, refuse_changes, refuse_lookalikes
+from reviewbench.intake.loading.context import Loading, RunKey, refuse_changes, refuse_lookalikes, same_value
+from reviewbench.intake.loading.silence import refuse_silence, silent_runs
 from reviewbench.store.amendments import freeze_protocol
 from reviewbench.store.rows import Values, insert_rows, rows_where_in, update_rows
-from reviewbench.store.tables import cases, raw_outputs, runs
-
-RunKey = tuple[int, str, int]
-"""Case id, arm and repetition."""
+from reviewbench.store.tables import raw_outputs, runs
 
 _KEY_FIELDS = {"case", "arm", "repetition"}
 
@@ -23,7 +20,7 @@ class RunLoader:
     def __init__(self, loading: Loading) -> None:
         self.loading = loading
         self.counted: dict[RunKey, Values] = {}
-        self.excluded: dict[RunKey, list[Values]] = defaultdict(list)
+        self.excluded: dict[RunKey, list[Values]] = {}
         self._new: list[Values] = []
         self._described: dict[int, Values] = {}
         self._outputs: list[tuple[Values, str]] = []
@@ -32,15 +29,15 @@ class RunLoader:
 
     def load(self, records: list[Run], findings: list[Finding], silence: Silence | None) -> None:
         connection = self.loading.connection
-        known_arms = set(connection.scalars(select(runs.c.arm).distinct()))
-        named: list[Run | Finding] = [*records, *findings]
-        arms = {record.arm: record.source for record in reversed(named) if record.arm not in known_arms}
-        refuse_lookalikes("arm", known_arms | self.loading.protocol.arms.keys(), dict(reversed(arms.items())))
-
+        self._refuse_lookalike_arms([*records, *findings])
         self._add_stated(records)
         implying = self._add_implied(findings)
-        if (implying and silence is None) or (findings and silence == Silence.CLEAN):
-            self._settle_silence(implying or findings, known_arms, silence)
+        known = self.counted.keys() | self.excluded.keys()
+        if implying and silence is None:
+            refuse_silence(self.loading, implying, known)
+        elif findings and silence == Silence.CLEAN:
+            for key in silent_runs(self.loading, findings, known):
+                self._add(key, _COMPLETED, implied=True)
 
         insert_rows(connection, runs, self._new)
         update_rows(connection, runs, self._described)
@@ -53,9 +50,16 @@ class RunLoader:
         key = self._key(finding)
         if key in self.counted and not finding.excluded_run:
             return self.counted[key]
-        if not self.excluded[key]:
+        if key not in self.excluded:
             raise UserError(f"{finding.source}: excluded_run is set, but {_describe(finding)} has no excluded row.")
         return self.excluded[key][-1]
+
+    def _refuse_lookalike_arms(self, records: list[Run | Finding]) -> None:
+        # Listing the study's arms reads every run, which a runner must not pay for each time.
+        familiar = {arm for _, arm, _ in self.counted} | self.loading.protocol.arms.keys()
+        if others := {record.arm: record.source for record in reversed(records) if record.arm not in familiar}:
+            known = familiar.union(self.loading.connection.scalars(select(runs.c.arm).distinct()))
+            refuse_lookalikes("arm", known, {arm: others[arm] for arm in reversed(others) if arm not in known})
 
     def _key(self, record: Run | Finding) -> RunKey:
         return self.loading.case_ids[record.case], record.arm, record.repetition
@@ -63,7 +67,7 @@ class RunLoader:
     def _remember(self, row: Values) -> None:
         key = (row["case_id"], row["arm"], row["repetition"])
         if row["status"] == RunStatus.EXCLUDED:
-            self.excluded[key].append(row)
+            self.excluded.setdefault(key, []).append(row)
         else:
             self.counted[key] = row
 
@@ -71,6 +75,9 @@ class RunLoader:
         row = {"case_id": key[0], "arm": key[1], "repetition": key[2], "implied": implied, **values}
         self._new.append(row)
         self._remember(row)
+        self._keep_output(row, output)
+
+    def _keep_output(self, row: Values, output: str | None) -> None:
         if output is not None:
             self._outputs.append((row, output.encode(errors="replace").decode().replace("\x00", "\ufffd")))
 
@@ -82,7 +89,7 @@ class RunLoader:
             if record.status == RunStatus.EXCLUDED:
                 # Two attempts can look alike and each has its cost, so alike rows are counted, not merged.
                 exclusions_seen[key, repr(values)] += 1
-                alike = sum(values.items() <= row.items() for row in self.excluded[key])
+                alike = sum(_is_alike(row, values) for row in self.excluded.get(key, []))
                 if exclusions_seen[key, repr(values)] > alike:
                     self._add(key, values, output=record.raw_output)
             elif held is None:
@@ -90,6 +97,7 @@ class RunLoader:
             elif held["implied"]:
                 held.update(values, implied=False)
                 self._described[held["id"]] = {**values, "implied": False}
+                self._keep_output(held, record.raw_output)
             else:
                 advice = "A run has one counted row: give a repeat its own repetition, or mark an attempt excluded."
                 refuse_changes(_describe(record), record.source, held, values, advice)
@@ -107,35 +115,17 @@ class RunLoader:
         implying = []
         for finding in findings:
             key = self._key(finding)
-            if key not in self.counted and not self.excluded[key] and not finding.excluded_run:
+            if key not in self.counted and key not in self.excluded and not finding.excluded_run:
                 self._add(key, _COMPLETED, implied=True)
                 implying.append(finding)
         return implying
 
-    def _settle_silence(self, findings: list[Finding], known_arms: set[str], silence: Silence | None) -> None:
-        """No finding may mean a clean review or no review, and the figures differ."""
-        connection = self.loading.connection
-        case_ids = {name: case_id for name, case_id in connection.execute(select(cases.c.name, cases.c.id))}
-        existing = {tuple(row) for row in connection.execute(select(runs.c.case_id, runs.c.arm, runs.c.repetition))}
-        existing.update(self.counted, (key for key, rows in self.excluded.items() if rows))
-
-        expected = {(case, *pair) for pair in {(f.arm, f.repetition) for f in findings} for case in case_ids}
-        earlier_arms = known_arms - self.loading.protocol.arms.keys() - {finding.arm for finding in findings}
-        expected |= {(case, arm, 1) for arm in earlier_arms for case in self.loading.new_cases}
-        gaps = sorted(gap for gap in expected if (case_ids[gap[0]], *gap[1:]) not in existing)
-        if gaps and silence is None:
-            case, arm, repetition = gaps[0]
-            others = f" (nor do {counted(len(gaps) - 1, 'other')})" if len(gaps) > 1 else ""
-            raise UserError(
-                f"{findings[0].source.rpartition(', ')[0]}: arm '{arm}' has no finding and no run on case '{case}', "
-                f"repetition {repetition}{others}. Did it find nothing there, or not run? "
-                "Import a runs table with the findings, or add --silence clean or --silence missing."
-            )
-        for case, arm, repetition in gaps:
-            self._add((case_ids[case], arm, repetition), _COMPLETED, implied=True)
-
 
 _COMPLETED = Run(case="any", arm="any").model_dump(exclude=_KEY_FIELDS)
+
+
+def _is_alike(row: Values, values: Values) -> bool:
+    return all(same_value(row[name], value) for name, value in values.items())
 
 
 def _describe(record: Run | Finding) -> str:

@@ -1,9 +1,10 @@
 """Files that are named after the kind of table that they hold."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path, PurePath
 
-from reviewbench.domain.errors import UserError, suggest
+from reviewbench.domain.errors import UserError
 from reviewbench.domain.records import TABLE_KINDS
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.tables.formats import SUFFIXES
@@ -11,6 +12,7 @@ from reviewbench.intake.tables.records import read_table
 from reviewbench.store.files import read_bytes
 
 _KINDS = ", ".join(TABLE_KINDS)
+_NAME_SIMILARITY = 0.7
 
 
 def kind_of(file_name: str) -> str | None:
@@ -44,11 +46,15 @@ def read_file(path: Path, kind: str | None = None) -> Batch:
 def read_folder(folder: Path) -> Batch:
     files = sorted(path for path in folder.iterdir() if path.is_file())
     tables = [(kind, path) for path in files if (kind := kind_of(path.name))]
-    if not tables:
-        raise UserError(f"{folder}: it holds no table. Name each after its kind, as in findings.csv: {_KINDS}.")
-    batch = read_tables((kind, str(path), read_bytes(path)) for kind, path in tables)
     absent = TABLE_KINDS.keys() - {kind for kind, _ in tables}
-    for path in files:
-        if not kind_of(path.name) and (advice := suggest(path.stem, absent)):
-            batch.notes.append(f"{path}: not read, because of its name or ending.{advice}")
+    unread = [
+        f"{path} is not read, because of its name or ending. A {near[0]} table is named like {near[0]}.csv."
+        for path in files
+        if not kind_of(path.name) and (near := get_close_matches(path.stem.lower(), absent, 1, _NAME_SIMILARITY))
+    ]
+    if not tables:
+        advice = unread[0] if unread else f"Name each after its kind, as in findings.csv: {_KINDS}."
+        raise UserError(f"{folder}: it holds no table. {advice}")
+    batch = read_tables((kind, str(path), read_bytes(path)) for kind, path in tables)
+    batch.notes += unread
     return batch

@@ -1,0 +1,95 @@
+"""xlsx workbooks."""
+
+import io
+import warnings
+import zipfile
+from collections.abc import Iterator
+from datetime import date, time, timedelta
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from openpyxl import Workbook, load_workbook
+from openpyxl.utils.escape import unescape
+
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.phrases import excerpt
+from reviewbench.intake.tables.header import ROWS_ABOVE_HEADER, Header, column_name, refuse_too_many_columns
+from reviewbench.intake.tables.sheet import UNCALCULATED, Moment, Numeral, Sheet, sheet_from_grid
+from reviewbench.store.files import check_size
+
+
+def read_workbook(content: bytes, source: str, header: Header) -> Sheet:
+    try:
+        check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()), source)
+        # openpyxl warns of styles and extensions that it would lose on saving.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            book = _Book(content, source)
+            return sheet_from_grid(book.rows(_table_sheet(book, header)), source, header)
+    except UserError:
+        raise
+    except Exception as error:  # openpyxl has no error type of its own for a damaged file.
+        raise UserError(f"{source}: not a readable xlsx workbook ({excerpt(error)}).") from error
+
+
+class _Book:
+    """openpyxl gives a formula or its result, never both, and reads a missing result as an empty cell."""
+
+    def __init__(self, content: bytes, source: str) -> None:
+        self.source = source
+        self._content = content
+        self._written = load_workbook(io.BytesIO(content), read_only=True)
+        self.titles = [sheet.title for sheet in self._written.worksheets if sheet.sheet_state == "visible"]
+
+    @cached_property
+    def _calculated(self) -> Workbook:
+        return load_workbook(io.BytesIO(self._content), read_only=True, data_only=True)
+
+    def rows(self, title: str) -> Iterator[list[str]]:
+        results = None
+        for index, row in enumerate(_cells_by_row(self._written[title])):
+            refuse_too_many_columns(row, f"{self.source}, row {index + 1}")
+            if results is None and any(cell.data_type == "f" for cell in row):
+                results = islice(_cells_by_row(self._calculated[title]), index, None)
+            if results is None:
+                yield [_shown(cell) for cell in row]
+            else:
+                yield [_result(*pair) for pair in zip(row, next(results), strict=True)]
+
+
+def _cells_by_row(sheet: Any) -> Iterator[tuple[Any, ...]]:
+    # Some programs state a sheet's size wrongly, and rows past it would be lost.
+    sheet.reset_dimensions()
+    yield from sheet.iter_rows()
+
+
+def _table_sheet(book: _Book, header: Header) -> str:
+    """The sheet that is named after the table, or else the one that has its columns."""
+    fitting = [title for title in book.titles if column_name(title) == header.kind] or [
+        title for title in book.titles if header.best_fit(islice(book.rows(title), ROWS_ABOVE_HEADER))[0]
+    ]
+    if len(fitting) > 1:
+        raise UserError(
+            f"{book.source}: the sheets {' and '.join(fitting)} could each be the table. Name one '{header.kind}'."
+        )
+    return (fitting or book.titles)[0]
+
+
+def _result(written: Any, calculated: Any) -> str:
+    # A result of "" has the type `str`.
+    is_missing = written.data_type == "f" and calculated.value is None and calculated.data_type != "str"
+    return UNCALCULATED if is_missing else _shown(calculated)
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, str):
+        # Excel writes a carriage return as _x000D_.
+        return str(unescape(value))
+    if isinstance(value, date | time | timedelta):
+        return Moment(value)
+    if value is None or isinstance(value, bool):
+        return "" if value is None else str(value)
+    # A whole number keeps the leading zeros that its format shows, as in the id 007.
+    is_padded = isinstance(value, int) and set(cell.number_format) == {"0"}
+    return Numeral(str(value).zfill(len(cell.number_format)) if is_padded else value)
