@@ -1,0 +1,1 @@
+"""Freezes changes as cases."""

@@ -1,0 +1,1 @@
+"""Reads what reviewers and linters print."""

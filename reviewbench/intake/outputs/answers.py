@@ -1,0 +1,49 @@
+"""A model's answer, which should be our JSON and is often wrapped in something else."""
+
+import json
+import re
+from typing import Any
+
+from reviewbench.domain.failures import Cause, Failure
+from reviewbench.intake.outputs.comments import add_comment
+from reviewbench.intake.outputs.findings_json import read_findings
+from reviewbench.intake.outputs.review import Review
+
+_LIST_START = re.compile(
+    r'"(?:findings|comments)"\s*:\s*(?=\[)|\A\s*(?=\[\s*[{\]])|^```(?:json)?\s*(?=\[)', re.MULTILINE
+)
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def read_answer(text: str, *, prose: bool = False) -> Review:
+    """Findings that can be recovered count in full. Whether the format was kept is recorded apart."""
+    answer = text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
+    try:
+        return read_findings(json.loads(answer)["findings"])
+    except (ValueError, RecursionError, LookupError, TypeError):
+        pass
+    items = _embedded_list(answer)
+    if items is not None:
+        review = read_findings(items)
+    elif prose and answer.strip():
+        review = Review()
+        add_comment(review, answer)
+        return review
+    else:
+        problem = 'the answer is not {"findings": [...]}' if answer.strip() else "the answer is empty"
+        review = Review(failure=Failure(Cause.UNPARSEABLE, problem))
+    review.format_compliant = False
+    return review
+
+
+def _embedded_list(answer: str) -> list[Any] | None:
+    """The last list that holds findings, for an earlier one is a draft. A broken list may have held the real ones."""
+    found: list[Any] | None = None
+    end = 0
+    while start := _LIST_START.search(answer, end):
+        try:
+            items, end = _DECODER.raw_decode(answer, start.end())
+        except (ValueError, RecursionError):
+            return None
+        found = items or found or []
+    return found

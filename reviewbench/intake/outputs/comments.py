@@ -1,0 +1,18 @@
+"""Turns a bot's comments into claims."""
+
+from reviewbench.domain.failures import Cause, Failure
+from reviewbench.domain.phrases import excerpt
+from reviewbench.intake.comments.split import split_comment
+from reviewbench.intake.outputs.review import Claim, Review
+
+
+def add_comment(review: Review, body: str, **location: object) -> None:
+    """`location` is where an inline comment is attached."""
+    split = split_comment(body, inline=bool(location))
+    if split.is_notice:
+        review.failure = Failure(Cause.NOT_REVIEWED, f"the reviewer posted a notice: {excerpt(body, 300)}")
+    review.leave_out("walkthrough or summary", "walkthroughs and summaries", split.dropped)
+    for part in split.claims:
+        end_line = part.end_line if (part.end_line or 0) > (part.line or 0) > 0 else None
+        place = location or {"path": part.path, "line": part.line, "end_line": end_line}
+        review.claims.append(Claim.model_validate({"text": part.text, "arm_severity": part.severity, **place}))

@@ -1,0 +1,105 @@
+"""Our own format: `{"findings": [{"text": ..., "path": ..., "line": ...}]}`."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from reviewbench.domain.failures import Cause, Failure
+from reviewbench.domain.fields import Amount, AnyCase, Name, Number, explain
+from reviewbench.domain.vocabulary import CostBasis
+from reviewbench.intake.outputs.review import Claim, Review, dig
+
+_SPELLINGS = {
+    "text": ("text", "body", "message", "comment", "description", "content"),
+    "path": ("path", "file", "file_path", "filename"),
+    "line": ("line", "start_line", "line_number"),
+    "end_line": ("end_line",),
+    "side": ("side",),
+    "severity": ("severity",),
+    "published": ("published",),
+    "verifier": ("verifier",),
+}
+_LINES = re.compile(r"L?(\d{1,9})(?:\.0)?(?:\s*[-–:]\s*L?(\d{1,9}))?")
+_CAUSES = {"failed": Cause.CRASHED, "timeout": Cause.TIMEOUT, "incomplete": Cause.NOT_REVIEWED}
+
+
+class _Account(BaseModel):
+    """What a tool may say of its own run."""
+
+    status: Annotated[Literal["completed", "failed", "timeout", "incomplete"], AnyCase] | None = None
+    error: Any = None
+    model: Name | None = None
+    cost_usd: Amount | None = None
+    cost_basis: CostBasis | None = None
+    seconds: Amount | None = None
+    queue_seconds: Amount | None = None
+    treatment_delivered: bool | None = None
+    metrics: dict[Name, Number] = {}
+    phases: dict[Name, Amount] = {}
+
+
+def read_findings(items: Any, fields: Mapping[Any, str] | None = None) -> Review:
+    """Read what can be read. An item that cannot fails the review, because a claim may have been lost."""
+    if not isinstance(items, list):
+        return Review(failure=Failure(Cause.UNPARSEABLE, "the output has no list of findings"), format_compliant=False)
+    review = Review(format_compliant=True)
+    for number, item in enumerate(items, 1):
+        try:
+            review.claims.append(_claim(item, fields or {}))
+        except ValidationError as error:
+            review.failure = review.failure or Failure(Cause.UNPARSEABLE, f"finding {number}: {explain(error)}")
+    review.format_compliant = not review.failure and all(map(_is_exact, items))
+    return review
+
+
+def add_account(review: Review, document: dict[str, Any]) -> Review:
+    """Only for a program's output: a model is no witness to its own cost."""
+    try:
+        account = _Account.model_validate(document)
+    except ValidationError as error:
+        review.failure, review.format_compliant = Failure(Cause.UNPARSEABLE, explain(error)), False
+        return review
+    status = account.status or ("failed" if account.error else "completed")
+    if status != "completed":
+        review.failure = Failure(_CAUSES[status], str(account.error or f"the reviewer reported '{status}'"))
+    review.model, review.treatment_delivered = account.model, account.treatment_delivered
+    review.cost_usd, review.cost_basis = account.cost_usd, account.cost_basis or CostBasis.ESTIMATED
+    review.seconds, review.queue_seconds = account.seconds, account.queue_seconds
+    review.metrics = account.metrics | {f"{phase}_seconds": seconds for phase, seconds in account.phases.items()}
+    return review
+
+
+def _claim(item: Any, fields: Mapping[Any, str]) -> Claim:
+    given: dict[str, Any] = {"text": item} if isinstance(item, str) else {}
+    for name, spellings in _SPELLINGS.items():
+        for spelling in (fields[name],) if name in fields else spellings:
+            if (value := dig(item, spelling)) is not None and (value := _stripped(value)) != "":
+                given.setdefault(name, value)
+    lines = _lines(given.pop("line", None)) + _lines(given.pop("end_line", None)) + _lines(dig(item, "start_line"))
+    if lines:
+        given |= {"line": min(lines), "end_line": max(lines) if max(lines) > min(lines) else None}
+    if "severity" in given:
+        given["arm_severity"] = " ".join(str(given.pop("severity")).split())[:100]
+    if "verifier" in given:
+        given["verifier"] = str(given["verifier"])
+    return Claim.model_validate(given)
+
+
+def _stripped(value: Any) -> Any:
+    # JSON can spell half of a surrogate pair, which no database stores.
+    return value.encode(errors="replace").decode().strip() if isinstance(value, str) else value
+
+
+def _lines(value: Any) -> list[int]:
+    found = _LINES.fullmatch(str(value))
+    return [int(number) for number in found.groups() if number and int(number)] if found else []
+
+
+def _is_exact(item: Any) -> bool:
+    return (
+        isinstance(dig(item, "text"), str)
+        and not item.keys() & {*_SPELLINGS["path"][1:], *_SPELLINGS["line"][1:]}
+        and (item.get("line") is None or (type(item["line"]) is int and item["line"] >= 0))
+    )

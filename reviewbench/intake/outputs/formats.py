@@ -1,0 +1,78 @@
+"""Tells the formats apart."""
+
+from typing import Any
+
+from pydantic import ValidationError
+
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.failures import Cause, Failure
+from reviewbench.domain.fields import explain
+from reviewbench.intake.json_text import json_values
+from reviewbench.intake.outputs.agents import read_claude, read_codex
+from reviewbench.intake.outputs.answers import read_answer
+from reviewbench.intake.outputs.findings_json import add_account, read_findings
+from reviewbench.intake.outputs.rdjson import read_rdjson
+from reviewbench.intake.outputs.review import Review, dig
+from reviewbench.intake.outputs.sarif import read_sarif
+
+_UNKNOWN = 'not a known format: {"findings": [...]}, SARIF, rdjson, or the JSON of claude or codex'
+
+
+def read_output(text: str, *, prose: bool = False) -> Review:
+    """A program's standard output. What cannot be read is a failed review, never an empty one."""
+    try:
+        values = [value for _, value in json_values(text, "the output")]
+    except UserError as error:
+        # A model's command line prints the bare answer.
+        review = read_answer(text, prose=prose)
+        if review.failure and review.failure.cause == Cause.UNPARSEABLE:
+            review.failure = Failure(Cause.UNPARSEABLE, str(error))
+        return review
+    review_or_none = read_values(values, prose=prose)
+    return review_or_none or _unparseable(f"the output is {_UNKNOWN if values else 'empty'}")
+
+
+def read_values(values: list[Any], *, prose: bool = False) -> Review | None:
+    """None if the format is not known."""
+    try:
+        return _read_document(values[0]) if len(values) == 1 and _is_document(values[0]) else _read_rows(values, prose)
+    except ValidationError as error:
+        return _unparseable(explain(error))
+
+
+def _is_document(value: Any) -> bool:
+    return isinstance(value, dict) and (
+        bool(value.keys() & {"findings", "runs", "diagnostics"})
+        or value.keys() == {"source"}
+        or ("type" not in value and bool(value.keys() & {"status", "error"}))
+    )
+
+
+def _read_document(document: dict[str, Any]) -> Review:
+    if "findings" not in document:
+        if "runs" in document:
+            return read_sarif(document)
+        if document.keys() & {"diagnostics", "source"}:
+            return read_rdjson(document)
+    return add_account(read_findings(document.get("findings")), document)
+
+
+def _read_rows(values: list[Any], prose: bool) -> Review | None:
+    is_array = len(values) == 1 and isinstance(values[0], list)
+    rows = values[0] if is_array else values
+    types = {str(dig(row, "type")) for row in rows}
+    if types & {"result", "system", "assistant"}:
+        return read_claude(rows, prose=prose)
+    if any(kind.startswith(("thread.", "turn.", "item.")) for kind in types):
+        return read_codex(rows, prose=prose)
+    if rows and not is_array and all(dig(row, "message") for row in rows) and any(dig(row, "location") for row in rows):
+        return read_rdjson({"diagnostics": rows})
+    if (rows or is_array) and all(dig(row, "text") for row in rows):
+        review = read_findings(rows)
+        review.format_compliant = False
+        return review
+    return None
+
+
+def _unparseable(problem: str) -> Review:
+    return Review(failure=Failure(Cause.UNPARSEABLE, problem), format_compliant=False)

@@ -1,0 +1,78 @@
+"""Makes findings' paths relative to the repository's root."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from reviewbench.domain.diff import resolve_path
+from reviewbench.intake.outputs.review import Claim, Review
+
+_ABSOLUTE = re.compile(r"/|[A-Z]:/")
+
+
+def relocate(review: Review, changed: Collection[str], root: str | None = None, checkout: Path | None = None) -> None:
+    """`changed` holds the diff's paths. Where the tool did not run in `root`, its folder is worked out from them."""
+    given = {claim.path: _normal(claim.path) for claim in review.claims if claim.path}
+    roots = [_normal(root)] if root else []
+    elsewhere = [path for path in given.values() if _ABSOLUTE.match(_inside(path, roots))]
+    roots += _likely_root(elsewhere, changed)
+    paths = {written: _inside(path, roots) for written, path in given.items()}
+    for written, path in paths.items():
+        # Models copy the diff's `b/`, or give only the end of a path. A linter means what it says.
+        if not review.from_linter and not (checkout and _exists(checkout, path)):
+            paths[written] = resolve_path(path, changed) or path
+    prefix = _prefix_pattern(roots, paths.values())
+    review.claims = [_moved(claim, paths.get(claim.path or ""), prefix) for claim in review.claims]
+
+
+def _normal(path: str) -> str:
+    if path.startswith("file:"):
+        path = unquote(re.sub(r"^file:(//)?", "", path))
+    path = re.sub(r"^/?([A-Za-z]):/", lambda found: f"{found[1].upper()}:/", path.replace("\\", "/"))
+    return posixpath.normpath(path)
+
+
+def _inside(path: str, roots: Iterable[str]) -> str:
+    for root in roots:
+        if f"{path}/".startswith(f"{root}/"):
+            return path[len(root) + 1 :] or "."
+    return path
+
+
+def _exists(checkout: Path, path: str) -> bool:
+    try:
+        return (checkout / path).exists()
+    except (OSError, ValueError):
+        return False
+
+
+def _likely_root(paths: list[str], changed: Collection[str]) -> list[str]:
+    """Of the folders that turn some path into a changed one, that which holds most paths, then matches most."""
+    matches = Counter(
+        path[: slash.start()] for path in paths for slash in re.finditer("/", path) if path[slash.end() :] in changed
+    )
+    held = {root: sum(path.startswith(f"{root}/") for path in paths) for root in matches}
+    return [max(matches, key=lambda root: (held[root], matches[root], -len(root)))] if matches else []
+
+
+def _prefix_pattern(roots: list[str], paths: Iterable[str]) -> re.Pattern[str] | None:
+    """A short root such as `/app` may also begin a route in a claim, so it goes only from before a known file."""
+    before_a_file = rf"(?=[\\/]+(?:{'|'.join(map(_any_slashes, paths))}))"
+    folders = [
+        _any_slashes(spelling) if root.count("/") > 1 else rf"(?<![\w.]){_any_slashes(spelling)}{before_a_file}"
+        for root in filter(None, roots)
+        for spelling in (root, quote(root, safe="/:", errors="replace"))
+    ]
+    return re.compile(rf"(?:file:/*)?(?:{'|'.join(folders)})(?:([\\/]+)|(?![\w-]))", re.I) if folders else None
+
+
+def _any_slashes(path: str) -> str:
+    return r"[\\/]{1,2}".join(map(re.escape, path.split("/")))
+
+
+def _moved(claim: Claim, path: str | None, prefix: re.Pattern[str] | None) -> Claim:
+    text = prefix.sub(lambda found: "" if found[1] else ".", claim.text) if prefix else claim.text
+    return claim.model_copy(update={"path": None if path == "." else path, "text": text or claim.text})

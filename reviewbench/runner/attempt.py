@@ -1,0 +1,118 @@
+"""One attempt at a run: what it has done so far, and the record that this makes."""
+
+import threading
+import time
+from collections.abc import Callable
+from copy import copy, deepcopy
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from reviewbench.domain.arms import DrivenArm
+from reviewbench.domain.failures import Cause, Failure, Stop
+from reviewbench.domain.records import Run
+from reviewbench.domain.vocabulary import CostBasis, RunStatus
+from reviewbench.intake.outputs.review import Review
+from reviewbench.intake.remote.deadline import Deadline
+from reviewbench.runner.brief import Brief
+from reviewbench.runner.spend import Cost, Spend
+
+_ERROR_CHARACTERS = 2000
+
+
+class Slot(NamedTuple):
+    """A run that the protocol calls for."""
+
+    case_id: int
+    arm: str
+    repetition: int
+
+
+@dataclass
+class Attempt:
+    slot: Slot
+    brief: Brief
+    arm: DrivenArm
+    described: dict[str, Any]
+    """The columns of its run that are known beforehand."""
+    cancelled: threading.Event
+    checkpoint: Callable[["Attempt"], None]
+    """Saves its progress against a kill."""
+    afford: Callable[[float], None]
+    """Raises Failure if this many more dollars would pass the spending cap."""
+    review: Review = field(default_factory=Review)
+    outputs: list[str] = field(default_factory=list)
+    prompts: list[str] = field(default_factory=list)
+    delivered: bool | None = None
+    """Whether the reviewer was given the whole diff."""
+    leftovers: dict[str, Any] = field(default_factory=dict)
+    """The folder and the process that a kill would leave behind."""
+    is_timed: bool = True
+    _began: float | None = None
+    _ended: float | None = None
+
+    def __post_init__(self) -> None:
+        self.spend = Spend(self.arm.prices)
+        self._taken_up = time.perf_counter()
+        self._started_at = datetime.now(UTC).isoformat(timespec="microseconds")
+
+    def begin(self) -> Deadline:
+        """Start the review's clock. What came before, such as the checkout, is queue time."""
+        self._began = time.perf_counter()
+        return Deadline(self.arm.timeout_seconds, self.cancelled)
+
+    @property
+    def has_begun(self) -> bool:
+        return self._began is not None
+
+    def end(self) -> None:
+        self._ended = self._ended or time.perf_counter()
+
+    def cut_short(self, failure: Failure) -> "Attempt":
+        """The attempt as it stands, ended by this failure. Its worker may go on changing the original."""
+        ended = copy(self)
+        ended.review, ended.spend = replace(self.review, failure=failure), deepcopy(self.spend)
+        return ended
+
+    def cost(self, failure: Failure | None = None) -> Cost:
+        turned_away = failure and failure.cause in (Stop.WRONG_KEY, Stop.EMPTY_ACCOUNT, Stop.SETUP)
+        if not self.has_begun or (turned_away and not any(charge.usd for charge in self.spend.charges)):
+            return Cost(0, CostBasis.ESTIMATED, "nothing was served")
+        return self.spend.cost(self._seconds() or 0)
+
+    def record(self, failure: Failure | None, exclusion: str | None = None) -> Run:
+        cost, review = self.cost(failure), self.review
+        if failure and isinstance(failure.cause, Stop):
+            exclusion = failure.cause
+        waited = (self._began or time.perf_counter()) - self._taken_up
+        outputs = [*self.outputs, failure.output] if failure and failure.output else self.outputs
+        return Run(
+            source=f"The run of arm '{self.slot.arm}' on case '{self.brief.case}'",
+            case=self.brief.case,
+            arm=self.slot.arm,
+            repetition=self.slot.repetition,
+            status=RunStatus.EXCLUDED if exclusion else failure.status if failure else RunStatus.COMPLETED,
+            exclusion_reason=exclusion,
+            error=failure.describe()[:_ERROR_CHARACTERS].encode(errors="replace").decode() if failure else None,
+            seconds=self._seconds(),
+            queue_seconds=review.queue_seconds if review.queue_seconds is not None or not self.is_timed else waited,
+            cost_usd=cost.usd,
+            cost_basis=cost.basis,
+            price_basis=cost.price_basis,
+            model=" ".join((review.model or self.arm.model or "").split())[:200] or None,
+            mandatory_pages_complete=False if failure and failure.cause == Cause.TOO_LARGE else self.delivered,
+            treatment_delivered=review.treatment_delivered,
+            format_compliant=review.format_compliant,
+            started_at=self._started_at,
+            metrics=self.metrics(),
+            raw_output="\n".join(outputs) if outputs else None,
+            **self.described,
+        )
+
+    def metrics(self) -> dict[str, float]:
+        return self.review.metrics | self.spend.metrics
+
+    def _seconds(self) -> float | None:
+        if self.review.seconds is not None or not self.is_timed or self._began is None:
+            return self.review.seconds
+        return (self._ended or time.perf_counter()) - self._began

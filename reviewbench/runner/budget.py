@@ -1,0 +1,56 @@
+"""Cost estimates, and the spending cap."""
+
+from collections.abc import Collection
+from statistics import fmean
+
+from reviewbench.domain.failures import Failure, Stop
+from reviewbench.runner.attempt import Attempt
+from reviewbench.runner.plan import Plan
+from reviewbench.runner.reviewers.base import Call
+from reviewbench.runner.spend import guessed_cost
+
+ANSWER_TOKENS = 1000
+"""The length of an answer, until one has been seen."""
+
+
+def estimate(plan: Plan, arm: str, calls: list[Call]) -> float | None:
+    """From the arm's earlier runs, or from its prices. Never less than what the prompts alone cost."""
+    settings, past = plan.reviewers[arm].arm, plan.past_costs[arm]
+    characters = sum(call.prompt_characters for call in calls)
+    if past:
+        return max(fmean(past), guessed_cost(settings.prices, characters) or 0)
+    if settings.prices and (settings.prices.per_run is not None or settings.prices.per_hour == 0):
+        return settings.prices.per_run or 0
+    answer = min(getattr(settings, "max_tokens", None) or ANSWER_TOKENS, ANSWER_TOKENS)
+    return guessed_cost(settings.prices, characters, answer * len(calls))
+
+
+class Budget:
+    def __init__(self, plan: Plan, cap: float) -> None:
+        self._plan, self.cap = plan, cap
+        self.spent = 0.0
+        """By recorded runs, and by other runners' runs in progress."""
+        self._reserved: dict[int, float] = {}
+
+    def admit(self, attempt: Attempt, active: Collection[Attempt]) -> bool:
+        """False if it must wait for the active runs to show their cost. Raises Failure if it can never start."""
+        plan, arm = self._plan, attempt.slot.arm
+        expected = estimate(plan, arm, plan.reviewers[arm].calls(attempt.brief, attempt.slot.repetition)) or 0
+        if self.spent + expected > self.cap or (self.spent >= self.cap > 0):
+            raise self._reached()
+        # Runs in parallel cannot be called back, so each reserves the most that its arm has ever cost.
+        reserve = max([expected, *plan.past_costs[arm]])
+        held = sum(max(self._reserved[id(other)], other.cost().usd or 0) for other in active)
+        is_untried = arm not in plan.proven_arms
+        if active and (is_untried or self.spent + held + reserve > self.cap):
+            return False
+        self._reserved = {id(other): self._reserved[id(other)] for other in active} | {id(attempt): reserve}
+        return True
+
+    def afford(self, usd: float, active: Collection[Attempt]) -> None:
+        if self.spent + sum(attempt.cost().usd or 0 for attempt in active) + usd > self.cap:
+            raise self._reached()
+
+    def _reached(self) -> Failure:
+        message = f"${self.spent:,.4f} is spent, and going on would pass the spending cap of ${self.cap:g}"
+        return Failure(Stop.SPENDING_CAP, message)

@@ -1,0 +1,40 @@
+"""An arm's configuration as each run records it, so that a changed arm's results never join the old ones."""
+
+import json
+from typing import Any
+
+from reviewbench.domain.collection import Collection
+from reviewbench.domain.hashing import digest
+from reviewbench.runner.reviewers.base import Reviewer
+
+_LONGEST_VALUE = 5000
+# These do not change what the reviewer does.
+_INCIDENTAL = {"notes", "known_as", "prices", "api_key_env", "api_key_header", "prompt_file"}
+
+
+def configuration_of(reviewer: Reviewer, rules: Collection) -> str:
+    """Defaults are left out, so that a later release's new key is not a change."""
+    settings = reviewer.arm.model_dump(mode="json", exclude_defaults=True)
+    settings |= rules.model_dump(mode="json", exclude_defaults=True, include={"withhold_paths", "withhold_patterns"})
+    if files := reviewer.files():
+        settings["digests"] = files
+    return json.dumps({name: _short(value) for name, value in settings.items()}, sort_keys=True, ensure_ascii=False)
+
+
+def differences(recorded: str, current: str) -> list[str]:
+    """The settings that make it another arm."""
+    try:
+        old, new = _flat(json.loads(recorded)), _flat(json.loads(current))
+    except (ValueError, TypeError):
+        return ["configuration"]
+    return sorted(name for name in (old.keys() | new.keys()) - _INCIDENTAL if old.get(name) != new.get(name))
+
+
+def _flat(settings: dict[str, Any]) -> dict[str, Any]:
+    flat = dict(settings)
+    return {f"the text of {name}": value for name, value in dict(flat.pop("digests", {})).items()} | flat
+
+
+def _short(value: Any) -> Any:
+    text = json.dumps(value, sort_keys=True)
+    return value if len(text) <= _LONGEST_VALUE else f"digest {digest(text)}"

@@ -1,0 +1,126 @@
+"""What every provider shares: keys, retries, and telling whose failure an error is."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any
+
+from reviewbench.domain.arms import ServedArm
+from reviewbench.domain.failures import Cause, Failure, Stop
+from reviewbench.domain.vocabulary import CostBasis
+from reviewbench.intake.outputs.review import dig
+from reviewbench.intake.remote.deadline import Deadline
+from reviewbench.intake.remote.keys import Redactor, read_key
+from reviewbench.intake.remote.transport import Response, Transient, Transport, with_retries
+from reviewbench.runner.spend import Spend
+
+_EMPTY_ACCOUNT = re.compile(
+    r"insufficient_quota|enforced_spend_limit_reached|billing_error|billing_hard_limit|credit balance is too low"
+)
+_WRONG_KEY = re.compile(r"invalid_api_key|API_KEY_INVALID|API key not valid|authentication_error")
+_OVERFLOW = re.compile(
+    r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long|request_too_large",
+    re.IGNORECASE,
+)
+_MODERATED = re.compile(r"content_filter|content_policy|moderation|flagged", re.IGNORECASE)
+
+
+@dataclass
+class Reply:
+    text: str
+    model: str | None = None
+    """The model that answered."""
+    tokens: dict[str, float] = field(default_factory=dict)
+    cost_usd: float | None = None
+    """What the server said that it cost."""
+    cost_basis: CostBasis = CostBasis.BILLED
+    failure: Failure | None = None
+    """An answer that was cut off or refused is still paid for."""
+
+
+class Client(ABC):
+    url: str
+
+    def __init__(self, arm: ServedArm, redact: Redactor | None = None) -> None:
+        self.arm = arm
+        self._redact = redact or Redactor([arm.api_key_env])
+
+    def ask(self, prompt: str, spend: Spend, deadline: Deadline | None = None) -> Reply:
+        """Look at the reply's `failure`. Raises Failure if there was no answer. `spend` gains every try's cost."""
+        return self.post(self.body(prompt), len(prompt), spend, deadline)
+
+    def post(self, body: dict[str, Any], length: int, spend: Spend, deadline: Deadline | None = None) -> Reply:
+        limit = deadline or Deadline(self.arm.timeout_seconds)
+        transport = Transport(self.headers(self.key()), self._redact)
+        return with_retries(
+            lambda: self._once(transport, body, length, spend, limit),
+            self.arm.retries,
+            limit,
+            lambda seconds: spend.count(retries=1, retry_wait_seconds=seconds),
+        )
+
+    def key(self) -> str | None:
+        """Raises UserError if it is missing."""
+        return read_key(self.arm.api_key_env) if self.arm.api_key_env else None
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        name = self.arm.api_key_header or "Authorization"
+        signed = {name: f"Bearer {key}" if name.lower() == "authorization" else key} if key else {}
+        return self.arm.headers | signed
+
+    @abstractmethod
+    def body(self, prompt: str) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def read(self, response: Response) -> Reply: ...
+
+    def _once(self, transport: Transport, body: Any, length: int, spend: Spend, deadline: Deadline) -> Reply:
+        deadline.remaining()
+        spend.unanswered.append(length)
+        try:
+            response = transport.send(self.url, deadline, body=body)
+        except Transient as failure:
+            if not failure.unanswered:
+                spend.unanswered.pop()
+            raise
+        spend.unanswered.pop()
+        error = _error_in(response)
+        if error and not dig(response.body, "usage"):
+            raise error
+        reply = self.read(response)
+        spend.charge(reply.tokens | {"model_turns": 1}, reply.cost_usd, reply.cost_basis)
+        if error:
+            raise error
+        if isinstance(reply.failure, Transient):
+            raise reply.failure
+        return reply
+
+
+def _error_in(response: Response) -> Failure | None:
+    status = response.status
+    if status < 300:
+        # OpenRouter has sent its 200 before the model fails.
+        error = dig(response.body, "error") or dig(response.body, "choices.0.error")
+        if not error:
+            return None
+        code = str(dig(error, "code"))
+        status = int(code) if code.isdecimal() and len(code) == 3 else 502
+    cause = _cause(status, response.text)
+    should_retry = response.headers.get("x-should-retry")
+    if cause in (Cause.RATE_LIMIT, Cause.SERVER_ERROR) and should_retry != "false":
+        return response.transient(Cause(cause))
+    return Failure(cause, response.complaint(), output=response.text, absent=status in (404, 405) or status // 100 == 3)
+
+
+def _cause(status: int, text: str) -> Cause | Stop:
+    if status == 402 or _EMPTY_ACCOUNT.search(text):
+        return Stop.EMPTY_ACCOUNT
+    if status in (400, 403) and _MODERATED.search(text):
+        return Cause.REFUSED
+    if status in (401, 403) or _WRONG_KEY.search(text):
+        return Stop.WRONG_KEY
+    if status == 413 or _OVERFLOW.search(text):
+        return Cause.TOO_LARGE
+    if status == 429:
+        return Cause.RATE_LIMIT
+    return Cause.SERVER_ERROR if status in (408, 409) or status >= 500 else Cause.REJECTED

@@ -1,0 +1,120 @@
+"""Chat completions, and Anthropic's messages."""
+
+from typing import Any
+from urllib.parse import urlsplit, urlunsplit
+
+from reviewbench.domain.arms import AnthropicArm, ModelArm
+from reviewbench.domain.failures import Cause, Failure
+from reviewbench.intake.outputs.review import dig
+from reviewbench.intake.outputs.usage import amount, anthropic_tokens, openai_tokens
+from reviewbench.intake.remote.keys import Redactor, read_key
+from reviewbench.intake.remote.transport import Response, Transient
+from reviewbench.runner.models.client import Client, Reply
+
+# The newer version refuses `temperature`.
+ANTHROPIC_VERSION = "2023-06-01"
+USUAL_KEYS = {"api.openai.com": "OPENAI_API_KEY", "api.anthropic.com": "ANTHROPIC_API_KEY"}
+_FINISHED = ("stop", "end_turn", "stop_sequence", "eos", "eos_token")
+_REFUSALS = ("content_filter", "refusal")
+_PROVIDER_FAULTS = ("error", "insufficient_system_resource")
+
+
+class ModelClient(Client):
+    arm: ModelArm
+    endpoint: str
+
+    def __init__(self, arm: ModelArm, redact: Redactor | None = None) -> None:
+        super().__init__(arm, redact)
+        parts = urlsplit(arm.base_url)
+        self.host = parts.hostname or ""
+        self.url = urlunsplit(parts._replace(path=self._root(parts.path.rstrip("/")) + self.endpoint))
+
+    def key(self) -> str | None:
+        return super().key() or (read_key(USUAL_KEYS[self.host]) if self.host in USUAL_KEYS else None)
+
+    def _root(self, path: str) -> str:
+        return path.removesuffix(self.endpoint)
+
+
+class OpenAIClient(ModelClient):
+    endpoint = "/chat/completions"
+
+    def body(self, prompt: str) -> dict[str, Any]:
+        arm = self.arm
+        system = [{"role": "system", "content": arm.system}] if arm.system else []
+        # OpenAI's reasoning models refuse `max_tokens`, and several other servers read nothing else.
+        is_openai = self.host.endswith(("api.openai.com", ".azure.com"))
+        settings = {
+            "max_completion_tokens" if is_openai else "max_tokens": arm.max_tokens,
+            "temperature": arm.temperature,
+            "reasoning_effort": arm.reasoning,
+        }
+        messages = [*system, {"role": "user", "content": prompt}]
+        return {"model": arm.model, "messages": messages} | _given(settings) | arm.extra_body
+
+    def read(self, response: Response) -> Reply:
+        body, choice = response.body, dig(response.body, "choices.0")
+        content, refusal = dig(choice, "message.content"), dig(choice, "message.refusal")
+        text = content if isinstance(content, str) else _text_blocks(content)
+        reply = Reply(text, _model(body), openai_tokens(dig(body, "usage")), amount(body, "usage.cost"))
+        if refusal:
+            reply.failure = Failure(Cause.REFUSED, f"the model refused: {refusal}", output=response.text)
+        else:
+            reply.failure = _unfinished(dig(choice, "finish_reason"), text, response)
+        return reply
+
+
+class AnthropicClient(ModelClient):
+    endpoint = "/v1/messages"
+
+    def headers(self, key: str | None) -> dict[str, str]:
+        signed = super().headers(key) if self.arm.api_key_header or not key else self.arm.headers | {"x-api-key": key}
+        return {"anthropic-version": ANTHROPIC_VERSION} | signed
+
+    def body(self, prompt: str) -> dict[str, Any]:
+        arm = self.arm
+        settings = {
+            "max_tokens": arm.max_tokens,
+            "system": arm.system,
+            "temperature": arm.temperature,
+            "output_config": arm.reasoning and {"effort": arm.reasoning},
+        }
+        return (
+            {"model": arm.model, "messages": [{"role": "user", "content": prompt}]} | _given(settings) | arm.extra_body
+        )
+
+    def read(self, response: Response) -> Reply:
+        body = response.body
+        reply = Reply(_text_blocks(dig(body, "content")), _model(body), anthropic_tokens(dig(body, "usage")))
+        reply.failure = _unfinished(dig(body, "stop_reason"), reply.text, response)
+        return reply
+
+    def _root(self, path: str) -> str:
+        return super()._root(path).removesuffix("/v1")
+
+
+def model_client(arm: ModelArm, redact: Redactor | None = None) -> ModelClient:
+    return AnthropicClient(arm, redact) if isinstance(arm, AnthropicArm) else OpenAIClient(arm, redact)
+
+
+def _given(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _model(body: Any) -> str | None:
+    return name if isinstance(name := dig(body, "model"), str) else None
+
+
+def _text_blocks(content: Any) -> str:
+    blocks = content if isinstance(content, list) else []
+    return "".join(str(block.get("text") or "") for block in blocks if dig(block, "type") == "text")
+
+
+def _unfinished(reason: Any, text: str, response: Response) -> Failure | None:
+    output = None if text.strip() else response.text
+    if reason in _PROVIDER_FAULTS:
+        return Transient(Cause.SERVER_ERROR, f"the answer ended with '{reason}'", output=response.text)
+    if reason and reason not in _FINISHED:
+        cause = Cause.REFUSED if reason in _REFUSALS else Cause.CUT_OFF
+        return Failure(cause, f"the answer ended with '{reason}'", output=output)
+    return None if text.strip() else Failure(Cause.UNPARSEABLE, "the reply holds no answer", output=output)

@@ -1,0 +1,1 @@
+"""Each kind of arm, behind one interface."""

@@ -1,0 +1,68 @@
+"""A bot that has already commented on the case's pull request."""
+
+import json
+
+from reviewbench.domain.arms import GitHubArm
+from reviewbench.domain.failures import Failure, Stop
+from reviewbench.domain.vocabulary import CostBasis
+from reviewbench.intake.outputs.paths import relocate
+from reviewbench.intake.outputs.review import Review, dig
+from reviewbench.intake.outputs.threads import author_key, moment, nothing_posted, posts_in, read_posts
+from reviewbench.intake.remote.github import GitHub, PullRequest, pull_request_at
+from reviewbench.intake.remote.keys import Redactor, read_key
+from reviewbench.runner.attempt import Attempt
+from reviewbench.runner.brief import Brief
+from reviewbench.runner.reviewers.base import Call, Reviewer
+from reviewbench.store.study import Study
+
+_PLACES = ("pulls/{}/comments", "pulls/{}/reviews", "issues/{}/comments")
+
+
+class BotReviewer(Reviewer):
+    arm: GitHubArm
+    provider = "github"
+    # Reading the same comments again would pass for a second review.
+    is_repeatable = False
+
+    def __init__(self, name: str, arm: GitHubArm, study: Study, redact: Redactor) -> None:
+        self.arm = arm
+
+    def cannot_review(self, brief: Brief) -> str | None:
+        return None if PullRequest.at(brief.url) and brief.head else "no pull request or no head"
+
+    def check(self, repositories: dict[str, str]) -> None:
+        if self.arm.api_key_env:
+            read_key(self.arm.api_key_env)
+
+    def calls(self, brief: Brief, repetition: int) -> list[Call]:
+        pull = pull_request_at(brief.url or "")
+        return [Call(f"GET {pull.api(self.arm.api_url)}/{place.format(pull.number)}", "") for place in _PLACES]
+
+    def review(self, attempt: Attempt) -> None:
+        # The time that reading takes says nothing of the bot.
+        attempt.is_timed = False
+        pull, logins = pull_request_at(attempt.brief.url or ""), self.arm.logins
+        github = GitHub(pull, attempt.begin(), self.arm.api_url, self.arm.api_key_env)
+        try:
+            items = [item for place in _PLACES for item in github.every(place.format(pull.number))]
+            own = [item for item in items if author_key(str(dig(item, "user.login"))) in map(author_key, logins)]
+            pushes = _pushes(github, pull) if any(not post.commit for post in posts_in(own)) else []
+        except Failure as failure:
+            # Nor is it the bot's failure if GitHub cannot be read.
+            raise Failure(failure.cause if isinstance(failure.cause, Stop) else Stop.SETUP, str(failure)) from failure
+        attempt.outputs.append(json.dumps(own, ensure_ascii=False))
+        attempt.spend.charge({}, None, CostBasis.ESTIMATED)
+        review = read_posts(list(posts_in(items)), logins, attempt.brief.head, pushes)
+        attempt.review = review or Review(failure=None if self.arm.silence == "clean" else nothing_posted(logins))
+        relocate(attempt.review, attempt.brief.paths)
+
+
+def _pushes(github: GitHub, pull: PullRequest) -> list[tuple[float, str]]:
+    try:
+        commits = github.every(f"pulls/{pull.number}/commits")
+    except Failure as failure:
+        if not failure.absent:
+            raise
+        commits = []
+    dated = ((moment(dig(commit, "commit.committer.date")), str(dig(commit, "sha"))) for commit in commits)
+    return [(at, commit) for at, commit in dated if at is not None]

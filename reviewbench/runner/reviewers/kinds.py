@@ -1,0 +1,23 @@
+"""Each kind's reviewer, imported only when an arm needs it."""
+
+from importlib import import_module
+
+from reviewbench.domain.arms import DrivenArm
+from reviewbench.intake.remote.keys import Redactor
+from reviewbench.runner.reviewers.base import Reviewer
+from reviewbench.store.study import Study
+
+_REVIEWERS = {
+    "command": ("command", "CommandReviewer"),
+    "python": ("function", "FunctionReviewer"),
+    "openai": ("served", "ModelReviewer"),
+    "anthropic": ("served", "ModelReviewer"),
+    "http": ("service", "ServiceReviewer"),
+    "github": ("bot", "BotReviewer"),
+}
+
+
+def make_reviewer(name: str, arm: DrivenArm, study: Study, redact: Redactor) -> Reviewer:
+    module, kind = _REVIEWERS[arm.kind]
+    reviewer: Reviewer = getattr(import_module(f"{__package__}.{module}"), kind)(name, arm, study, redact)
+    return reviewer

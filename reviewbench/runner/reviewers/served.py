@@ -1,0 +1,137 @@
+"""Reviewers behind an address, which get the diff page by page."""
+
+import json
+import re
+from abc import abstractmethod
+from typing import Any
+from urllib.parse import urlsplit
+
+from reviewbench.domain.arms import ModelArm, ServedArm
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.failures import Cause, Failure
+from reviewbench.domain.hashing import digest
+from reviewbench.intake.outputs.answers import read_answer
+from reviewbench.intake.outputs.paths import relocate
+from reviewbench.intake.outputs.review import Review, add_metrics
+from reviewbench.intake.outputs.usage import INPUT_TOKENS
+from reviewbench.intake.remote.deadline import Deadline
+from reviewbench.intake.remote.keys import Redactor
+from reviewbench.runner.attempt import Attempt
+from reviewbench.runner.brief import Brief
+from reviewbench.runner.models.client import Client, Reply
+from reviewbench.runner.models.providers import model_client
+from reviewbench.runner.paging import paginate
+from reviewbench.runner.prompts import placeholders, prompt_values, template_of
+from reviewbench.runner.reviewers.base import Call, Reviewer
+from reviewbench.runner.spend import guessed_cost
+from reviewbench.store.study import Study
+
+_SMALLEST_PAGE = 1000
+_SMALLEST_CONTEXT = 1024
+
+
+class ServedReviewer(Reviewer):
+    arm: ServedArm
+
+    def __init__(self, client: Client, study: Study) -> None:
+        self.arm, self._client = client.arm, client
+        self._template = template_of(self.arm, study.folder)
+        self.provider = urlsplit(client.url).hostname
+        if "diff" not in placeholders(self._template):
+            raise UserError("Its prompt has no {diff}, so the change would never be delivered.")
+
+    def files(self) -> dict[str, Any]:
+        return {"prompt": digest(self._template)}
+
+    def check(self, repositories: dict[str, str]) -> None:
+        self._client.key()
+
+    def calls(self, brief: Brief, repetition: int) -> list[Call]:
+        pages = paginate(brief.diff, self.arm.page_characters)
+        headers = self._client.headers(f"${self.arm.api_key_env}" if self.arm.api_key_env else None)
+        calls = []
+        for number, page in enumerate(pages, 1):
+            values = prompt_values(self._template, brief, page, number, len(pages))
+            body = self._body(values | {"prompt": "(the prompt below)"}, brief, repetition)
+            lines = [*(f"{name}: {value}" for name, value in headers.items()), json.dumps(body, ensure_ascii=False)]
+            calls.append(Call(f"POST {self._client.url}", "\n".join([*lines, values["prompt"]]), len(values["prompt"])))
+        return calls
+
+    def review(self, attempt: Attempt) -> None:
+        pages, done = paginate(attempt.brief.diff, self.arm.page_characters), 0
+        deadline = attempt.begin()
+        attempt.delivered = False
+        while done < len(pages) and not attempt.review.failure:
+            try:
+                reply = self._send(attempt, pages, done, deadline)
+            except Failure as failure:
+                if failure.cause != Cause.TOO_LARGE:
+                    raise
+                pages[done:] = _smaller(pages[done:], failure)
+            else:
+                done += 1
+                attempt.delivered = done == len(pages)
+                self._take(reply, attempt)
+
+    def _send(self, attempt: Attempt, pages: list[str], index: int, deadline: Deadline) -> Reply:
+        values = prompt_values(self._template, attempt.brief, pages[index], index + 1, len(pages))
+        prompt = values["prompt"]
+        if attempt.spend.charges:
+            attempt.checkpoint(attempt)
+            attempt.afford(guessed_cost(self.arm.prices, len(prompt)) or 0)
+        attempt.prompts.append(prompt)
+        body = self._body(values, attempt.brief, attempt.slot.repetition)
+        reply = self._client.post(body, len(prompt), attempt.spend, deadline)
+        attempt.review.model = reply.model or attempt.review.model
+        read = sum(reply.tokens.get(name, 0) for name in INPUT_TOKENS)
+        if _was_truncated(prompt, read):
+            raise Failure(Cause.TOO_LARGE, f"the server read only {read:,.0f} tokens of {len(prompt):,} characters")
+        return reply
+
+    def _take(self, reply: Reply, attempt: Attempt) -> None:
+        attempt.outputs.append(reply.text)
+        whole, page = attempt.review, Review(failure=reply.failure) if reply.failure else self._read(reply)
+        relocate(page, attempt.brief.paths)
+        whole.claims += page.claims
+        whole.failure = page.failure
+        for flag in ("format_compliant", "treatment_delivered"):
+            if getattr(page, flag) is not None and getattr(whole, flag) is not False:
+                setattr(whole, flag, getattr(page, flag))
+        if page.queue_seconds is not None:
+            whole.queue_seconds = (whole.queue_seconds or 0) + page.queue_seconds
+        add_metrics(whole.metrics, page.metrics | {"main_pages": 1})
+
+    @abstractmethod
+    def _body(self, values: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _read(self, reply: Reply) -> Review: ...
+
+
+class ModelReviewer(ServedReviewer):
+    def __init__(self, name: str, arm: ModelArm, study: Study, redact: Redactor) -> None:
+        super().__init__(model_client(arm, redact), study)
+
+    def _body(self, values: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]:
+        return self._client.body(values["prompt"])
+
+    def _read(self, reply: Reply) -> Review:
+        return read_answer(reply.text, prose=self.arm.prose)
+
+
+def _smaller(pages: list[str], failure: Failure) -> list[str]:
+    """The pages that are left, cut to half the size of the first, which did not fit."""
+    size = max(len(pages[0]) // 2, _SMALLEST_PAGE)
+    smaller = [part for page in pages for part in paginate(page, size)]
+    if len(smaller[0]) >= len(pages[0]):
+        raise failure
+    return smaller
+
+
+def _was_truncated(prompt: str, tokens: float) -> bool:
+    """Ollama drops what does not fit, and only its count of tokens shows it."""
+    if tokens < _SMALLEST_CONTEXT or len(prompt) < 4.5 * tokens:
+        return False
+    fills_a_context = any(abs(tokens - 2**power) <= 2 for power in range(10, 22))
+    # No tokenizer needs fewer tokens than there are words.
+    return fills_a_context or tokens < len(re.findall(r"\w+", prompt))

@@ -1,0 +1,81 @@
+"""Any HTTP service that takes a prompt and answers with comments."""
+
+import json
+from typing import Any
+
+from reviewbench.domain.arms import HttpArm
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.failures import Cause, Failure
+from reviewbench.domain.vocabulary import CostBasis
+from reviewbench.intake.outputs.answers import read_answer
+from reviewbench.intake.outputs.findings_json import add_account, read_findings
+from reviewbench.intake.outputs.review import Review, dig
+from reviewbench.intake.outputs.usage import amount, openai_tokens
+from reviewbench.intake.remote.keys import Redactor
+from reviewbench.intake.remote.transport import Response
+from reviewbench.runner.brief import Brief
+from reviewbench.runner.models.client import Client, Reply
+from reviewbench.runner.prompts import fill, placeholders
+from reviewbench.runner.reviewers.served import ServedReviewer
+from reviewbench.store.study import Study
+
+_ACCOUNT = ("queue_seconds", "treatment_delivered", "metrics", "phases")
+
+
+class ServiceClient(Client):
+    arm: HttpArm
+
+    def __init__(self, arm: HttpArm, redact: Redactor) -> None:
+        super().__init__(arm, redact)
+        self.url = arm.url
+
+    def body(self, prompt: str, **values: str) -> dict[str, Any]:
+        return {name: _filled(value, values | {"prompt": prompt}) for name, value in self.arm.body.items()}
+
+    def read(self, response: Response) -> Reply:
+        body, model = response.body, dig(response.body, "model")
+        basis = CostBasis.BILLED if dig(body, "cost_basis") == CostBasis.BILLED else CostBasis.ESTIMATED
+        tokens = openai_tokens(dig(body, "usage"))
+        reply = Reply(response.text, model if isinstance(model, str) else None, tokens, amount(body, "cost_usd"), basis)
+        if body is None:
+            reply.failure = Failure(Cause.UNPARSEABLE, "the reply is not JSON")
+        return reply
+
+
+class ServiceReviewer(ServedReviewer):
+    arm: HttpArm
+
+    def __init__(self, name: str, arm: HttpArm, study: Study, redact: Redactor) -> None:
+        if not placeholders(json.dumps(arm.body)) & {"prompt", "diff"}:
+            raise UserError("Its body has neither {prompt} nor {diff}, so the change would never be delivered.")
+        self._service = ServiceClient(arm, redact)
+        super().__init__(self._service, study)
+
+    def _body(self, values: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]:
+        return self._service.body(**values, case=brief.case, repetition=str(repetition))
+
+    def _read(self, reply: Reply) -> Review:
+        body = json.loads(reply.text)
+        items = dig(body, self.arm.findings_at)
+        if items is None and "findings_at" not in self.arm.model_fields_set:
+            items = dig(body, "findings")
+        if isinstance(items, str):
+            return read_answer(items, prose=self.arm.prose)
+        if not isinstance(items, list):
+            problem = f"the reply has no list at '{self.arm.findings_at}'"
+            return Review(failure=Failure(Cause.UNPARSEABLE, problem), format_compliant=False)
+        review = read_findings(items, self.arm.fields)
+        # A service's own names for the fields are its format.
+        review.format_compliant = not review.failure
+        account = {name: value for name in _ACCOUNT if (value := dig(body, name)) is not None}
+        if dig(body, "status") in ("failed", "timeout", "incomplete"):
+            account["status"] = body["status"]
+        return add_account(review, account)
+
+
+def _filled(value: Any, values: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _filled(item, values) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_filled(item, values) for item in value]
+    return fill(value, values) if isinstance(value, str) else value
