@@ -11,8 +11,12 @@ from reviewbench.domain.vocabulary import PENDING, Category, Origin, Severity, V
 
 _VERDICT_ORDER = {name: at for at, name in enumerate((Verdict.SUPPORTED, Verdict.UNRESOLVED, PENDING))}
 # An unlabelled defect may be anything, so it comes after the grave ones and before the slight ones.
-_CATEGORY_ORDER = {name: at for at, name in enumerate((Category.RUNTIME, None, *list(Category)[1:]))}
-_SEVERITY_ORDER = {name: at for at, name in enumerate((*list(Severity)[:2], None, *list(Severity)[2:]))}
+_CATEGORY_ORDER: dict[str | None, int] = {
+    name: at for at, name in enumerate((Category.RUNTIME, None, *list(Category)[1:]))
+}
+_SEVERITY_ORDER: dict[str | None, int] = {
+    name: at for at, name in enumerate((*list(Severity)[:2], None, *list(Severity)[2:]))
+}
 
 
 class Change(StrEnum):

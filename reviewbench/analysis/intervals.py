@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import exp, sqrt
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,11 +43,20 @@ class Scale(Enum):
 
 
 @lru_cache(maxsize=4096)
-def t_quantile(families: int, error_rate: float) -> float:
-    return float(stdtrit(families - 1, 1 - error_rate / 2))
+def _reach(families: int, error_rate: float, growth: float) -> float:
+    """How many of today's standard errors an interval reaches on each side."""
+    return float(stdtrit(families * growth - 1, 1 - error_rate / 2)) / sqrt(growth)
 
 
-@dataclass(frozen=True)
+class Evidence(Protocol):
+    @property
+    def families(self) -> int: ...
+
+    def estimate(self, error_rate: float = ERROR_RATE, growth: float = 1) -> Estimate:
+        """With `growth`, the interval that so many times the cases would give, if they were like these."""
+
+
+@dataclass
 class Ratio:
     """A sum over another sum, each held by family."""
 
@@ -57,39 +66,27 @@ class Ratio:
     undefined: str
     """The reason to give when the bottom is nothing."""
 
-    @cached_property
-    def total(self) -> float:
-        return float(self.bottom.sum())
-
-    @cached_property
-    def value(self) -> float:
-        return float(self.top.sum()) / self.total
-
-    @cached_property
-    def families(self) -> int:
-        return int(np.count_nonzero(self.bottom))
-
-    @cached_property
-    def shifts(self) -> Array:
-        """How the value moves when each family is left out."""
+    def __post_init__(self) -> None:
+        self.families = int(np.count_nonzero(self.bottom))
+        self.total = float(self.bottom.sum())
+        self.value = float(self.top.sum()) / self.total if self.families else 0.0
+        # How the value moves when each family is left out.
         rest = self.total - self.bottom
-        return np.asarray((self.value * self.bottom - self.top) / np.where(rest > 1e-12, rest, np.inf))
+        self.shifts: Array = (self.value * self.bottom - self.top) / np.maximum(rest, 1e-9)
+        self.spread = float(self.shifts @ self.shifts)
+        self.variance = self.spread * (self.families - 1) / max(self.families, 1)
 
-    @cached_property
-    def variance(self) -> float:
-        return float(self.shifts @ self.shifts) * (self.families - 1) / self.families
-
-    def estimate(self, error_rate: float = ERROR_RATE) -> Estimate:
+    def estimate(self, error_rate: float = ERROR_RATE, growth: float = 1) -> Estimate:
         if not self.families:
             return Estimate(reason=self.undefined)
         value = exp(self.value) if self.scale is Scale.LOG else self.value
         if self.families < MIN_FAMILIES:
             return Estimate(value=value, reason=TOO_FEW)
-        low, high = self.bounds(error_rate)
+        low, high = self.bounds(error_rate, growth)
         return Estimate(value=value, low=low, high=high)
 
-    def bounds(self, error_rate: float) -> tuple[float, float]:
-        t = t_quantile(self.families, error_rate)
+    def bounds(self, error_rate: float, growth: float = 1) -> tuple[float, float]:
+        t = _reach(self.families, error_rate, growth)
         if self.scale is Scale.SHARE:
             return self._wilson(t)
         if self.scale is Scale.COUNT:
@@ -103,11 +100,11 @@ class Ratio:
     def _wilson(self, t: float) -> tuple[float, float]:
         share = min(max(self.value, 0), 1)
         size: float = self.families
-        if self.variance > _NO_VARIANCE:
+        if self.variance > _NO_VARIANCE and 0 < share < 1:
             size = min(share * (1 - share) / self.variance, max(self.total, self.families))
         pull = t * t / size
         reach = sqrt(pull * share * (1 - share) + pull * pull / 4)
-        low, high = ((share + pull / 2 + side * reach) / (1 + pull) for side in (-1, 1))
+        low, high = (share + pull / 2 - reach) / (1 + pull), (share + pull / 2 + reach) / (1 + pull)
         return max(min(low, share), 0), min(max(high, share), 1)
 
     def _count_score(self, t: float) -> tuple[float, float]:
@@ -118,9 +115,9 @@ class Ratio:
         return max(self.value + pull / 2 - reach, 0), self.value + pull / 2 + reach
 
 
-@dataclass(frozen=True)
-class Difference:
-    """A challenger's ratio less the baseline's, over the same families."""
+@dataclass
+class Contrast:
+    """A challenger's ratio against the baseline's, over the same families."""
 
     challenger: Ratio
     baseline: Ratio
@@ -130,48 +127,90 @@ class Difference:
         return min(self.challenger.families, self.baseline.families)
 
     @property
+    def undefined(self) -> str:
+        return f"for the baseline, {self.baseline.undefined}" if self.challenger.families else self.challenger.undefined
+
+
+class Difference(Contrast):
+    @property
+    def value(self) -> float:
+        return self.challenger.value - self.baseline.value
+
+    @property
     def shifts(self) -> Array:
         return np.asarray(self.challenger.shifts - self.baseline.shifts)
 
-    def estimate(self, error_rate: float = ERROR_RATE) -> Estimate:
+    def estimate(self, error_rate: float = ERROR_RATE, growth: float = 1) -> Estimate:
         """Joins the two intervals by MOVER, with the correlation that leaving out each family shows."""
-        first, second = self.challenger, self.baseline
+        first, second, value = self.challenger, self.baseline, self.value
         if not self.families:
-            return Estimate(reason=second.undefined if first.families else first.undefined)
-        value = first.value - second.value
+            return Estimate(reason=self.undefined)
         if self.families < MIN_FAMILIES:
             return Estimate(value=value, reason=TOO_FEW)
-        (first_low, first_high), (second_low, second_high) = first.bounds(error_rate), second.bounds(error_rate)
+        correlation = self._correlation(growth)
+
+        def join(ours: float, theirs: float) -> float:
+            return sqrt(max(ours * ours + theirs * theirs - 2 * correlation * ours * theirs, 0))
+
+        first_low, first_high = first.bounds(error_rate, growth)
+        second_low, second_high = second.bounds(error_rate, growth)
         return Estimate(
             value=value,
-            low=value - self._join(first.value - first_low, second_high - second.value),
-            high=value + self._join(first_high - first.value, second.value - second_low),
+            low=value - join(first.value - first_low, second_high - second.value),
+            high=value + join(first_high - first.value, second.value - second_low),
         )
 
-    @cached_property
-    def _correlation(self) -> float:
+    def _correlation(self, growth: float) -> float:
         first, second = self.challenger, self.baseline
         if min(first.variance, second.variance) <= _NO_VARIANCE:
             return 0
-        found = float(first.shifts @ second.shifts) / sqrt(
-            (first.shifts @ first.shifts) * (second.shifts @ second.shifts)
-        )
+        found = float(first.shifts @ second.shifts) / sqrt(first.spread * second.spread)
         # Arms that agree on every family so far may yet differ on the next, so the correlation is never taken as 1.
-        return found * (1 - 2 / self.families) if found > 0 else found
-
-    def _join(self, first: float, second: float) -> float:
-        return sqrt(max(first * first + second * second - 2 * self._correlation * first * second, 0))
+        return found * (1 - 1 / (self.families * growth)) if found > 0 else found
 
 
-def ratio_of_amounts(challenger: Ratio, baseline: Ratio, error_rate: float = ERROR_RATE) -> Estimate:
-    """A t interval on the log scale."""
-    if not challenger.families or not baseline.families:
-        return Estimate(reason=baseline.undefined if challenger.families else challenger.undefined)
-    if not baseline.value and challenger.value:
-        return Estimate(reason="the baseline's is zero")
-    value = challenger.value / baseline.value if baseline.value else 1
-    if baseline.families < MIN_FAMILIES:
-        return Estimate(value=value, reason=TOO_FEW)
-    shifts = challenger.shifts / (challenger.value or 1) - baseline.shifts / (baseline.value or 1)
-    factor = exp(min(t_quantile(baseline.families, error_rate) * sqrt(shifts @ shifts), 100))
-    return Estimate(value=value, low=value / factor, high=value * factor)
+class Quotient(Contrast):
+    def estimate(self, error_rate: float = ERROR_RATE, growth: float = 1) -> Estimate:
+        """A t interval on the log scale."""
+        ours, theirs = self.challenger, self.baseline
+        if not self.families:
+            return Estimate(reason=self.undefined)
+        if ours.value and not theirs.value:
+            return Estimate(reason="the baseline's is zero")
+        value = ours.value / theirs.value if theirs.value else 1
+        if self.families < MIN_FAMILIES:
+            return Estimate(value=value, reason=TOO_FEW)
+        shifts = ours.shifts / (ours.value or 1) - theirs.shifts / (theirs.value or 1)
+        factor = exp(min(_reach(self.families, error_rate, growth) * sqrt(shifts @ shifts), 100))
+        return Estimate(value=value, low=value / factor, high=value * factor)
+
+
+@dataclass
+class Percentile:
+    """Woodruff's interval: one for the share of values past the percentile, read back on the values' own scale."""
+
+    values: Array
+    weights: Array
+    family: Array
+    share: float
+
+    @property
+    def families(self) -> int:
+        return len(np.unique(self.family))
+
+    def estimate(self, error_rate: float = ERROR_RATE, growth: float = 1) -> Estimate:
+        if not len(self.values):
+            return Estimate(reason="no run was timed")
+        value = self._at(self.share)
+        if self.families < MIN_FAMILIES:
+            return Estimate(value=value, reason=TOO_FEW)
+        totals = np.bincount(self.family, self.weights)
+        within = Ratio(np.bincount(self.family, self.weights * (self.values <= value)), totals, Scale.SHARE, "")
+        variance = max(within.variance, self.share * (1 - self.share) / within.total)
+        reach = _reach(self.families, error_rate, growth) * sqrt(variance)
+        if self.share + reach > 1:
+            return Estimate(value=value, reason="too few cases to bound this percentile")
+        return Estimate(value=value, low=self._at(max(self.share - reach, 0)), high=self._at(self.share + reach))
+
+    def _at(self, share: float) -> float:
+        return float(np.quantile(self.values, share, weights=self.weights, method="inverted_cdf"))

@@ -5,6 +5,7 @@ import numpy as np
 from reviewbench.analysis import ratios
 from reviewbench.analysis.intervals import Difference, Estimate, Figures
 from reviewbench.analysis.tally import SUPPORTED, VERDICTS, Array, Tally
+from reviewbench.domain.adoption import SERIOUS
 from reviewbench.domain.vocabulary import Category, Origin, Severity, Split
 
 UNLABELLED = "unlabelled"
@@ -130,7 +131,7 @@ def _group_figures(tally: Tally, baseline: int | None) -> dict[str, GroupFigures
 def concern_classes(tally: Tally) -> dict[str, Array]:
     """Masks of the supported concerns: serious ones, and each category, severity and origin that occurs."""
     supported = tally.concerns.verdict == SUPPORTED
-    classes = {"serious": tally.concerns.serious}
+    classes = {SERIOUS: tally.concerns.serious}
     for field, vocabulary in (("category", Category), ("severity", Severity), ("origin", Origin)):
         labels = np.array([getattr(concern, field) or "" for concern in tally.snapshot.concerns], dtype=str)
         classes |= {str(label): labels == label for label in vocabulary}
@@ -143,7 +144,7 @@ def reference_classes(tally: Tally) -> dict[str, Array]:
     """Masks of the references: serious ones, and each category and severity."""
     references = tally.references
     return (
-        {"serious": references.serious}
+        {SERIOUS: references.serious}
         | {str(category): references.category == category for category in Category}
         | {str(severity): references.severity == severity for severity in Severity}
     )

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reviewbench.analysis.intervals import Ratio, Scale
+from reviewbench.analysis.intervals import Percentile, Ratio, Scale
 from reviewbench.analysis.tally import UNSUPPORTED, Array, Tally
 
 NO_RUN = "no counted run"
@@ -96,3 +96,13 @@ def typical_ratio(tally: Tally, challenger: Array, baseline: Array) -> Ratio:
     pairs = np.bincount(cases, minlength=len(tally.chosen))
     logs = tally.by_case(cases, np.log(challenger[usable]) - np.log(baseline[usable])) / np.maximum(pairs, 1)
     return over_cases(tally, tally.chosen & (pairs > 0), logs, 1, Scale.LOG, "no pair of runs was measured")
+
+
+def seconds_percentile(tally: Tally, arm: int, share: float) -> Percentile:
+    seconds, cases = tally.slots.seconds[arm], tally.slots.case
+    timed = ~np.isnan(seconds) & tally.chosen[cases]
+    return Percentile(seconds[timed], 1 / tally.sums.runs[arm][cases[timed]], tally.family[cases[timed]], share)
+
+
+def has_references(tally: Tally) -> bool:
+    return bool(tally.reference_count @ tally.chosen)

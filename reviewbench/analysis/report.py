@@ -1,20 +1,23 @@
 """The one report that the terminal, the JSON, the HTML file and the app all show."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from reviewbench.analysis import quality, ratios, resources
 from reviewbench.analysis.agreement import Agreement, agreement
 from reviewbench.analysis.coverage import Coverage, Overlap, concern_overlap, coverage, reference_overlap
+from reviewbench.analysis.decision import fragility
+from reviewbench.analysis.decision.deciding import Decision, Rank, Trial, deciding_cases
 from reviewbench.analysis.intervals import Difference, Estimate, Figures
 from reviewbench.analysis.quality import Differences, Group, Quality, Repetition, VerdictCounts
 from reviewbench.analysis.reading import read_snapshot
 from reviewbench.analysis.resources import Blend, Cost, Pair, PairedChange, Spread
 from reviewbench.analysis.snapshot import Snapshot
 from reviewbench.analysis.tally import SUPPORTED, Tally, count
+from reviewbench.analysis.units import listed
+from reviewbench.analysis.validity import Caveat, rule_changed_after_reveal, validity
+from reviewbench.domain.adoption import AdoptionRule
 from reviewbench.domain.errors import UserError, suggest
-from reviewbench.domain.vocabulary import Round
+from reviewbench.domain.vocabulary import PENDING, Round
 from reviewbench.store.study import Study
 
 MONTHLY_REVIEWS = 1000
@@ -68,15 +71,30 @@ class Comparison(Overlap, Differences):
     seconds: PairedChange
     cost: PairedChange
     metrics: dict[str, PairedChange]
+    reversals: dict[str, list[str]]
+    """For each figure, the case families without which it would favour the other arm."""
     timed_pairs: list[Pair]
     blends: list[Blend]
 
 
+class AppliedRule(Figures):
+    settings: AdoptionRule
+    after_reveal: bool
+    """It or its baseline was written or changed after a reveal."""
+    cases: str
+    """Those that it was applied to: all, holdout or tuning."""
+    ranking: list[Rank]
+
+
 class Report(Figures):
+    next_step: str | None
+    """What the study still lacks, if its figures are not final."""
     baseline: str | None
     intended_difference: str
     protocol_hash: str
     size: Size
+    rule: AppliedRule | None
+    decision: dict[str, Decision]
     arms: dict[str, ArmFigures]
     comparisons: dict[str, Comparison]
     groups: list[Group]
@@ -84,6 +102,7 @@ class Report(Figures):
     frontier: list[str]
     """The arms that give the most for their cost, cheapest first."""
     agreement: Agreement
+    validity: list[Caveat]
     coverage: Coverage
 
 
@@ -102,10 +121,6 @@ def choose_baseline(snapshot: Snapshot, asked: str | None) -> str | None:
     return asked
 
 
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(names)
-
-
 def report_of(tally: Tally, baseline: str | None = None, monthly_reviews: int = MONTHLY_REVIEWS) -> Report:
     snapshot = tally.snapshot
     baseline = choose_baseline(snapshot, baseline)
@@ -113,7 +128,13 @@ def report_of(tally: Tally, baseline: str | None = None, monthly_reviews: int = 
     builder = _Builder(tally, monthly_reviews)
     arms = {name: builder.arm(arm) for arm, name in enumerate(tally.arms)}
     ratings = [rating for rating in snapshot.ratings if rating.round not in (Round.CLOSED, Round.DECOY)]
+    rule, decisions = _apply_rule(tally, baseline)
+    agreed = agreement(tally)
     return Report(
+        next_step=_next_step(tally),
+        rule=rule,
+        decision=decisions,
+        validity=validity(tally, baseline, agreed),
         baseline=baseline,
         intended_difference=snapshot.plan.intended_difference,
         protocol_hash=snapshot.plan.hash,
@@ -134,9 +155,41 @@ def report_of(tally: Tally, baseline: str | None = None, monthly_reviews: int = 
         groups=quality.groups(tally, baseline_at),
         monthly_reviews=monthly_reviews,
         frontier=resources.frontier(cost_and_yield(arms)),
-        agreement=agreement(tally),
+        agreement=agreed,
         coverage=coverage(tally),
     )
+
+
+def _next_step(tally: Tally) -> str | None:
+    snapshot = tally.snapshot
+    pending = sum(concern.verdict == PENDING for concern in snapshot.concerns)
+    if not snapshot.cases:
+        return (
+            "The study is empty. Freeze a change with `reviewbench case`, or bring findings with `reviewbench import`."
+        )
+    if not snapshot.runs:
+        return "No arm has run yet. Use `reviewbench run`, or bring findings with `reviewbench import`."
+    if not all(concern.grouped for concern in snapshot.concerns):
+        return "Some findings are not ready to rate. Use `reviewbench dedup`, then `invite` raters and `serve` the app."
+    if pending and not snapshot.ratings:
+        return "Nothing is rated yet. Use `reviewbench invite` for each rater, then `reviewbench serve`."
+    if pending or not tally.checked.all():
+        return "Rating or matching is not finished, so these figures will move. `reviewbench status` says what is left."
+    return None
+
+
+def _apply_rule(tally: Tally, baseline: str | None) -> tuple[AppliedRule | None, dict[str, Decision]]:
+    rule = tally.snapshot.plan.rule
+    if rule is None:
+        return None, {arm: Decision(outcome=None) for arm in tally.arms if arm != baseline}
+    deciding, cases = deciding_cases(tally, rule)
+    trial, decisions = Trial(rule, deciding, baseline), {}
+    for arm in trial.challengers:
+        decision = trial.decision(deciding, arm)
+        hinges = fragility.hinges(trial, deciding, arm, decision.outcome)
+        decisions[tally.arms[arm]] = decision.model_copy(update={"hinges_on": hinges})
+    changed = rule_changed_after_reveal(tally.snapshot)
+    return AppliedRule(settings=rule, after_reveal=changed, cases=cases, ranking=trial.ranking(deciding)), decisions
 
 
 def has_recall(arms: dict[str, ArmFigures]) -> bool:
@@ -206,6 +259,7 @@ class _Builder:
             seconds=resources.paired_change(tally, seconds[arm], seconds[baseline]),
             cost=resources.paired_change(tally, self.costs[arm], self.costs[baseline]),
             metrics={name: resources.paired_change(tally, of[arm], of[baseline]) for name, of in self.metrics.items()},
+            reversals=fragility.reversals(tally, arm, baseline),
             timed_pairs=resources.timed_pairs(tally, arm, baseline),
             blends=resources.blends(tally, arm, baseline, self.monthly_reviews),
         )

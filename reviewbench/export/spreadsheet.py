@@ -3,11 +3,12 @@
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from reviewbench.domain.cells import ESCAPED_COLUMN, guard
 
 
-def to_csv(columns: Sequence[str], rows: Iterable[Mapping[str, object]], *, reversible: bool = False) -> bytes:
+def to_csv(columns: Sequence[str], rows: Iterable[Mapping[Any, object]], *, reversible: bool = False) -> bytes:
     """Only the named columns are written. A reversible table says which cells were guarded, so import can undo it."""
     output = io.StringIO()
     # Quoting all text keeps its leading spaces, and keeps it whole where the separator is a semicolon.

@@ -1,0 +1,1 @@
+"""The adoption rule, applied: adopt, reject or inconclusive."""

@@ -1,0 +1,204 @@
+"""What weakens this study, in one list."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from reviewbench.analysis.agreement import Agreement
+from reviewbench.analysis.intervals import MIN_FAMILIES, Figures
+from reviewbench.analysis.snapshot import Snapshot
+from reviewbench.analysis.tally import AWAITING, SUPPORTED, Array, Tally
+from reviewbench.analysis.units import listed
+from reviewbench.domain.phrases import counted, excerpt
+from reviewbench.domain.vocabulary import Round, RunStatus, Split
+
+FEW_FAMILIES = 20
+LOW_ALPHA = 0.667
+LOW_OBSERVED = 0.8
+# They describe an arm, or say where its key is kept, and do not change what it does.
+_HARMLESS_SETTINGS = {"notes", "known_as", "prices", "api_key_env", "treatment"}
+
+
+class Caveat(Figures):
+    code: str
+    count: int
+    sentence: str
+
+
+Weakness = tuple[str, int, str]
+"""A code, how often it applies, and the sentence to show if it does."""
+
+
+def validity(tally: Tally, baseline: str | None, agreement: Agreement) -> list[Caveat]:
+    snapshot = tally.snapshot
+    found = (
+        *_ratings(snapshot),
+        *_protocol(snapshot, baseline),
+        *_cases(tally),
+        *_runs(tally),
+        *_settings(snapshot, baseline),
+        *_concerns(tally),
+        *_raters(snapshot, agreement),
+    )
+    return [Caveat(code=code, count=count, sentence=sentence) for code, count, sentence in found if count]
+
+
+def rule_changed_after_reveal(snapshot: Snapshot) -> bool:
+    return any(
+        each.after_reveal and {"adoption", "baseline"} & set(each.changed) for each in snapshot.history.amendments
+    )
+
+
+def _by_name(code: str, what: str, names: Iterable[str]) -> Weakness:
+    counts = Counter(names)
+    return code, counts.total(), f"{what}: {listed([f'{name} ({count:,})' for name, count in sorted(counts.items())])}."
+
+
+def _ratings(snapshot: Snapshot) -> Iterator[Weakness]:
+    ratings = [rating for rating in snapshot.ratings if rating.round not in (Round.DECOY, Round.CLOSED)]
+    for flag, what in (
+        ("simulated", "Simulated ratings, which no person made"),
+        ("after_reveal", "Ratings made after the rater had seen results by arm"),
+        ("not_blind", "Ratings of cards that plainly came from an arm added late"),
+        ("after_matching", "Ratings made after the rater had seen the case's references and group sizes"),
+    ):
+        count = sum(getattr(rating, flag) for rating in ratings)
+        yield f"ratings_{flag}", count, f"{what}: {count:,} of {len(ratings):,}."
+    count = snapshot.history.matchings_after_reveal
+    yield "matching_after_reveal", count, f"Matching was saved or undone {counted(count, 'time')} after a reveal."
+    count = len({rating.concern for rating in snapshot.ratings if rating.round == Round.CLOSED})
+    yield "closed", count, f"A lead closed {counted(count, 'concern')} that nobody was left to rate."
+
+
+def _protocol(snapshot: Snapshot, baseline: str | None) -> Iterator[Weakness]:
+    plan, history = snapshot.plan, snapshot.history
+    yield (
+        "rule_after_reveal",
+        plan.rule is not None and rule_changed_after_reveal(snapshot),
+        "The adoption rule or its baseline was written or changed after a reveal, so it may be fitted to the results.",
+    )
+    for amendment in history.amendments:
+        when = "after a reveal" if amendment.after_reveal else "after the first run"
+        reason = (
+            "No reason was given."
+            if amendment.reason is None
+            else f"Reason: {excerpt(amendment.reason or 'withheld', 300)}"
+        )
+        yield "amendment", 1, f"The protocol was amended {when} ({listed(amendment.changed)}). {reason}"
+    if plan.baseline and plan.baseline not in snapshot.arms and snapshot.runs:
+        yield "baseline_not_run", 1, f"The protocol's baseline, {plan.baseline}, has no run."
+    if baseline and baseline != plan.baseline:
+        yield (
+            "baseline_not_in_protocol",
+            1,
+            f"The baseline, {baseline}, was chosen for this report, not in the protocol.",
+        )
+    if history.holdout_used:
+        yield "holdout_used", 1, "The holdout is used: it was revealed, and the study was changed afterwards."
+    elif any(snapshot.cases[run.case].split == Split.HOLDOUT for run in snapshot.runs):
+        yield "holdout_revealed", 1, "The holdout is now revealed. An arm that is changed from here on needs a new one."
+
+
+def _cases(tally: Tally) -> Iterator[Weakness]:
+    families = tally.count_families(tally.sums.runs.sum(axis=0) > 0)
+    amount = counted(families, "case family", "case families")
+    if families < MIN_FAMILIES:
+        yield (
+            "too_few_cases",
+            families,
+            f"With {amount} there are no intervals and no decision. It takes {MIN_FAMILIES}.",
+        )
+    elif families < FEW_FAMILIES:
+        yield "few_cases", families, f"With {amount}, only large differences can be told from chance."
+
+
+def _runs(tally: Tally) -> Iterator[Weakness]:
+    snapshot, counts = tally.snapshot, tally.sums.runs
+    runs = [run for run in snapshot.runs if run.status != RunStatus.EXCLUDED]
+    excluded = [run for run in snapshot.runs if run.status == RunStatus.EXCLUDED]
+
+    def per_arm(table: Array) -> list[str]:
+        return [tally.arms[arm] for arm in np.nonzero(table)[0]]
+
+    idle = [arm for arm in snapshot.plan.arms if arm not in tally.arms and tally.arms]
+    yield "arms_not_run", len(idle), f"Arms in the protocol that have no run: {listed(idle)}."
+    yield _by_name("missing_runs", "Cases with no counted run", per_arm(counts == 0))
+    fewer = (counts > 0) & (counts < counts.max(axis=0, initial=0))
+    yield _by_name("uneven_repetitions", "Cases with fewer repetitions than another arm has", per_arm(fewer))
+    failed = (run.arm for run in runs if run.status != RunStatus.COMPLETED)
+    yield _by_name("incomplete_runs", "Runs that failed, timed out or were incomplete, and still count", failed)
+    reasons = (f"{run.arm}, {excerpt(run.exclusion_reason or 'no reason given')}" for run in excluded)
+    yield _by_name("excluded_runs", "Excluded runs, which count toward cost alone", reasons)
+    undelivered = (run.arm for run in runs if False in (run.treatment_delivered, run.mandatory_pages_complete))
+    yield _by_name("treatment_not_delivered", "Runs that lacked their treatment or some of the change", undelivered)
+    for code, what, field in (
+        ("untimed_runs", "Runs with no time", "seconds"),
+        ("unpriced_runs", "Runs with no cost", "cost_usd"),
+    ):
+        if any(getattr(run, field) is not None for run in runs):
+            yield _by_name(code, what, (run.arm for run in runs if getattr(run, field) is None))
+
+
+def _settings(snapshot: Snapshot, baseline: str | None) -> Iterator[Weakness]:
+    declared = set(re.findall(r"[a-z0-9]+", snapshot.plan.intended_difference.lower()))
+    declared |= {word.removesuffix("s") for word in declared}
+    theirs = snapshot.settings.get(baseline or "", {})
+    for arm, settings in sorted(snapshot.settings.items()):
+        names = sorted((settings.keys() | theirs.keys()) - _HARMLESS_SETTINGS)
+        drifted = [name for name in names if len(settings.get(name, ())) > 1]
+        yield "changed_settings", len(drifted), f"The runs of {arm} differ among themselves in: {listed(drifted)}."
+        differing = [name for name in names if theirs and settings.get(name) != theirs.get(name)]
+        undeclared = [name for name in differing if name.lower().partition("_")[0].removesuffix("s") not in declared]
+        sentence = (
+            f"{arm} differs from the baseline in ways that intended_difference does not name: {listed(undeclared)}."
+        )
+        yield "undeclared_differences", len(undeclared), sentence
+
+
+def _concerns(tally: Tally) -> Iterator[Weakness]:
+    snapshot = tally.snapshot
+    concerns, verdict = snapshot.concerns, tally.concerns.verdict
+    count = int(np.count_nonzero(verdict == AWAITING))
+    yield "pending", count, f"Concerns that have no verdict yet: {count:,} of {len(concerns):,}."
+    count = sum(concern.proposed for concern in concerns)
+    yield (
+        "unconfirmed_merges",
+        count,
+        f"Wordings whose proposed merge is unconfirmed, and that count as pending: {count:,}.",
+    )
+    count = sum(not concern.grouped for concern in concerns)
+    yield "not_deduplicated", count, f"Findings that are not deduplicated, and count as a concern each: {count:,}."
+    count = int(np.count_nonzero(~tally.checked))
+    yield "unmatched_cases", count, f"Cases left out of recall until they are matched against references: {count:,}."
+    count = sum(concerns[at].severity is None for at in np.flatnonzero(verdict == SUPPORTED))
+    count += int(np.count_nonzero((tally.references.severity == "") & ~tally.references.serious))
+    yield (
+        "no_severity",
+        count,
+        f"Supported concerns and references with no severity, which never count as serious: {count:,}.",
+    )
+    count = sum(finding.late for finding in snapshot.findings)
+    yield "late_findings", count, f"Findings that arrived after rating had begun on their case: {count:,}."
+
+
+def _raters(snapshot: Snapshot, agreement: Agreement) -> Iterator[Weakness]:
+    raters, blinding = agreement.raters, agreement.blinding
+    if raters and (len(raters) == 1 or snapshot.plan.raters == 1):
+        yield "single_rater", 1, "A verdict here rests on a single rater, so a rater's mistake goes unchecked."
+    alpha, observed = agreement.alpha.value, agreement.observed
+    if alpha is not None and observed is not None and alpha < LOW_ALPHA and observed < LOW_OBSERVED:
+        yield "low_agreement", 1, f"Raters often disagree: they gave the same verdict {observed:.0%} of the time."
+    for code, what in (
+        ("stands_apart", "Raters who stand apart from the rest"),
+        ("too_fast", "Raters who rate very fast"),
+    ):
+        names = [rater.name for rater in raters if getattr(rater, code)]
+        yield f"rater_{code}", len(names), f"{what}: {listed(names)}."
+    yield "blinding_guessed", blinding.better_than_chance, "Raters could tell the arms apart better than by chance."
+    yield (
+        "flagged_cards",
+        blinding.flagged_cards,
+        f"Cards that a rater said give their arm away: {blinding.flagged_cards:,}.",
+    )
