@@ -1,12 +1,56 @@
 """Takes the arms' fingerprints off whatever a rater reads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
+from reviewbench.concerns.links import mask_links
+from reviewbench.concerns.names import CaseCode, Names, names_for
 from reviewbench.concerns.neutral import neutral_text
+from reviewbench.store.amendments import stored_protocol
+from reviewbench.store.tables import cases, findings, runs, source_files
+
+
+@dataclass(frozen=True)
+class Blinder:
+    """Blinds the texts of one case."""
+
+    names: Names
+    code: CaseCode
+    case_url: str | None = None
+
+    def neutral(self, text: str) -> str:
+        return self.masked(neutral_text(text, self.names.unsign), in_claim=True)
+
+    def masked(self, text: str, *, in_claim: bool = False) -> str:
+        return self.names.mask(mask_links(text, self.names, self.code, self.case_url, in_claim=in_claim), self.code)
 
 
 def blind_texts(connection: Connection, case_id: int, texts: Sequence[str], *, plain: bool) -> list[str]:
     """Mask arms' names and pull-request links in a case's other text. `plain` also gives each the neutral form."""
-    return [neutral_text(text) if plain else text for text in texts]
+    paths = connection.scalars(select(findings.c.path).where(findings.c.case_id == case_id).distinct())
+    url = connection.scalar(select(cases.c.url).where(cases.c.id == case_id))
+    blinder = case_blinder(read_names(connection), lambda: read_code(connection, case_id), list(paths), url)
+    blind = blinder.neutral if plain else blinder.masked
+    return [blind(text) if text.strip() else text for text in texts]
+
+
+def case_blinder(names: Names, read: Callable[[], str], paths: Sequence[str | None], url: str | None) -> Blinder:
+    return Blinder(names, CaseCode(read, "\n".join(filter(None, paths))), url)
+
+
+def read_names(connection: Connection) -> Names:
+    arms = stored_protocol(connection).arms
+    words = {word for name, arm in arms.items() for word in (name, *arm.identifying_words())}
+    for row in connection.execute(select(runs.c.arm, runs.c.model, runs.c.provider).distinct()):
+        words.update(filter(None, row))
+    return names_for(frozenset(words))
+
+
+def read_code(connection: Connection, case_id: int) -> str:
+    diff = connection.scalar(select(cases.c.diff).where(cases.c.id == case_id)) or ""
+    # A patch file may open with its commit message, which is not code and may credit a reviewer.
+    diff = diff[max(0, diff.find("diff --git ")) :]
+    files = connection.execute(select(*source_files.c["path", "content"]).where(source_files.c.case_id == case_id))
+    return "\n".join(filter(None, [diff, *(text for row in files for text in row)]))

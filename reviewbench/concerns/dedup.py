@@ -1,22 +1,34 @@
 """Gives new findings their neutral wording and their places in concerns."""
 
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, func, select
 
-from reviewbench.concerns.neutral import neutral_text
+from reviewbench.concerns.blinding import Blinder, case_blinder, read_code, read_names
+from reviewbench.concerns.learning import learn_threshold, read_matched_cases
+from reviewbench.concerns.names import Names
+from reviewbench.concerns.proposals import Wording, propose
+from reviewbench.concerns.similarity import Claim
 from reviewbench.domain.records import wording_key
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.current import IS_LIVE
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, create_concerns, place
-from reviewbench.store.rows import update_rows
+from reviewbench.store.rows import Values, rows_where_in, update_rows
 from reviewbench.store.standings import settle_cases
 from reviewbench.store.study import Study
-from reviewbench.store.tables import findings
+from reviewbench.store.tables import cases, findings
 
-_IS_NEW = IS_LIVE & (~findings.c.blinded | findings.c.concern_id.is_(None))
+# Each batch is saved by itself, so that raters never wait long.
+_BATCH_FINDINGS = 5_000
+
+_IS_UNPLACED = IS_LIVE & findings.c.concern_id.is_(None)
+_NEEDS_WORK = ~findings.c.blinded | _IS_UNPLACED
 
 
 class DedupResult(NamedTuple):
@@ -28,25 +40,148 @@ class DedupResult(NamedTuple):
     """Findings newly proposed for a merge, which a matcher must confirm."""
 
 
+class _Finding(NamedTuple):
+    id: int
+    case_id: int
+    concern_id: int | None
+    confirmed: bool
+    is_live: bool
+    blinded: bool
+    wording: str
+    neutral_text: str
+    path: str | None
+    line: int | None
+    end_line: int | None
+    side: str
+
+
+@dataclass
+class _Plan:
+    """What to change on one case, if its findings are still as they were."""
+
+    basis: list[_Finding]
+    texts: dict[int, Values] = field(default_factory=dict)
+    joins: dict[int, Placement] = field(default_factory=dict)
+    new_concerns: list[dict[int, bool]] = field(default_factory=list)
+    """For each, whether each of its findings is confirmed."""
+
+
 def count_new_findings(study: Study) -> int:
     with study.read() as connection:
-        return connection.scalar(select(func.count()).where(_IS_NEW)) or 0
+        return connection.scalar(select(func.count()).select_from(findings).where(IS_LIVE, _NEEDS_WORK)) or 0
 
 
 def deduplicate(study: Study, actor: str | None = None) -> DedupResult:
-    with study.write() as connection:
-        rows = connection.execute(select(findings).where(_IS_NEW)).all()
-        changes, groups = {}, {}  # type: ignore[var-annotated]
-        for row in rows:
-            text = row.neutral_text or neutral_text(row.text)
-            wording = wording_key(text, row.path, row.line, row.end_line, row.side)
-            changes[row.id] = {"neutral_text": text, "wording": wording, "blinded": True}
-            if row.concern_id is None:
-                groups.setdefault((row.case_id, wording), []).append(row.id)
-        update_rows(connection, findings, changes)
-        ids = create_concerns(connection, [(case_id, None) for case_id, _ in groups], reviewed=False)
-        moves = {i: Placement(concern) for concern, group in zip(ids, groups.values(), strict=True) for i in group}
-        place(connection, moves, log_event(connection, EventKind.DEDUP, actor))
-        settle_cases(connection, stored_protocol(connection).raters, None)
+    """Handle every new finding. A case that changes meanwhile is planned again."""
+    with study.read() as connection:
+        matched_cases = read_matched_cases(connection)
+        query = select(findings.c.case_id, func.count()).where(_NEEDS_WORK).group_by(findings.c.case_id)
+        waiting = dict(connection.execute(query).all())
+    threshold = learn_threshold(matched_cases) if waiting else 0
+
+    handled = proposed = 0
+    for case_ids in _batches(waiting):
+        while case_ids:
+            names, plans = _plan_cases(study, case_ids, threshold)
+            saved = _save(study, names, plans, actor) if plans else {}
+            case_ids = plans.keys() - saved.keys()
+            for plan in saved.values():
+                placed = {i: p.confirmed for i, p in plan.joins.items()}
+                placed.update(item for members in plan.new_concerns for item in members.items())
+                handled += len(placed.keys() | plan.texts.keys())
+                proposed += list(placed.values()).count(False)
+    with study.read() as connection:
         total = connection.scalar(select(func.count(findings.c.concern_id.distinct())).where(IS_LIVE))
-    return DedupResult(len(rows), total or 0, 0)
+    return DedupResult(handled, total or 0, proposed)
+
+
+def _batches(sizes: dict[int, int]) -> Iterator[set[int]]:
+    batch: set[int] = set()
+    total = 0
+    for case_id in sorted(sizes):
+        batch.add(case_id)
+        total += sizes[case_id]
+        if total >= _BATCH_FINDINGS:
+            yield batch
+            batch, total = set(), 0
+    yield batch
+
+
+def _read_findings(connection: Connection, case_ids: Collection[int]) -> dict[int, list[_Finding]]:
+    columns = [IS_LIVE if name == "is_live" else findings.c[name] for name in _Finding._fields]
+    by_case = defaultdict(list)
+    for row in rows_where_in(connection, select(*columns).order_by(findings.c.id), findings.c.case_id, case_ids):
+        by_case[row[1]].append(_Finding(*row))
+    return by_case
+
+
+def _plan_cases(study: Study, case_ids: Collection[int], threshold: float) -> tuple[Names, dict[int, _Plan]]:
+    with study.read() as connection:
+        names = read_names(connection)
+        by_case = _read_findings(connection, case_ids)
+        query = select(findings.c.id, findings.c.text).where(~findings.c.blinded)
+        texts = {row.id: row.text for row in rows_where_in(connection, query, findings.c.case_id, case_ids)}
+        urls = {
+            row.id: row.url for row in rows_where_in(connection, select(*cases.c["id", "url"]), cases.c.id, case_ids)
+        }
+
+    plans = {}
+    for case_id, rows in by_case.items():
+        blinder = case_blinder(names, partial(_read_code, study, case_id), [row.path for row in rows], urls[case_id])
+        plan = _Plan(rows)
+        blinded = [row if row.blinded else _blind(row, texts[row.id], blinder, plan) for row in rows]
+        _plan_places([row for row in blinded if row.is_live], threshold, plan)
+        if plan.texts or plan.joins or plan.new_concerns:
+            plans[case_id] = plan
+    return names, plans
+
+
+def _read_code(study: Study, case_id: int) -> str:
+    with study.read() as connection:
+        return read_code(connection, case_id)
+
+
+def _blind(finding: _Finding, text: str, blinder: Blinder, plan: _Plan) -> _Finding:
+    neutral = blinder.masked(finding.neutral_text) if (finding.neutral_text or "").strip() else blinder.neutral(text)
+    wording = wording_key(neutral, finding.path, finding.line, finding.end_line, finding.side)
+    plan.texts[finding.id] = {"neutral_text": neutral, "wording": wording, "blinded": True}
+    return finding._replace(neutral_text=neutral, wording=wording)
+
+
+def _plan_places(rows: list[_Finding], threshold: float, plan: _Plan) -> None:
+    # Where twins are in different concerns, a confirmed one decides.
+    placed = {row.wording: row for row in sorted(rows, key=lambda row: row.confirmed) if row.concern_id}
+    new: dict[str, list[_Finding]] = defaultdict(list)
+    for row in rows:
+        if row.concern_id is None and (twin := placed.get(row.wording)):
+            plan.joins[row.id] = Placement(twin.concern_id, twin.confirmed)
+        elif row.concern_id is None:
+            new[row.wording].append(row)
+    if not new:
+        return
+
+    distinct = [*placed.values(), *(twins[0] for twins in new.values())]
+    wordings = [Wording(Claim(r.neutral_text, r.path, r.line, r.end_line), r.wording, r.concern_id) for r in distinct]
+    for concern_id, keys in propose(wordings, threshold):
+        if concern_id:
+            plan.joins |= {row.id: Placement(concern_id, confirmed=False) for key in keys for row in new[key]}
+        else:
+            plan.new_concerns.append({row.id: key == keys[0] for key in keys for row in new[key]})
+
+
+def _save(study: Study, names: Names, plans: dict[int, _Plan], actor: str | None) -> dict[int, _Plan]:
+    """Carry out the plans that still hold, and return them."""
+    with study.write() as connection:
+        now = _read_findings(connection, plans) if read_names(connection).given == names.given else {}
+        plans = {case_id: plan for case_id, plan in plans.items() if now.get(case_id) == plan.basis}
+        if not plans:
+            return plans
+        update_rows(connection, findings, {i: values for plan in plans.values() for i, values in plan.texts.items()})
+        wanted = [(case_id, members) for case_id, plan in plans.items() for members in plan.new_concerns]
+        concern_ids = create_concerns(connection, [(case_id, None) for case_id, _ in wanted], reviewed=False)
+        moves = {i: placement for plan in plans.values() for i, placement in plan.joins.items()}
+        for concern_id, (_, members) in zip(concern_ids, wanted, strict=True):
+            moves.update((i, Placement(concern_id, confirmed)) for i, confirmed in members.items())
+        place(connection, moves, log_event(connection, EventKind.DEDUP, actor, findings=len(moves)))
+        settle_cases(connection, stored_protocol(connection).raters, plans)
+    return plans

@@ -1,0 +1,146 @@
+"""Finds and masks the names that would tell a rater who made a finding."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+
+MASK = "[name]"
+
+# A safety net for a product that names itself while its arm is called something else.
+_PRODUCTS = ("coderabbit", "greptile", "qodo", "bugbot", "sourcery", "codeant", "korbit", "kilocode", "pr-agent")
+_MODEL_FAMILIES = frozenset(
+    "anthropic chatgpt claude codestral codex copilot deepseek devin gemini gemma glm gpt grok haiku kimi llama mistral "
+    "openai opus qwen sonnet".split()
+)
+# No claim could be read without these words, and as they are in every arm's prose they point to none.
+_GRAMMAR = frozenset(
+    "after all and any before both first for from last new next none not null off old one other our second the third "
+    "this three two with without".split()
+)
+# These are likely to be in the code. Where a case has no code to look in, they are taken to be.
+_EVERYDAY = frozenset(
+    "agent api app base baseline bot check client code control current default fast full head http lint linter local "
+    "long main model native prompt python review reviewer script security server short slow strict test tool".split()
+)
+_TOKEN = re.compile(r"[^\W\d_]+|\d+")
+_GAP = r"[\s._:/-]{0,2}"
+_VARIANT = r"(?:ai|bot|[ -]?\[bot\]|(?:-v?\d+| v\d+| \d+(?=\.\d))(?:\.\d+)*\b|-(?:mini|nano|pro|flash|turbo|latest|bot|ai|\d+[a-z])\b| (?-i:Code|Assist|AI|Pro|Flash|Merge)\b)"
+_ROLE = r"(?: (?:code )?(?:review(?:er)?|bot|ai|agent|arm|analysis|findings?|says|found|warning|error|note|report))*"
+_IDENTIFIER_GLUE = re.compile(r"\w[_./]$"), re.compile(r"[_./]\w|[(\[]")
+
+
+class CaseCode:
+    """The code under review. A name that is a word in it says nothing of who wrote a finding."""
+
+    def __init__(self, read: Callable[[], str], paths: str) -> None:
+        """`read` gives the diff and the stored files, and is called only when a text holds a name or a link."""
+        self._read, self._paths = read, paths
+        self._answers: dict[str, bool] = {}
+
+    @cached_property
+    def text(self) -> str:
+        return self._read()
+
+    def holds(self, name: str) -> bool:
+        """As a word, or as a part of an identifier."""
+        pattern = _pattern(tuple(_TOKEN.findall(name.lower())))
+        if pattern not in self._answers:
+            uses = (use for code in (self._paths, self.text) for use in re.finditer(pattern, code, re.IGNORECASE))
+            self._answers[pattern] = any(map(_is_whole_word, uses))
+        return self._answers[pattern]
+
+
+class Names:
+    """The names of every arm in a study. Each finding is masked against all of them, so that a mask points to none."""
+
+    def __init__(self, names: frozenset[str]) -> None:
+        self.given = names
+        whole = {part for name in (*names, *_PRODUCTS) for part in (name, *name.split("/"))}
+        spellings = {tuple(_TOKEN.findall(name.lower())) for name in whole} - {()}
+        words = {word for spelling in spellings for word in spelling}
+        spellings |= {(word,) for word in words & _MODEL_FAMILIES}
+        self._maskable = sorted(filter(_is_distinctive, spellings), key=lambda tokens: (-len("".join(tokens)), tokens))
+        signers = spellings | {(word,) for word in words if len(word) > 3 and word.isalpha()}
+        self._signer = "|".join(_pattern(tokens) for tokens in sorted(signers, key=lambda t: (-len("".join(t)), t)))
+        self.site_words = {"".join(tokens) for tokens in self._maskable} - _EVERYDAY
+
+    def unsign(self, paragraph: str) -> str:
+        """Without a leading label or a closing signature, even if the name is also a word in the code."""
+        if found := self._label.match(paragraph):
+            paragraph = paragraph[found.end() :]
+        found = self._signature.search(paragraph, max(0, len(paragraph) - 120))
+        return paragraph[: found.start()].rstrip() if found else paragraph
+
+    def mask(self, text: str, code: CaseCode) -> str:
+        lowered = text.lower()
+        if not any(tokens[0] in lowered for tokens in self._maskable):
+            return text
+        masked = self._mention.sub(lambda found: self._replacement(found, code), text)
+        return re.sub(r"\[name\](?:[ /:_-]\[name\])+", MASK, masked)
+
+    def _replacement(self, found: re.Match[str], code: CaseCode) -> str:
+        name = found["name"]
+        if code.holds(name):
+            return found[0]
+        if code.text:
+            return MASK
+        before, after = _IDENTIFIER_GLUE
+        text, start = found.string, found.start()
+        in_identifier = before.search(text[max(0, start - 2) : start]) or after.match(text, found.end("name"))
+        is_ordinary = name.isalpha() and (name.lower() in _EVERYDAY or (in_identifier and not _is_brand(name)))
+        return found[0] if is_ordinary else MASK
+
+    @cached_property
+    def _mention(self) -> re.Pattern[str]:
+        names = "|".join(map(_pattern, self._maskable))
+        return re.compile(rf"@?(?<![A-Za-z0-9])(?P<name>{names}){_VARIANT}{{0,6}}(?![A-Za-z0-9])", re.IGNORECASE)
+
+    @cached_property
+    def _signed(self) -> str:
+        return rf"(?:(?:arm|reviewer|model) )?@?(?:{self._signer})(?:{_VARIANT}|[ /](?:{self._signer})){{0,6}}{_ROLE}"
+
+    @cached_property
+    def _label(self) -> re.Pattern[str]:
+        name = self._signed
+        return re.compile(
+            rf"(?:\[{name}(?:[:/ ][\w./-]{{1,40}})?\]:?|\({name}\):?|(?:according to|as) {name},"
+            rf"|(?:(?:review|finding|comment|note) )?(?:(?:from|by) )?{name}(?: ?\([\w./-]{{1,40}}\))?"
+            rf"(?::|\s?[–—|>]| -| here[,:.]|$))(?:\s+|$)",
+            re.IGNORECASE,
+        )
+
+    @cached_property
+    def _signature(self) -> re.Pattern[str]:
+        name = self._signed
+        credit = rf"(?:(?:\w+ed|found|written) )?(?:by|with|via|from|using):? {name}"
+        return re.compile(
+            rf"(?:(?:(?:^|(?<=[.!?]) )(?:-|{credit}$|(?={name}$))|(?:^| )(?:[–—~]|--)) ?(?:{name})?(?<![–—~-])\.?"
+            rf"|(?:^|(?<=[.!?]) ){credit}\.|(?:^| )(?:\((?:{credit}|{name})\)|\[(?:{credit}|{name})\])\.?)$",
+            re.IGNORECASE,
+        )
+
+
+@lru_cache(maxsize=8)
+def names_for(names: frozenset[str]) -> Names:
+    """The same object for the same names, so that its patterns are compiled once."""
+    return Names(names)
+
+
+def _is_whole_word(use: re.Match[str]) -> bool:
+    before, after = use.string[use.start() - 1 : use.start()], use.string[use.end() : use.end() + 2]
+    begins_word = not before.isalpha() or (before.islower() and use[0][0].isupper())
+    return begins_word and not re.match(r"s[a-z]|[a-rt-z]", after)
+
+
+def _pattern(tokens: tuple[str, ...]) -> str:
+    return _GAP.join(map(re.escape, tokens))
+
+
+def _is_distinctive(tokens: tuple[str, ...]) -> bool:
+    """`a`, `NA` and `007` are names only where they sign a finding. `o3` always is."""
+    name = "".join(tokens)
+    return not name.isdigit() and name not in _GRAMMAR and (len(name) > 2 or not name.isalpha())
+
+
+def _is_brand(name: str) -> bool:
+    return name.lower() in _MODEL_FAMILIES or name.lower() in _PRODUCTS

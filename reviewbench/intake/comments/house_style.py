@@ -1,0 +1,134 @@
+"""The words that bots put around a claim, whoever makes them."""
+
+import re
+from enum import Enum, auto
+
+EMOJI = "[\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u2300-\u23ff\u2139\u203c\u2049\u24d8\ufe0f\u200d\u20e3]"
+
+_GRADE = r"blocker|blocking|critical|severe|major|high|medium|moderate|minor|low|trivial|nit(?:pick)?|p[0-4]"
+_LEVEL = r"error|warning|important|caution|info|note|hint|tip|optional"
+_TOPIC = (
+    r"bugs?|issue|problem|defect|finding|concern|risk|suggestion|recommendation|question|observation|improvement"
+    r"|refactor(?:ing)?|security|performance|correctness|reliability|maintainability|readability|style|logic|syntax"
+    r"|testing|documentation|best practices?|code quality|quick win|action required|inconsistency|vulnerability"
+)
+_PART = (
+    r"description|details?|explanation|summary|impact|fix(?:es)?|solution|evidence|context|root cause|reason(?:ing)?"
+    r"|rationale|title|comment|what|why(?: (?:this|it) (?:matters|was flagged|is a (?:bug|problem)))?|how to fix"
+)
+_QUALIFIER = r"the|potential|possible|likely|suggested|proposed|recommended|general|non-?blocking|pre-?existing"
+_SCALE = r"severity|priority|confidence(?: score| level)?|importance|category|effort"
+_WORD = rf"(?:{_GRADE}|{_LEVEL}|{_TOPIC}|{_PART}|{_QUALIFIER}|{_SCALE})\b"
+_WORDS = rf"{_WORD}(?:[ /,&_-]{{1,3}}{_WORD}){{0,4}}(?: ?\([\w /,-]{{1,30}}\))?"
+_GRADES = rf"(?:{_GRADE}|{_LEVEL})(?:[ -](?:{_SCALE}))?"
+_SCORE = rf"(?:{_SCALE}) ?[:=] ?(?:{_GRADE}|{_LEVEL}|{_TOPIC}|\d+(?:\.\d+)?(?: ?/ ?\d+|%)?)(?![\w-])"
+
+_LEADING_LABEL = re.compile(
+    rf"(?:(?:{EMOJI}|[\s|·•])+"
+    rf"|\[!?(?:{_SCORE}|{_WORDS})\]:?|\((?:{_SCORE}|{_GRADES})\):?"
+    rf"|{_SCORE}(?:[.,;]|(?= ?[|·•]| -|$| (?-i:[A-Z])))(?: - )?"
+    rf"|{_WORDS}(?: #?\d{{1,2}})?(?: ?[:：](?!\S)| ?：| [-–—|·] | ?—|$)"
+    rf"|(?-i:P[0-4] (?=[A-Z`])|(?:CRITICAL|MAJOR|MINOR|BLOCKER) (?=[A-Z]))"
+    r"){1,12}+",
+    re.IGNORECASE,
+)
+_TRAILING_LABEL = re.compile(
+    rf"(?:[\[(](?:{_SCORE}(?:[,;] {_SCORE})*|{_GRADE}|{_GRADES} (?:{_SCALE})|(?:{_GRADE}) (?:{_SCALE}))[\])]\.?"
+    rf"|(?<=[.!?] ){_SCORE}\.?|\[{_WORDS}(?:, {_SCORE})\]|{EMOJI}+)$",
+    re.IGNORECASE,
+)
+_CHIPS = re.compile(rf"(?:{EMOJI}+ ?[^|`]{{1,40}}(?:\| ?|$)){{2,6}}")
+_SEVERITY = (re.compile(rf"\b(?:{_GRADE})\b", re.IGNORECASE), re.compile(rf"\b(?:{_LEVEL})\b", re.IGNORECASE))
+
+_BOILERPLATE = re.compile(
+    # A later mark, which would give away a verdict.
+    r"^\W*(?:(?:confirmed|marked) as )?(?:addressed|resolved|fixed|outdated)"
+    r"(?:\W*$| (?:in|by|with) (?:commits?\b|`?[0-9a-f]{7}|@|the latest|a later))"
+    r"|^\W*(?:(?:this (?:\w+ ){1,2}(?:was|is) )?(?:auto(?:matically)?[- ]|ai[- ])?"
+    r"(?:generated|powered|spotted|reviewed|posted|reported|written|found|detected|flagged)) (?:by|with|using) "
+    r"(?-i:[A-Z@\[]|an? (?:AI|bot))[^`,]{0,50}$"
+    r"|^\W*(?:was|is) this (?:\w+ ){0,2}(?:helpful|useful)|^\W*(?:useful|helpful)\?|\breact (?:with|to this)\b.{0,30}[👍👎]"
+    r"|👍.{0,60}👎|^\W*(?:reply|comment|mention|tag) (?:with |to )?[`\"']?@\w|\breply to this\b.{0,40}\b(?:me|us)\b"
+    r"|^\W*committable suggestion|^also applies to:? (?:lines? )?[\d, -]+$|^sources?: [\w /,-]{1,60}$|^\W*copy this prompt"
+    r"|^\W*(?:context|rule|learnings?) used:|\b(?:ai|i) (?:can|may) make mistakes|^\W*co-authored-by:",
+    re.IGNORECASE,
+)
+
+
+class Role(Enum):
+    """What a heading, or the summary of a collapsed section, introduces."""
+
+    MACHINERY = auto()
+    """Prompts for coding agents, logs of the bot's own work, and help."""
+    FIX = auto()
+    DETAIL = auto()
+    """More about the claim before it."""
+    FINDINGS = auto()
+    SUMMARY = auto()
+    REVIEW = auto()
+    """The whole review: findings or a summary may follow."""
+    CLAIM = auto()
+
+
+_ROLES = {
+    Role.MACHINERY: (
+        r"(?:(?:copy|ai|agents?|llm|fix|coding) )*prompts?(?: (?:for|to) .*(?:\bai|agents?|llms?|fix)\b.*)?"
+        r"|(?:fix|open) .{0,20}\b(?:with|in) (?:ai|an? agent|\w+$).{0,12}|(?:\w+ )?instructions for .{0,12}agents?"
+        r"|(?:ai|agent) instructions|tools(?: used)?|analysis chain|scripts? executed|verification (?:test|agent)"
+        r"|(?:relevant )?(?:references|sources)|citations|learnings(?: \w+)?|additional (?:locations|context used)"
+        r"|about \w+(?: \w+){0,3}|tips|share|how (?:to|do) (?:use|resolve|rate).*"
+    ),
+    Role.FIX: (
+        r"(?:(?:proposed|suggested|recommended|possible|minimal|committable|example) (?:\w+ ){0,3}?"
+        r"(?:fix(?:es)?|patch|diff|changes?|suggestion|refactor|improvement|approach|pattern|implementation)\b.*"
+        r"|(?:proposed|suggested) .{0,40}|fix|suggestion|code suggestion)"
+    ),
+    Role.FINDINGS: (
+        r"(?!summary|no )(?:[\w/'-]+ ){0,4}(?:comments|issues|findings|suggestions|bugs|problems|concerns|nitpicks|nits"
+        r"|defects|violations|recommendations|focus areas)"
+        r"(?: (?:found|identified|detected|outside|suppressed|for review|to (?:address|fix)|requiring|that)\b.{0,40})?"
+        r"|action required|must fix|should fix|(?:critical|major|minor|high|medium|low)(?: priority| severity)?"
+    ),
+    Role.SUMMARY: (
+        r"(?:[\w-]+ ){0,3}(?:walk-?through|summary|overview|guide|changes|changelog|highlights|diagrams?|poem"
+        r"|assessment|verdict|conclusion|strengths|checks|checklist|touches|effort)(?: (?:of|by|per) .{0,30})?"
+        r"|what(?:'s)? (?:changed|(?:looks|is) good)|(?:\w+ )?files? (?:changed|reviewed|selected|ignored|skipped|with no"
+        r"|analysis).*|(?:review|run) (?:details|info|configuration)|commits|testing|test plan|confidence score.*"
+        r"|(?:possibly )?related .*|suggested (?:reviewers|labels)|estimated .*|positive \w+|other ai .*"
+    ),
+    Role.REVIEW: r"(?:[\w-]+ ){0,3}review(?: (?:by|of|for|results?|complete)\b.{0,30})?",
+    Role.DETAIL: rf"{_WORDS}|(?:view|show|see|click|more|extended) .{{0,30}}|code|examples?|",
+}
+_ROLE_PATTERNS = [(role, re.compile(pattern, re.IGNORECASE)) for role, pattern in _ROLES.items()]
+_DECORATION = re.compile(r"^[^\w`]+|\s*\([\d. ]+\)\W*$|[^\w`)]+$")
+
+
+def role_of(title: str) -> Role:
+    if len(title) > 120:
+        return Role.CLAIM
+    bare = _DECORATION.sub("", re.sub(EMOJI, "", title))
+    return next((role for role, pattern in _ROLE_PATTERNS if pattern.fullmatch(bare)), Role.CLAIM)
+
+
+def split_labels(text: str) -> tuple[str, str]:
+    """A paragraph's labels of severity, category and section, and what is left without them."""
+    if "|" in text[:60] and _CHIPS.fullmatch(text):
+        return text, ""
+    found = _LEADING_LABEL.match(text)
+    labels, rest = (found[0], text[found.end() :]) if found else ("", text)
+    for _ in range(3):
+        if not (rest[-2:].strip(".")[-1:].isalpha() and ":" not in rest[-25:] and "=" not in rest[-25:]):
+            if found := _TRAILING_LABEL.search(rest, max(0, len(rest) - 70)):
+                labels, rest = f"{labels} {found[0]}", rest[: found.start()].rstrip()
+                continue
+        break
+    return labels, rest
+
+
+def severity_in(labels: str) -> str | None:
+    return next((found[0].lower() for pattern in _SEVERITY if (found := pattern.search(labels))), None)
+
+
+def is_boilerplate(text: str) -> bool:
+    """A signature, a plea for feedback, or a mark added later."""
+    return len(text) < 300 and bool(_BOILERPLATE.search(text))
