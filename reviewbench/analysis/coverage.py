@@ -1,5 +1,6 @@
 """Which arm caught which concern and reference, and what a challenger loses or gains."""
 
+from abc import abstractmethod
 from collections import defaultdict
 from enum import StrEnum
 
@@ -38,6 +39,10 @@ class Defect(Figures):
     caught: dict[str, int]
     """In how many runs each arm published it. An arm that never did is absent."""
 
+    @abstractmethod
+    def is_comparable(self) -> bool:
+        """Whether missing it is known to be a loss."""
+
 
 class ConcernRow(Defect):
     finding: str | None
@@ -48,12 +53,18 @@ class ConcernRow(Defect):
     references: list[str]
     withheld: dict[str, int]
 
+    def is_comparable(self) -> bool:
+        return self.verdict == Verdict.SUPPORTED
+
 
 class ReferenceRow(Defect):
     checked: bool
     """Whether its case has been matched. Until then, a catch may be missing."""
     unsupported_matches: list[str]
     """Concerns that describe it and that raters found unsupported."""
+
+    def is_comparable(self) -> bool:
+        return self.checked
 
 
 class Coverage(Figures):
@@ -71,7 +82,10 @@ class Coverage(Figures):
         return Change.LOST if baseline in defect.caught else None
 
     def missed_by_all(self) -> list[ReferenceRow]:
-        return [row for row in self.references if row.checked and self.runs[row.case] and not row.caught]
+        return [row for row in self.references if self.is_missed_by_all(row)]
+
+    def is_missed_by_all(self, reference: ReferenceRow) -> bool:
+        return reference.checked and bool(self.runs[reference.case]) and not reference.caught
 
     def losses(self, arm: str, baseline: str) -> list[Defect]:
         """References and supported concerns that the baseline caught and this arm never did. Serious ones lead."""
@@ -81,7 +95,7 @@ class Coverage(Figures):
             row
             for row in self.concerns
             if baseline in row.caught
-            and row.verdict == Verdict.SUPPORTED
+            and row.is_comparable()
             and self.change(row, arm, baseline) == Change.LOST
             and not any((row.case, name) in named for name in row.references)
         ]

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
-from scipy.special import stdtrit
+from scipy.special import gammaincinv, stdtrit
 
 Array = NDArray[Any]
 
@@ -17,6 +17,7 @@ ERROR_RATE = 0.05
 MIN_FAMILIES = 5
 TOO_FEW = f"no interval with fewer than {MIN_FAMILIES} case families"
 _NO_VARIANCE = 1e-20
+_FEW_EVENTS = 3.5
 
 
 class Figures(BaseModel):
@@ -43,9 +44,12 @@ class Scale(Enum):
 
 
 @lru_cache(maxsize=4096)
-def _reach(families: int, error_rate: float, growth: float) -> float:
-    """How many of today's standard errors an interval reaches on each side."""
-    return float(stdtrit(families * growth - 1, 1 - error_rate / 2)) / sqrt(growth)
+def _reach(families: int, error_rate: float, growth: float, skewed: bool = False) -> float:
+    """How many of today's standard errors an interval reaches on each side.
+
+    Skewed values say less about their own variance, so they get half the degrees of freedom.
+    """
+    return float(stdtrit((families * growth - 1) / (1 + skewed), 1 - error_rate / 2)) / sqrt(growth)
 
 
 class Evidence(Protocol):
@@ -65,6 +69,8 @@ class Ratio:
     scale: Scale
     undefined: str
     """The reason to give when the bottom is nothing."""
+    observations: float = 0
+    """For a share of weighted sums, how many observations stand behind it."""
 
     def __post_init__(self) -> None:
         self.families = int(np.count_nonzero(self.bottom))
@@ -86,9 +92,9 @@ class Ratio:
         return Estimate(value=value, low=low, high=high)
 
     def bounds(self, error_rate: float, growth: float = 1) -> tuple[float, float]:
-        t = _reach(self.families, error_rate, growth)
+        t = _reach(self.families, error_rate, growth, self.scale is Scale.AMOUNT)
         if self.scale is Scale.SHARE:
-            return self._wilson(t)
+            return self._wilson(t, error_rate, growth)
         if self.scale is Scale.COUNT:
             return self._count_score(t)
         reach = t * sqrt(self.variance)
@@ -97,14 +103,20 @@ class Ratio:
         factor = exp(min(reach / self.value, 100)) if self.value else 1
         return self.value / factor, self.value * factor
 
-    def _wilson(self, t: float) -> tuple[float, float]:
+    def _wilson(self, t: float, error_rate: float, growth: float) -> tuple[float, float]:
         share = min(max(self.value, 0), 1)
         size: float = self.families
         if self.variance > _NO_VARIANCE and 0 < share < 1:
-            size = min(share * (1 - share) / self.variance, max(self.total, self.families))
+            size = min(share * (1 - share) / self.variance, max(self.total, self.observations, self.families))
         pull = t * t / size
         reach = sqrt(pull * share * (1 - share) + pull * pull / 4)
         low, high = (share + pull / 2 - reach) / (1 + pull), (share + pull / 2 + reach) / (1 + pull)
+        # Wilson's end is too bold after a few events, so Poisson's replaces it there.
+        size *= growth
+        if 0 < share * size < _FEW_EVENTS:
+            low = min(low, float(gammaincinv(share * size, error_rate)) / size)
+        if 0 < (1 - share) * size < _FEW_EVENTS:
+            high = max(high, 1 - float(gammaincinv((1 - share) * size, error_rate)) / size)
         return max(min(low, share), 0), min(max(high, share), 1)
 
     def _count_score(self, t: float) -> tuple[float, float]:
@@ -181,7 +193,7 @@ class Quotient(Contrast):
         if self.families < MIN_FAMILIES:
             return Estimate(value=value, reason=TOO_FEW)
         shifts = ours.shifts / (ours.value or 1) - theirs.shifts / (theirs.value or 1)
-        factor = exp(min(_reach(self.families, error_rate, growth) * sqrt(shifts @ shifts), 100))
+        factor = exp(min(_reach(self.families, error_rate, growth, skewed=True) * sqrt(shifts @ shifts), 100))
         return Estimate(value=value, low=value / factor, high=value * factor)
 
 

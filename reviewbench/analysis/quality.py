@@ -73,7 +73,7 @@ def quality(tally: Tally, arm: int) -> Quality:
     if published:
         extremes = {
             "worst": sums.supported[arm] @ chosen / published,
-            "best": 1 - sums.unsupported[arm] @ chosen / published,
+            "best": (published - sums.unsupported[arm] @ chosen) / published,
         }
     return Quality(
         precision=Precision(**vars(ratios.precision(tally, arm).estimate()), **extremes),

@@ -13,12 +13,18 @@ def over_cases(tally: Tally, cases: Array, top: Array, bottom: Array | int, scal
     return Ratio(np.bincount(family, top * cases), np.bincount(family, bottom * cases), scale, undefined)
 
 
+def share(tally: Tally, arm: int, cases: Array, top: Array, bottom: Array | int, undefined: str) -> Ratio:
+    family, bottom = tally.family, bottom * cases
+    observations = float(bottom @ tally.sums.runs[arm])
+    return Ratio(np.bincount(family, top * cases), np.bincount(family, bottom), Scale.SHARE, undefined, observations)
+
+
 def undefined(reason: str) -> Ratio:
     return Ratio(np.zeros(0), np.zeros(0), Scale.SHARE, reason)
 
 
-def per_case(tally: Tally, arm: int, values: Array, scale: Scale = Scale.COUNT) -> Ratio:
-    return over_cases(tally, tally.ran(arm), values, 1, scale, NO_RUN)
+def per_case(tally: Tally, arm: int, values: Array) -> Ratio:
+    return over_cases(tally, tally.ran(arm), values, 1, Scale.COUNT, NO_RUN)
 
 
 def all_published(tally: Tally, arm: int) -> Array:
@@ -29,13 +35,13 @@ def all_published(tally: Tally, arm: int) -> Array:
 def precision(tally: Tally, arm: int) -> Ratio:
     supported, unsupported = tally.sums.supported[arm], tally.sums.unsupported[arm]
     reason = "no published concern has been found supported or unsupported"
-    return over_cases(tally, tally.chosen, supported, supported + unsupported, Scale.SHARE, reason)
+    return share(tally, arm, tally.chosen, supported, supported + unsupported, reason)
 
 
 def settled_precision(tally: Tally, arm: int, granted: Array) -> Ratio:
     """Precision if, of the unresolved and pending concerns, `granted` (by case) were supported and the rest not."""
     top = tally.sums.supported[arm] + granted
-    return over_cases(tally, tally.chosen, top, all_published(tally, arm), Scale.SHARE, "nothing was published")
+    return share(tally, arm, tally.chosen, top, all_published(tally, arm), "nothing was published")
 
 
 def recall(tally: Tally, arm: int, of: Array | None = None) -> Ratio:
@@ -46,8 +52,12 @@ def recall(tally: Tally, arm: int, of: Array | None = None) -> Ratio:
         caught = tally.by_case(cases, tally.references.caught[arm][of]) / np.maximum(tally.sums.runs[arm], 1)
         total = np.bincount(cases, minlength=len(total))
     ran = tally.ran(arm)
-    reason = "no case with a reference has been matched yet" if total @ ran else "no reference on the cases that it ran"
-    return over_cases(tally, ran & tally.checked, caught, total, Scale.SHARE, reason)
+    reason = (
+        "no case with a reference has been matched yet"
+        if total @ ran
+        else "the cases that it ran have no such reference"
+    )
+    return share(tally, arm, ran & tally.checked, caught, total, reason)
 
 
 def is_all_pending(tally: Tally, arm: int) -> bool:
@@ -79,7 +89,7 @@ def rater_seconds_per_case(tally: Tally, arm: int, also: Array | None = None) ->
 
 
 def failure_rate(tally: Tally, arm: int) -> Ratio:
-    return per_case(tally, arm, tally.sums.failed[arm], Scale.SHARE)
+    return share(tally, arm, tally.ran(arm), tally.sums.failed[arm], 1, NO_RUN)
 
 
 def cost_per_case(tally: Tally, arm: int) -> Ratio:
@@ -98,10 +108,10 @@ def typical_ratio(tally: Tally, challenger: Array, baseline: Array) -> Ratio:
     return over_cases(tally, tally.chosen & (pairs > 0), logs, 1, Scale.LOG, "no pair of runs was measured")
 
 
-def seconds_percentile(tally: Tally, arm: int, share: float) -> Percentile:
+def seconds_percentile(tally: Tally, arm: int, point: float) -> Percentile:
     seconds, cases = tally.slots.seconds[arm], tally.slots.case
     timed = ~np.isnan(seconds) & tally.chosen[cases]
-    return Percentile(seconds[timed], 1 / tally.sums.runs[arm][cases[timed]], tally.family[cases[timed]], share)
+    return Percentile(seconds[timed], 1 / tally.sums.runs[arm][cases[timed]], tally.family[cases[timed]], point)
 
 
 def has_references(tally: Tally) -> bool:

@@ -32,6 +32,8 @@ from reviewbench.store.study import Study
 from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, runs
 
 CLAIM_CHARACTERS = 240
+FILE_CONTENTS = "prompt_or_program_text"
+"""What the report calls the digests of an arm's files."""
 # The store makes up such a name at random, so two studies of the same tables would differ by it.
 _MADE_UP_NAME = re.compile(r"concern-[0-9a-f]{10}")
 _RECORDED_SETTINGS = ("model", "provider", "reasoning", "concurrency")
@@ -103,7 +105,6 @@ def _plan(protocol: Protocol) -> Plan:
         rule=protocol.adoption,
         intended_difference=protocol.intended_difference,
         arms=tuple(protocol.arms),
-        repetitions=protocol.repetitions,
     )
 
 
@@ -150,5 +151,5 @@ def _configured(configuration: str | None) -> dict[str, Any]:
     """An imported configuration may be any text."""
     with suppress(ValueError, RecursionError):
         if isinstance(parsed := json.loads(configuration or "{}"), dict):
-            return parsed
+            return {FILE_CONTENTS if name == "digests" else name: value for name, value in parsed.items()}
     return {"configuration": configuration}

@@ -131,7 +131,6 @@ class Plan:
     rule: AdoptionRule | None = None
     intended_difference: str = ""
     arms: tuple[str, ...] = ()
-    repetitions: int = 1
 
 
 Settings = dict[str, frozenset[str]]

@@ -8,7 +8,7 @@ import numpy as np
 
 from reviewbench.analysis.agreement import Agreement
 from reviewbench.analysis.intervals import MIN_FAMILIES, Figures
-from reviewbench.analysis.snapshot import Snapshot
+from reviewbench.analysis.snapshot import Plan, Snapshot
 from reviewbench.analysis.tally import AWAITING, SUPPORTED, Array, Tally
 from reviewbench.analysis.units import listed
 from reviewbench.domain.phrases import counted, excerpt
@@ -18,7 +18,7 @@ FEW_FAMILIES = 20
 LOW_ALPHA = 0.667
 LOW_OBSERVED = 0.8
 # They describe an arm, or say where its key is kept, and do not change what it does.
-_HARMLESS_SETTINGS = {"notes", "known_as", "prices", "api_key_env", "treatment"}
+_HARMLESS_SETTINGS = {"notes", "known_as", "prices", "api_key_env", "api_key_header", "prompt_file", "treatment"}
 
 
 class Caveat(Figures):
@@ -49,6 +49,13 @@ def rule_changed_after_reveal(snapshot: Snapshot) -> bool:
     return any(
         each.after_reveal and {"adoption", "baseline"} & set(each.changed) for each in snapshot.history.amendments
     )
+
+
+def is_declared(setting: str, plan: Plan) -> bool:
+    """Whether the intended difference names the setting, or its first word: `prompt` covers `prompt_file`."""
+    words = re.findall(r"\w+", plan.intended_difference.lower())
+    names = {setting.lower(), setting.lower().partition("_")[0]}
+    return any(word in names or word.removesuffix("s") in names for word in words)
 
 
 def _by_name(code: str, what: str, names: Iterable[str]) -> Weakness:
@@ -142,15 +149,13 @@ def _runs(tally: Tally) -> Iterator[Weakness]:
 
 
 def _settings(snapshot: Snapshot, baseline: str | None) -> Iterator[Weakness]:
-    declared = set(re.findall(r"[a-z0-9]+", snapshot.plan.intended_difference.lower()))
-    declared |= {word.removesuffix("s") for word in declared}
     theirs = snapshot.settings.get(baseline or "", {})
     for arm, settings in sorted(snapshot.settings.items()):
         names = sorted((settings.keys() | theirs.keys()) - _HARMLESS_SETTINGS)
         drifted = [name for name in names if len(settings.get(name, ())) > 1]
         yield "changed_settings", len(drifted), f"The runs of {arm} differ among themselves in: {listed(drifted)}."
         differing = [name for name in names if theirs and settings.get(name) != theirs.get(name)]
-        undeclared = [name for name in differing if name.lower().partition("_")[0].removesuffix("s") not in declared]
+        undeclared = [name for name in differing if not is_declared(name, snapshot.plan)]
         sentence = (
             f"{arm} differs from the baseline in ways that intended_difference does not name: {listed(undeclared)}."
         )

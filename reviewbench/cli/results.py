@@ -6,41 +6,90 @@ import click
 
 from reviewbench.cli.options import PATH, lead_option, open_study, study_argument
 
+baseline_option = click.option("--baseline", metavar="ARM", help="The arm to compare with, in place of the protocol's.")
+
 
 @click.command()
 @study_argument
-@click.option("--baseline", metavar="ARM", help="The arm to compare the others with, in place of the protocol's.")
+@baseline_option
 @click.option("--json", "as_json", is_flag=True, help="Print the whole report as JSON.")
+@click.option("--html", metavar="FILE", type=PATH, help="Write it as one HTML file, with charts. It quotes findings.")
+@click.option("--full", is_flag=True, help="Print every breakdown too.")
+@click.option(
+    "--monthly-reviews", metavar="N", type=click.IntRange(1, 10**9), help="The volume to price. 1,000 unless told."
+)
 @lead_option
-def report(folder: Path, baseline: str | None, as_json: bool, lead: str | None) -> None:
-    """Show the decision and the figures for each arm. This is a logged reveal."""
-    from reviewbench.analysis.report import build_report
+def report(
+    folder: Path,
+    baseline: str | None,
+    as_json: bool,
+    html: Path | None,
+    full: bool,
+    monthly_reviews: int | None,
+    lead: str | None,
+) -> None:
+    """Show the decision and each arm's figures. This is a logged reveal."""
+    if as_json and html:
+        raise click.UsageError("Choose --json or --html, not both.")
+    study = open_study(folder)
+
+    from reviewbench.analysis.report import MONTHLY_REVIEWS, build_report
+    from reviewbench.export.folder import check_html_file, write_folder
     from reviewbench.store.reveal import log_reveal
 
-    study = open_study(folder)
-    built = build_report(study, baseline)
+    if html:
+        check_html_file(html)
+    built = build_report(study, baseline, monthly_reviews or MONTHLY_REVIEWS)
     log_reveal(study, lead, "report")
-    click.echo(built.model_dump_json(indent=2))
+    if as_json:
+        click.echo(built.model_dump_json(indent=2))
+    elif html:
+        from reviewbench.export.html import html_report
+
+        write_folder(html.parent, {html.name: html_report(built).encode()})
+        click.echo(f"Wrote {html}. It quotes findings: for a report to publish, use `reviewbench export`.")
+    else:
+        from reviewbench.cli.report_text import print_report
+
+        print_report(built, full=full)
 
 
 @click.command()
 @study_argument
 @click.argument("target", metavar="FOLDER", type=PATH)
 @click.option("--private", is_flag=True, help="Write everything, code and names included, for import elsewhere.")
+@click.option("--hide-arms", is_flag=True, help="Give the arms pseudonyms too, and leave out models and providers.")
+@baseline_option
 @lead_option
-def export(folder: Path, target: Path, private: bool, lead: str | None) -> None:
-    """Write the study's tables to a folder. This is a logged reveal."""
-    from reviewbench.export.folder import check_folder, write_folder
-    from reviewbench.export.private import FILES, private_files
+def export(folder: Path, target: Path, private: bool, hide_arms: bool, baseline: str | None, lead: str | None) -> None:
+    """Write tables and a report that can be published. This is a logged reveal.
+
+    They hold no code, paths, findings' text or evidence, and cases and raters have pseudonyms.
+    """
+    if private and (hide_arms or baseline):
+        raise click.UsageError("--hide-arms and --baseline are for the sanitized export, not for --private.")
+    study = open_study(folder)
+
+    from reviewbench.export.folder import check_folder, log_export, write_folder
     from reviewbench.store.reveal import log_reveal
 
-    study = open_study(folder)
-    if not private:
-        raise click.UsageError("Add --private.")
-    check_folder(target, FILES, private=private)
-    log_reveal(study, lead, "export")
-    write_folder(target, private_files(study))
-    click.echo(f"Wrote the private export to {target}.")
+    if private:
+        from reviewbench.export.private import FILES, private_files
+
+        check_folder(target, FILES, private=True)
+        # First, so that the exported log holds this reveal.
+        log_reveal(study, lead, "export")
+        files = private_files(study)
+    else:
+        from reviewbench.export import sanitized
+
+        check_folder(target, sanitized.FILES, private=False)
+        files = sanitized.sanitized_files(study, baseline, hide_arms=hide_arms)
+        log_reveal(study, lead, "export")
+    write_folder(target, files)
+    log_export(study, lead, "private" if private else "sanitized")
+    advice = "They hold code and names: keep them private." if private else f"Start with {target / 'report.html'}."
+    click.echo(f"Wrote {len(files)} files to {target}. {advice}")
 
 
 COMMANDS = [report, export]

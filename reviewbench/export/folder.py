@@ -1,9 +1,14 @@
-"""Writes an export to disk, without overwriting anything else or mixing private files with public ones."""
+"""Delivers an export, without overwriting anything else or mixing private files with public ones."""
 
+import io
+import zipfile
 from collections.abc import Collection
 from pathlib import Path
 
 from reviewbench.domain.errors import UserError
+from reviewbench.domain.vocabulary import EventKind
+from reviewbench.store.events import log_event
+from reviewbench.store.study import Study
 
 MANIFEST_FILE = "manifest.json"
 WORKSHEET_FILE = "worksheet.csv"
@@ -20,11 +25,30 @@ def check_folder(folder: Path, names: Collection[str], *, private: bool) -> None
             f"{folder} already holds other files, such as {example}. An export needs a folder to itself, so that it "
             "overwrites nothing and nothing private is published with it. Name a new or empty folder."
         )
-    for parent in folder.resolve().parents if private else ():
+    if private:
+        _refuse_public_place(folder)
+
+
+def check_html_file(path: Path) -> None:
+    if path.is_dir() or (path.exists() and path.suffix.lower() not in (".html", ".htm")):
+        raise UserError(f"{path} exists and is not an HTML file. Give another name, such as report.html.")
+    _refuse_public_place(path)
+
+
+def _refuse_public_place(path: Path) -> None:
+    for parent in path.resolve().parents:
         if (parent / MANIFEST_FILE).is_file() and (parent / WORKSHEET_FILE).is_file():
             raise UserError(
-                f"{parent} holds a sanitized export, which is meant to be published. Name a folder outside it."
+                f"{parent} holds a sanitized export, which is for publishing. Keep private files out of it."
             )
+
+
+def zipped(files: dict[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
 def write_folder(folder: Path, files: dict[str, bytes]) -> None:
@@ -39,3 +63,8 @@ def write_folder(folder: Path, files: dict[str, bytes]) -> None:
     finally:
         for draft in drafts:
             draft.unlink(missing_ok=True)
+
+
+def log_export(study: Study, lead: str | None, what: str) -> None:
+    with study.write(changes_results=False) as connection:
+        log_event(connection, EventKind.EXPORT, lead, what=what)

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 from reviewbench.analysis.history import HANDOVER
 from reviewbench.domain.records import TABLE_KINDS, columns_of
 from reviewbench.domain.vocabulary import EventKind
+from reviewbench.export.pseudonyms import Pseudonyms
 from reviewbench.export.spreadsheet import to_csv
 from reviewbench.intake.provenance import AUDIT_LOG_FILE, LoggedEvent
 from reviewbench.store.amendments import stored_text
@@ -21,7 +22,15 @@ from reviewbench.store.tables import cases, concerns, findings, people, ratings,
 
 HISTORY_FILE = "every-answer.csv"
 RAW_OUTPUTS_FILE = "raw-outputs.jsonl"
-FILES = (*(f"{kind}.csv" for kind in TABLE_KINDS), PROTOCOL_FILE, AUDIT_LOG_FILE, HISTORY_FILE, RAW_OUTPUTS_FILE)
+KEY_FILE = "pseudonyms.csv"
+FILES = (
+    *(f"{kind}.csv" for kind in TABLE_KINDS),
+    PROTOCOL_FILE,
+    AUDIT_LOG_FILE,
+    HISTORY_FILE,
+    RAW_OUTPUTS_FILE,
+    KEY_FILE,
+)
 
 Rows = Sequence[Mapping[Any, Any]]
 
@@ -75,6 +84,7 @@ def private_files(study: Study) -> dict[str, bytes]:
         AUDIT_LOG_FILE: _json_lines([*log, end.model_dump()]),
         HISTORY_FILE: to_csv(_HISTORY_COLUMNS, answers, reversible=True),
         RAW_OUTPUTS_FILE: _json_lines(outputs),
+        KEY_FILE: to_csv(("pseudonym", "name"), _pseudonyms(Pseudonyms(study.secret), tables)),
     }
 
 
@@ -86,6 +96,16 @@ def _matches(connection: Connection, tables: dict[str, Rows]) -> Rows:
         {"finding": finding_names[finding_id], "reference": reference}
         for finding_id, (_, reference_ids) in sorted(matches_by_finding(connection).items())
         for reference in [reference_names[each] for each in reference_ids] or [None]
+    ]
+
+
+def _pseudonyms(alias: Pseudonyms, tables: dict[str, Rows]) -> Rows:
+    """The key to the sanitized export."""
+    sources = {"arm": "runs", "case": "cases", "family": "cases", "kind": "cases", "rater": "ratings"}
+    return [
+        {"pseudonym": alias(kind, name), "name": name}
+        for kind, table in sources.items()
+        for name in sorted({row[kind] for row in tables[table]} - {None})
     ]
 
 

@@ -20,6 +20,8 @@ def to_csv(columns: Sequence[str], rows: Iterable[Mapping[Any, object]], *, reve
             cell = row.get(column)
             if isinstance(cell, bool):
                 cell = "true" if cell else "false"
+            elif isinstance(cell, float) and cell.is_integer() and abs(cell) < 1e15:
+                cell = int(cell)
             elif isinstance(cell, str) and (safe := guard(cell)) != cell:
                 cell = safe
                 guarded.append(column)

@@ -5,6 +5,7 @@
 The truth is the figure over all the simulated cases together: fifty for each of STUDIES.
 """
 
+import itertools
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -22,6 +23,7 @@ from tests.analysis.simulation import BASELINE, CHALLENGER, Reviewer, simulate, 
 
 SIZES = (10, 20, 50)
 CASES_AT_ONCE = 500
+SEEDS = itertools.count(1)
 USUAL = Reviewer()
 FAST = replace(USUAL, seconds=50)
 LENIENT = {
@@ -55,7 +57,7 @@ def figures(tally):
 
 class Population:
     def __init__(self, studies, challenger, baseline=USUAL, **design):
-        rng = np.random.default_rng(1)
+        rng = np.random.default_rng(next(SEEDS))
         self.studies = studies
         batches = range(studies * max(SIZES) // CASES_AT_ONCE)
         self.tallies = [simulate(rng, CASES_AT_ONCE, baseline, challenger, **design) for _ in batches]

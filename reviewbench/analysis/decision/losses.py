@@ -56,9 +56,8 @@ class SeriousLosses:
         if result == Result.MISSED:
             sentence += " That is more than chance explains."
         elif not self._is_acceptable(0):
-            settle = (
-                "Chance could explain the loss. Add repetitions on those cases, or more cases with serious defects."
-            )
+            sentence += " Chance could still explain that."
+            settle = "Add repetitions on those cases, or more cases with serious defects."
         elif not self._is_acceptable(self.possibly_lost):
             sentence += f" It lacks {counted(self.possibly_lost, 'undecided concern')} that may prove serious."
             settle = "Rate the pending concerns and settle the unresolved ones: it depends on how they fall."

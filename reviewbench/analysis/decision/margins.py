@@ -8,7 +8,7 @@ import numpy as np
 from reviewbench.analysis import ratios, units
 from reviewbench.analysis.decision.clauses import Bound, Clause, Kind, Rates, Result, all_of, any_of
 from reviewbench.analysis.decision.requirements import unmatched
-from reviewbench.analysis.intervals import Difference, Evidence, Quotient, Ratio
+from reviewbench.analysis.intervals import MIN_FAMILIES, Difference, Evidence, Quotient, Ratio
 from reviewbench.analysis.tally import UNRESOLVED, Array, Tally
 from reviewbench.domain.adoption import AdoptionRule
 
@@ -172,6 +172,8 @@ class Benefit:
             bound = next(bound for bound in self.affordable if bound.result(rates) == Result.OPEN)
             advice, needed = bound.settle(rates)
             return f'The change in {bound.subject} is open. {advice} To waive it, set {bound.name} = "any".', needed
+        if self.better[0].evidence.families < MIN_FAMILIES:
+            return self.better[0].settle(shared)
         ways = [next((bound for bound in self.faster if bound.result(shared) != Result.MET), self.time)]
         ways += self.better if affordable != Result.MISSED else []
         hopeful = [found for bound in ways if (found := bound.settle(shared))[1]]

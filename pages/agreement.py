@@ -1,0 +1,17 @@
+"""How far raters agree. Nothing here is by arm, so it needs no reveal."""
+
+import streamlit as st
+
+from reviewbench.domain.vocabulary import Role
+from reviewbench.export.sections.agreement import agreement_section
+from reviewbench.export.sections.blocks import Note
+from reviewbench.web.results.panel import show_blocks
+from reviewbench.web.results.reports import current_agreement
+from reviewbench.web.visit import require
+
+agreement = current_agreement(require(Role.LEAD).study)
+
+st.header("Agreement", anchor=False)
+simulated = any(rater.simulated for rater in agreement.raters)
+warning = [Note("These figures include simulated ratings, which no person made.", "warn")] if simulated else []
+show_blocks("agreement", [*warning, *agreement_section(agreement).blocks])

@@ -1,0 +1,67 @@
+"""Which arm caught what. A click opens the code, the wordings and the raters' evidence."""
+
+from math import ceil
+
+import streamlit as st
+
+from reviewbench.analysis.coverage import ConcernRow, Defect
+from reviewbench.analysis.evidence import evidence_for
+from reviewbench.domain.phrases import counted
+from reviewbench.domain.vocabulary import Side
+from reviewbench.export.html import fragment
+from reviewbench.export.sections.blocks import simulation_warning
+from reviewbench.export.sections.matrix import Matrix, evidence_blocks
+from reviewbench.web.code_panel import show_code
+from reviewbench.web.results.panel import show_blocks, show_html, title_row
+from reviewbench.web.results.reports import current_report
+from reviewbench.web.visit import require_reveal
+
+ROWS_A_PAGE = 100
+
+study = require_reveal().study
+report = current_report(study, title_row("Coverage", study))
+matrix = Matrix(report)
+
+
+@st.dialog("Code, ratings and wordings", width="large")
+def open_defect(defect: Defect) -> None:
+    require_reveal()
+    words, code = st.columns((2, 3))
+    with words:
+        show_blocks("evidence", evidence_blocks(defect, *evidence_for(study, report.coverage, defect)))
+    with code:
+        side = defect.side if isinstance(defect, ConcernRow) else None
+        show_code(study, defect.case, defect.path, defect.line, defect.end_line, side or Side.RIGHT)
+
+
+with st.container(horizontal=True):
+    chosen = {
+        name: st.selectbox(name, values, None, placeholder=name.capitalize(), label_visibility="collapsed")
+        for name, values in matrix.filters().items()
+    }
+defects = matrix.matching({name: value for name, value in chosen.items() if value})
+if not defects:
+    st.info("Nothing matches these filters." if matrix.defects else "No arm has reported anything yet.")
+    st.stop()
+
+table = st.container()
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.caption(f"{counted(len(defects), 'row')}. Click one for its code, ratings and wordings.")
+    pages = range(ceil(len(defects) / ROWS_A_PAGE))
+    page = 0
+    if len(pages) > 1:
+        page = st.selectbox(
+            "Page",
+            pages,
+            format_func=lambda at: f"Page {at + 1} of {len(pages)}",
+            label_visibility="collapsed",
+            width=180,
+        )
+shown = defects[page * ROWS_A_PAGE :][:ROWS_A_PAGE]
+with table:
+    html = fragment("draw", simulation_warning(report)) + fragment(
+        "coverage", matrix, map(matrix.row, shown), opens=True
+    )
+    opened = show_html("matrix", html)
+if opened is not None and opened < len(shown):
+    open_defect(shown[opened])

@@ -1,0 +1,23 @@
+"""The decision, and the figures behind it."""
+
+import streamlit as st
+
+from reviewbench.analysis.report import MONTHLY_REVIEWS
+from reviewbench.export.sections.blocks import simulation_warning
+from reviewbench.export.sections.costs import costs_section
+from reviewbench.export.sections.outline import BY_ARM
+from reviewbench.web.results.panel import show_blocks, title_row
+from reviewbench.web.results.reports import current_report
+from reviewbench.web.visit import require_reveal
+
+study = require_reveal().study
+baseline = title_row("Results", study)
+
+for tab, make_section in zip(st.tabs(list(BY_ARM), key="section", on_change="rerun"), BY_ARM.values(), strict=True):
+    if tab.open:
+        with tab:
+            report = current_report(study, baseline, st.session_state.get("monthly_reviews", MONTHLY_REVIEWS))
+            section = make_section(report)
+            show_blocks(section.key, [*simulation_warning(report), *section.blocks])
+            if make_section is costs_section:
+                st.number_input("Reviews a month", 1, 10**9, MONTHLY_REVIEWS, 100, key="monthly_reviews", width=220)

@@ -1,0 +1,180 @@
+"""The allowlist. Each record is built anew from the fields named here, so a field added later stays private."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any, TypeVar
+
+from reviewbench.analysis.reading import FILE_CONTENTS
+from reviewbench.analysis.snapshot import (
+    RETIRED,
+    Amendment,
+    Case,
+    Concern,
+    Finding,
+    History,
+    Plan,
+    Rating,
+    Reference,
+    Run,
+    Snapshot,
+)
+from reviewbench.analysis.validity import is_declared
+from reviewbench.domain.arms import KINDS
+from reviewbench.domain.hashing import digest
+from reviewbench.domain.protocol import Protocol
+from reviewbench.export.pseudonyms import Pseudonyms
+from reviewbench.intake.outputs.usage import INPUT_TOKENS, OUTPUT_TOKENS
+
+METRICS = (
+    *("main_pages", "main_candidates", "main_seconds", "main_tool_calls"),
+    *("compliance_pages", "compliance_candidates", "compliance_seconds", "compliance_tool_calls"),
+    *("model_tool_calls", "model_tool_failures", "model_turns", "controller_source_loads", "findings_outside_scope"),
+    *INPUT_TOKENS,
+    *OUTPUT_TOKENS,
+)
+OTHER_REASON = "other"
+
+_RUN_FIELDS = (
+    *("repetition", "status", "seconds", "queue_seconds", "cost_usd", "cost_basis", "concurrency"),
+    *("mandatory_pages_complete", "treatment_delivered", "format_compliant"),
+)
+_CONCERN_FIELDS = ("verdict", "category", "severity", "origin", "proposed", "grouped")
+_RATING_FIELDS = (
+    *("round", "verdict", "category", "severity", "origin", "seconds"),
+    *("simulated", "after_reveal", "after_matching", "not_blind"),
+)
+_SETTINGS = {"provider", "concurrency", "configuration", FILE_CONTENTS}.union(
+    *(kind.model_fields for kind in KINDS.values())
+)
+_EFFORTS = re.compile(r"none|off|on|minimal|low|medium|high|xhigh|max|auto|default|\d{1,7}", re.IGNORECASE)
+# A self-hosted server may give a file's path or its own address as the model or the provider.
+_PUBLIC_ID = re.compile(
+    r"(?!.*\.(gguf|bin|safetensors)$)(\w[\w-]*/)?\w[\w.+ -]{0,80}(:[a-z]\w*|:\d+b\w*)?", re.IGNORECASE
+)
+_HOST = re.compile(r"localhost|[\w.-]+\.[a-z]{2,}|\d+(\.\d+){3}", re.IGNORECASE)
+
+Record = TypeVar("Record", bound=tuple[Any, ...])
+
+
+def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], *, hide_arms: bool) -> Snapshot:
+    """The same study under pseudonyms, in an order that says nothing of the real names."""
+    alias, named = Pseudonyms(secret), snapshot.cases
+
+    def arm(name: str) -> str:
+        return alias("arm", name) if hide_arms else name
+
+    cases, case_at = _sorted(
+        [
+            Case(
+                alias("case", case.name),
+                case.family and alias("family", case.family),
+                case.kind and alias("kind", case.kind),
+                case.split,
+                case.clean,
+            )
+            for case in named
+        ]
+    )
+    references, reference_at = _sorted(
+        [
+            Reference(
+                case_at[each.case], alias("reference", named[each.case].name, each.name), each.category, each.severity
+            )
+            for each in snapshot.references
+        ]
+    )
+    concerns, concern_at = _sorted(
+        [
+            Concern(
+                case_at[each.case],
+                alias("concern", named[each.case].name, each.name, each.grouped and not each.proposed),
+                references=each.references and tuple(sorted(reference_at[at] for at in each.references)),
+                **_only(each, _CONCERN_FIELDS),
+            )
+            for each in snapshot.concerns
+        ]
+    )
+    runs, run_at = _sorted(
+        [
+            Run(
+                case_at[run.case],
+                arm(run.arm),
+                metrics={name: run.metrics[name] for name in METRICS if name in run.metrics},
+                exclusion_reason=run.exclusion_reason
+                and (run.exclusion_reason if run.exclusion_reason in exclusion_codes else OTHER_REASON),
+                reasoning=run.reasoning if _EFFORTS.fullmatch(run.reasoning or "") else None,
+                model=None if hide_arms else _public_id(run.model),
+                provider=None if hide_arms else _public_id(run.provider),
+                **_only(run, _RUN_FIELDS),
+            )
+            for run in snapshot.runs
+        ],
+        key_fields=4,
+    )
+    concern_at[RETIRED] = RETIRED
+    ratings = [
+        Rating(concern_at[each.concern], alias("rater", each.rater), **_only(each, _RATING_FIELDS))
+        for each in snapshot.ratings
+    ]
+    plan, setting = (
+        snapshot.plan,
+        {name: _setting(name, secret) for found in snapshot.settings.values() for name in found},
+    )
+    return Snapshot(
+        plan=Plan(
+            hash=plan.hash,
+            raters=plan.raters,
+            baseline=plan.baseline and arm(plan.baseline),
+            rule=plan.rule,
+            intended_difference=", ".join(
+                sorted(public for name, public in setting.items() if is_declared(name, plan))
+            ),
+            arms=tuple(sorted(map(arm, plan.arms))),
+        ),
+        cases=cases,
+        references=references,
+        runs=runs,
+        concerns=concerns,
+        findings=[
+            Finding(run_at[each.run], concern_at[each.concern], each.published, each.original, each.late)
+            for each in snapshot.findings
+        ],
+        ratings=_sorted(ratings, key_fields=3)[0],
+        settings={
+            arm(name): {
+                setting[key]: frozenset(digest(secret, value) for value in values) for key, values in found.items()
+            }
+            for name, found in snapshot.settings.items()
+        },
+        history=_history(snapshot.history),
+    )
+
+
+def _only(record: object, fields: Sequence[str]) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in fields}
+
+
+def _sorted(records: list[Record], key_fields: int = 2) -> tuple[list[Record], dict[int, int]]:
+    """The records in order of their first fields, and where each old position went."""
+    order = sorted(range(len(records)), key=lambda at: records[at][:key_fields])
+    return [records[at] for at in order], {old: new for new, old in enumerate(order)}
+
+
+def _public_id(name: str | None) -> str | None:
+    return name if name and _PUBLIC_ID.fullmatch(name) and not _HOST.fullmatch(name) else None
+
+
+def _setting(name: str, secret: str) -> str:
+    return name if name in _SETTINGS else f"setting{digest(secret, name)[:6]}"
+
+
+def _history(history: History) -> History:
+    amendments = tuple(
+        Amendment(
+            tuple(key for key in each.changed if key in Protocol.model_fields), each.after_reveal, each.reason and ""
+        )
+        for each in history.amendments
+    )
+    return History(
+        amendments, history.matchings_after_reveal, history.flagged_cards, history.guesses, history.holdout_used
+    )
