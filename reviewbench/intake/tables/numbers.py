@@ -9,8 +9,8 @@ from reviewbench.intake.tables.sheet import Numeral
 _LONGEST = 100
 _DECORATION = re.compile(r"^(US\s?\$|USD|\$)\s*|\s*(US\$|USD|\$)$|(?<=\d)[\s'’](?=\d{3}(?!\d))", re.IGNORECASE)
 _WITH_MARK = {
-    ".": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d*)?(?:[eE][+-]?\d+)?"),
-    ",": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+|(?=,\d))(?:,\d*)?(?:[eE][+-]?\d+)?"),
+    ".": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)"),
+    ",": re.compile(r"[+-]?(?:[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?|(?:\d+(?:,\d*)?|,\d+)(?:[eE][+-]?\d+)?)"),
 }
 
 
@@ -47,7 +47,9 @@ class NumberStyle:
                 f"{where}: '{column}' is '{cell}', which could be {re.sub('[.,]', '', bare)} or "
                 f"{bare.replace(',', '.')}. Write it with no thousands separator, or with one more decimal place."
             )
-        return bare.replace("," if mark == "." else ".", "").replace(",", ".")
+        plain = bare.replace("," if mark == "." else ".", "").replace(",", ".")
+        # Validation takes 1200.0 for a whole number, and not 1.2E+03.
+        return str(float(plain)) if whole and "e" in plain.lower() else plain
 
     def _choose(self, bare: str, whole: bool) -> str | None:
         """The decimal mark of a number such as `1.204`, if the rest of the table settles it."""

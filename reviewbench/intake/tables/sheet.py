@@ -65,7 +65,7 @@ def sheet_from_grid(grid: Iterable[Sequence[str]], source: str, header: Header) 
                 "Name its column, or put quotation marks around a cell that holds the separator."
             )
         cells = {name: cell for name, cell in zip(columns, row, strict=False) if cell and name and not cell.isspace()}
-        # Joining two files repeats the header.
-        if cells and row != headings:
+        # Joining two files repeats the header, and copying from Markdown brings the closing fence.
+        if cells and row != headings and (len(row) > 1 or row[0].strip() != "```"):
             sheet.rows.append((where, cells))
     return sheet

@@ -1,0 +1,1 @@
+"""Orders, coupons and payments."""
