@@ -2,6 +2,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from difflib import get_close_matches
 
 import pytest
 from sqlalchemy import select
@@ -43,6 +44,10 @@ def copy(sample, tmp_path):
     study = Study.open(tmp_path)
     yield study
     study.engine.dispose()
+
+
+def claim_on(card):
+    return CLAIMS[get_close_matches(card.claim, CLAIMS, 1)[0]]
 
 
 def rows(study, query):
@@ -92,7 +97,7 @@ def test_each_card_that_a_newcomer_rates_moves_the_report(copy):
         return sum(arm.published.pending for arm in build_report(copy).arms.values())
 
     for number, card in enumerate(cards[:2]):
-        before, claim = pending(), CLAIMS[card.claim]
+        before, claim = pending(), claim_on(card)
         labels = claim.model_dump(include={"verdict", "category", "severity", "origin"})
         answer = Answer(id=f"answer-{number}", ticket=card.ticket, **labels)
         assert not save_answers(copy, person, Answers(answers=[answer])).refused

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
+from unicodedata import normalize
 
 from sqlalchemy import Connection, select
 
@@ -49,14 +50,19 @@ class Loading:
 
 
 def refuse_lookalikes(noun: str, known: Iterable[str], new: Mapping[str, str]) -> None:
-    """Stop at a new name that differs from another only in letter case. `new` gives where each was read."""
-    spellings = {name.casefold(): name for name in known}
+    """Stop at a new name that differs from another only in how it is typed. `new` gives where each was read."""
+    spellings = {_as_it_looks(name): name for name in known}
     for name, source in new.items():
-        other = spellings.setdefault(name.casefold(), name)
+        other = spellings.setdefault(_as_it_looks(name), name)
         if other != name:
             raise UserError(
-                f"{source}: the {noun} '{name}' differs from '{other}' only in letter case. Spell it one way."
+                f"{source}: the {noun} '{name}' differs from '{other}' only in letter case, spacing or the encoding "
+                "of a letter. Spell it one way."
             )
+
+
+def _as_it_looks(name: str) -> str:
+    return " ".join(normalize("NFKC", name).casefold().split())
 
 
 def same_value(left: object, right: object) -> bool:
