@@ -78,7 +78,7 @@ class Attempt:
         turned_away = failure and failure.cause in (Stop.WRONG_KEY, Stop.EMPTY_ACCOUNT, Stop.SETUP)
         if not self.has_begun or (turned_away and not any(charge.usd for charge in self.spend.charges)):
             return Cost(0, CostBasis.ESTIMATED, "nothing was served")
-        return self.spend.cost(self._seconds() or 0)
+        return self.spend.cost(self.seconds() or 0)
 
     def record(self, failure: Failure | None, exclusion: str | None = None) -> Run:
         cost, review = self.cost(failure), self.review
@@ -94,7 +94,7 @@ class Attempt:
             status=RunStatus.EXCLUDED if exclusion else failure.status if failure else RunStatus.COMPLETED,
             exclusion_reason=exclusion,
             error=failure.describe()[:_ERROR_CHARACTERS].encode(errors="replace").decode() if failure else None,
-            seconds=self._seconds(),
+            seconds=self.seconds(),
             queue_seconds=review.queue_seconds if review.queue_seconds is not None or not self.is_timed else waited,
             cost_usd=cost.usd,
             cost_basis=cost.basis,
@@ -112,7 +112,7 @@ class Attempt:
     def metrics(self) -> dict[str, float]:
         return self.review.metrics | self.spend.metrics
 
-    def _seconds(self) -> float | None:
+    def seconds(self) -> float | None:
         if self.review.seconds is not None or not self.is_timed or self._began is None:
             return self.review.seconds
         return (self._ended or time.perf_counter()) - self._began

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from reviewbench.domain.collection import Collection
 from reviewbench.domain.diff import FileDiff, parse_diff
@@ -14,6 +14,9 @@ from reviewbench.runner.withholding import Withholding
 from reviewbench.store.tables import cases
 
 _DOCUMENTS = ("title", "context", "contract", "policy", "prior_comments")
+_CASE = select(*cases.c["name", "url", "base", "head", "repository", "diff", *_DOCUMENTS]).where(
+    cases.c.id == bindparam("case_id")
+)
 
 
 @dataclass(frozen=True)
@@ -42,12 +45,14 @@ class Brief:
 
 
 def load_brief(connection: Connection, case_id: int, rules: Collection, study_folder: Path) -> Brief:
-    query = select(*cases.c["name", "url", "base", "head", "repository", "diff", *_DOCUMENTS])
-    row = connection.execute(query.where(cases.c.id == case_id)).one()
+    row = connection.execute(_CASE, {"case_id": case_id}).one()
     paths = [*rules.withhold_paths, *_study_inside(row.repository, study_folder)]
     withholding = Withholding(paths, rules.withhold_patterns)
     diff = withholding.diff(row.diff or "", f"The diff of case '{row.name}'")
     documents = {name: withholding.text(getattr(row, name) or "") for name in _DOCUMENTS}
+    if row.diff and not diff:
+        # With all of its diff withheld, its context must not pass for a prompt.
+        documents["context"] = ""
     return Brief(case_id, row.name, row.url, row.base, row.head, row.repository, diff, documents, withholding)
 
 

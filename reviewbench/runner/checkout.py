@@ -27,7 +27,7 @@ def check_out(study: Study, brief: Brief, folder: Path) -> Checkout:
     """Where something is withheld, or there is no repository, base and head are rebuilt, and have new ids."""
     if brief.repository and brief.base and brief.head:
         source = Git(Path(brief.repository))
-        if not brief.withholding:
+        if not (brief.withholding and brief.withholding.may_change(source.paths_between(brief.base, brief.head))):
             source.copy_history(brief.base, brief.head, folder).run("reset", "-q", "--hard", brief.head)
             return Checkout(brief.base, brief.head)
         return _rebuild(folder, brief, _committed(source, brief.base), _committed(source, brief.head))

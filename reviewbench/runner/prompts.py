@@ -6,12 +6,13 @@ from pathlib import Path
 
 from reviewbench.domain import limits
 from reviewbench.domain.arms import PromptedArm
+from reviewbench.intake.outputs.answers import EXAMPLE_TEXT
 from reviewbench.runner.brief import Brief
 from reviewbench.store.files import read_text
 
-FORMAT = """\
+FORMAT = f"""\
 Answer with one JSON object and nothing else, in this form:
-{"findings": [{"text": "what goes wrong, and when", "path": "the/file", "line": 12}]}
+{{"findings": [{{"text": "{EXAMPLE_TEXT}", "path": "the/file", "line": 12}}]}}
 "path" is relative to the repository's root. "line" is the line's number in the new version of the file, counted from \
 the hunk's @@ header. If you find no problem, leave the list empty."""
 

@@ -21,6 +21,7 @@ from reviewbench.store.events import log_event
 
 _TICK_SECONDS = 0.1
 _HEARTBEAT_SECONDS = 1
+_QUICK_SECONDS = 1
 
 
 class Runner:
@@ -84,11 +85,16 @@ class Runner:
             if self._budget:
                 elsewhere = sum(hold.progress["run"]["cost_usd"] or 0 for hold in others.values())
                 self._budget.spent = spent_so_far(connection) + elsewhere
-            return self._claim(connection, set(others))
+            return self._claim(connection, set(others), self._jobs + self._spare(finished))
 
-    def _claim(self, connection: Connection, taken: set[Slot]) -> list[Attempt]:
+    def _spare(self, finished: list[Attempt]) -> int:
+        """Runs to claim ahead, where reviews are so quick that workers would otherwise wait on the database."""
+        are_quick = finished and all((attempt.seconds() or 0) < _QUICK_SECONDS for attempt in finished)
+        return self._jobs // 2 if are_quick and self._jobs >= 8 and not self._budget else 0
+
+    def _claim(self, connection: Connection, taken: set[Slot], most: int) -> list[Attempt]:
         claimed, deferred = [], []
-        while self._pending and len(self._active) < self._jobs and not self._recorder.outcome.stop:
+        while self._pending and len(self._active) < most and not self._recorder.outcome.stop:
             slot = self._pending.popleft()
             if slot in taken:
                 deferred.append(slot)

@@ -19,6 +19,9 @@ class Withholding:
     def __bool__(self) -> bool:
         return bool(self._paths.patterns or self._patterns)
 
+    def may_change(self, paths: Iterable[str]) -> bool:
+        return bool(self._patterns) or any(map(self.hides, paths))
+
     def hides(self, path: str | None) -> bool:
         return path is not None and self._paths.match_file(path)
 

@@ -12,7 +12,14 @@ from reviewbench.domain.errors import UserError
 from reviewbench.domain.vocabulary import Side
 from reviewbench.intake.changes.change import Change
 from reviewbench.intake.changes.repository import find_commit, open_repository, read_repository
-from reviewbench.intake.changes.sections import FILE_START, file_sections, header_and_hunks, line_counts, lines_of
+from reviewbench.intake.changes.sections import (
+    FILE_START,
+    HUNK_HEADER,
+    file_sections,
+    header_and_hunks,
+    line_counts,
+    lines_of,
+)
 from reviewbench.store.files import read_text
 
 _MAIL_SIGNATURE = re.compile(r"^-- ?\r?\n\d+\.\d+.*\s*\Z", re.MULTILINE)
@@ -47,7 +54,20 @@ def bare_diff(text: str, source: str) -> str:
     diff = _MAIL_SIGNATURE.sub("", text[start.start() :])
     if diff.partition("\n")[0].endswith("\r"):
         diff = diff.replace("\r\n", "\n")
-    return diff if diff.endswith("\n") else f"{diff}\n"
+    return _without_trailing_blanks(diff if diff.endswith("\n") else f"{diff}\n")
+
+
+def _without_trailing_blanks(diff: str) -> str:
+    """A blank line at the end is context only if the last hunk counts it."""
+    headers = list(HUNK_HEADER.finditer(diff))
+    if not headers or "\ndiff -" in diff[headers[-1].start() :]:
+        return diff
+    first, *lines = lines_of(diff[headers[-1].start() :])
+    surplus = line_counts(lines)[0] - int(headers[-1][2] or 1)
+    while surplus > 0 and not lines[-1].strip():
+        lines.pop()
+        surplus -= 1
+    return diff[: headers[-1].start()] + first + "".join(lines)
 
 
 def _refuse_uncounted_lines(diff: str, parsed: list[tuple[int, int]], source: str) -> None:

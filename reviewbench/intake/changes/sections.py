@@ -8,7 +8,11 @@ FILE_START = re.compile(r"^diff -.*\n(?:(?!diff -|@@)[^\n]*\n)*|^--- .*\n\+\+\+ 
 
 
 def file_sections(diff: str) -> list[str]:
-    return _cut(diff, [found.start() for found in FILE_START.finditer(diff)])
+    # Removed and added lines can look like the bare header, so it is trusted only where git's is absent.
+    starts = list(FILE_START.finditer(diff))
+    is_gits = bool(starts) and starts[0][0].startswith("diff --git")
+    cuts = [0, *(found.start() for found in starts if not is_gits or found[0].startswith("diff")), len(diff)]
+    return [diff[start:end] for start, end in pairwise(cuts) if end > start]
 
 
 def header_and_hunks(section: str) -> tuple[str, list[str]]:
@@ -31,7 +35,3 @@ def line_counts(lines: list[str]) -> tuple[int, int]:
 def hunk_text(old_start: int, new_start: int, lines: list[str], title: str = "\n") -> str:
     old, new = line_counts(lines)
     return f"@@ -{old_start},{old} +{new_start},{new} @@{title}{''.join(lines)}"
-
-
-def _cut(text: str, starts: list[int]) -> list[str]:
-    return [text[start:end] for start, end in pairwise([0, *starts, len(text)]) if end > start]

@@ -7,11 +7,14 @@ from typing import Any
 from reviewbench.domain.failures import Cause, Failure
 from reviewbench.intake.outputs.comments import add_comment
 from reviewbench.intake.outputs.findings_json import read_findings
-from reviewbench.intake.outputs.review import Review
+from reviewbench.intake.outputs.review import Review, dig
 
 _LIST_START = re.compile(
     r'"(?:findings|comments)"\s*:\s*(?=\[)|\A\s*(?=\[\s*[{\]])|^```(?:json)?\s*(?=\[)', re.MULTILINE
 )
+EXAMPLE_TEXT = "what goes wrong, and when"
+"""From the prompt. Weak models repeat its example, which is no answer."""
+
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -19,7 +22,8 @@ def read_answer(text: str, *, prose: bool = False) -> Review:
     """Findings that can be recovered count in full. Whether the format was kept is recorded apart."""
     answer = text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
     try:
-        return read_findings(json.loads(answer)["findings"])
+        if not _is_the_example(exact := json.loads(answer)["findings"]):
+            return read_findings(exact)
     except (ValueError, RecursionError, LookupError, TypeError):
         pass
     items = _embedded_list(answer)
@@ -45,5 +49,10 @@ def _embedded_list(answer: str) -> list[Any] | None:
             items, end = _DECODER.raw_decode(answer, start.end())
         except (ValueError, RecursionError):
             return None
-        found = items or found or []
+        if not _is_the_example(items):
+            found = items or found or []
     return found
+
+
+def _is_the_example(items: Any) -> bool:
+    return str(dig(items, "0.text")).lower().rstrip(".") == EXAMPLE_TEXT and len(items) == 1

@@ -72,7 +72,7 @@ def add_account(review: Review, document: dict[str, Any]) -> Review:
 
 
 def _claim(item: Any, fields: Mapping[Any, str]) -> Claim:
-    given: dict[str, Any] = {"text": item} if isinstance(item, str) else {}
+    given: dict[str, Any] = {"text": _stripped(item)} if isinstance(item, str) else {}
     for name, spellings in _SPELLINGS.items():
         for spelling in (fields[name],) if name in fields else spellings:
             if (value := dig(item, spelling)) is not None and (value := _stripped(value)) != "":

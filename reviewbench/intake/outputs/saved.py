@@ -1,5 +1,6 @@
 """One tool's saved output, as one run."""
 
+from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
@@ -32,14 +33,14 @@ def read_saved_output(
 ) -> Batch:
     """SARIF, rdjson(l), our JSON, an agent's output, or GitHub's or GitLab's comments."""
     check_size(len(content), source, limits.ARM_OUTPUT_BYTES)
-    text = Redactor()(decode(content, source))
+    text = Redactor()(_ungarbled(decode(content, source)))
     settings, stored = study.protocol.arms.get(arm), _stored_case(study, case, source)
     authors = [author] if author else settings.logins if isinstance(settings, GitHubArm) else []
     try:
-        review = _read(text, source, arm, authors, stored and stored.head)
+        review = _read(text, source, arm, authors, stored.head if stored else None)
         files = parse_diff(stored.diff or "", f"The diff of case '{case}'") if stored else []
         changed = {path for file in files for path in (file.old_path, file.new_path) if path}
-        relocate(review, changed, stored and stored.repository)
+        relocate(review, changed, stored.repository if stored else None)
         if files and isinstance(settings, DrivenArm):
             limit_to_scope(review, files, settings.scope)
         key: dict[str, Any] = {"case": case, "arm": arm, "repetition": repetition, "source": source}
@@ -55,6 +56,14 @@ def read_saved_output(
     if stored and batch.runs[0].status != RunStatus.EXCLUDED:
         _refuse_another_review(study, stored.id, batch, source)
     return batch
+
+
+def _ungarbled(text: str) -> str:
+    """PowerShell reads a program's UTF-8 through the console's code page. No real text survives the way back."""
+    for code_page in ("cp437", "cp850"):
+        with suppress(UnicodeError):
+            return text.encode(code_page).decode()
+    return text
 
 
 def _stored_case(study: Study, name: str, source: str) -> AnyRow | None:

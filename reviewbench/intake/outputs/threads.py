@@ -88,6 +88,10 @@ def _add_claims(review: Review, posts: list[Post]) -> None:
     for post in posts:
         if not post.location and post.body.strip():
             add_comment(review, post.body)
+    if review.claims and review.failure:
+        # It was asked again after its notice, and reviewed.
+        review.failure = None
+        review.leave_out("notice")
 
 
 def _is_about(post: Post, head: str | None, posts: list[Post], pushes: list[tuple[float, str]]) -> bool:

@@ -1,0 +1,116 @@
+import json
+
+import pytest
+
+from reviewbench.domain.errors import UserError
+from reviewbench.intake.importing import import_batch
+from reviewbench.intake.outputs.saved import read_saved_output
+from tests.runner.support import ANSWER, cases, rows
+
+HEAD = "a" * 40
+BOT = {"login": "rabbit[bot]", "type": "Bot"}
+CLAIM = "`mean` divides by zero when `values` is empty, so the request crashes."
+OTHER = "`sum` raises a TypeError when `values` holds None, which the caller can pass."
+FIRST = {"id": 1, "user": BOT, "body": CLAIM, "path": "app.py", "line": 9, "original_line": 2, "commit_id": HEAD}
+SECOND = FIRST | {"id": 2, "body": OTHER, "side": "LEFT"}
+
+
+@pytest.fixture
+def study(make_study):
+    return make_study(cases=cases(head=HEAD))
+
+
+def read(study, content, **options):
+    text = content if isinstance(content, str | bytes) else json.dumps(content)
+    saved = text.encode() if isinstance(text, str) else text
+    return read_saved_output(study, saved, "saved.json", **({"arm": "a", "case": "c1"} | options))
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        json.dumps([FIRST, SECOND]),
+        json.dumps([FIRST]) + json.dumps([SECOND]),
+        json.dumps([[FIRST], [FIRST, SECOND]]),
+        f"{json.dumps(FIRST)}\r\n{json.dumps(SECOND)}".encode("utf-16"),
+    ],
+    ids=["merged", "pages", "slurped with overlap", "lines in UTF-16"],
+)
+def test_github_comments_read_the_same_however_they_were_saved(study, saved):
+    found = [(f.text, f.path, f.line, f.side) for f in read(study, saved).findings]
+    assert found == [(CLAIM, "app.py", 2, "right"), (OTHER, "app.py", 2, "left")]
+
+
+def test_importing_twice_changes_nothing_and_another_file_is_refused(study):
+    assert import_batch(study, read(study, ANSWER))
+    assert not import_batch(study, read(study, ANSWER))
+    with pytest.raises(UserError, match="--repetition"):
+        read(study, ANSWER.replace("zero", "one"))
+    import_batch(study, read(study, ANSWER.replace("zero", "one"), repetition=2))
+    assert (len(rows(study, "runs")), len(rows(study, "findings"))) == (2, 2)
+
+
+def test_replies_people_and_other_commits_are_left_out_and_counted(study):
+    person = SECOND | {"id": 3, "user": {"login": "lead-1", "type": "User"}}
+    batch = read(study, [FIRST, SECOND | {"in_reply_to_id": 1}, person, SECOND | {"id": 4, "commit_id": "b" * 40}])
+    assert [finding.text for finding in batch.findings] == [CLAIM]
+    assert batch.notes == ["Left out 1 reply, 1 comment by someone else, 1 comment on another commit."]
+    assert batch.runs[0].model == "rabbit"
+
+
+@pytest.mark.parametrize("code_page", ["utf-8", "cp437", "cp850"])
+def test_text_garbled_by_a_windows_console_is_restored(study, code_page):
+    saved = '{"findings": [{"text": "é 主 ⚠️"}]}'.encode().decode(code_page).encode("utf-16")
+    assert read(study, saved).findings[0].text == "é 主 ⚠️"
+
+
+def test_two_bots_in_one_file_need_an_author(study):
+    comments = [FIRST, SECOND | {"user": {"login": "hare[bot]"}}]
+    with pytest.raises(UserError, match=r"hare\[bot\], rabbit\[bot\]. Choose with --author"):
+        read(study, comments)
+    assert [finding.text for finding in read(study, comments, author="hare").findings] == [OTHER]
+    with pytest.raises(UserError, match="nothing by 'fox'"):
+        read(study, comments, author="fox")
+
+
+def test_gitlab_discussions(study):
+    note = {"author": {"username": "rabbit"}, "body": CLAIM}
+    removed = {"old_path": "old.py", "new_path": "app.py", "old_line": 4, "new_line": None, "head_sha": HEAD}
+    discussions = [
+        {"notes": [note | {"position": removed}, note | {"body": "Thanks"}]},
+        {"notes": [note | {"system": True}]},
+    ]
+    batch = read(study, discussions)
+    assert [(f.text, f.path, f.line, f.side) for f in batch.findings] == [(CLAIM, "old.py", 4, "left")]
+    assert batch.notes == ["Left out 1 reply."]
+
+
+def test_a_quota_notice_is_an_incomplete_run(study):
+    batch = read(study, [{"user": BOT, "body": "Review skipped: you have reached your monthly quota of reviews."}])
+    assert (batch.runs[0].status, batch.findings) == ("incomplete", [])
+
+
+def test_a_claim_repeated_in_the_summary_is_one_finding(study):
+    summary = {"id": 9, "user": BOT, "commit_id": HEAD, "body": f"Found 2 issues:\n\n1. {CLAIM}\n\n2. {OTHER}\n"}
+    assert [finding.text.split()[-1] for finding in read(study, [summary, FIRST]).findings] == ["crashes.", "pass."]
+
+
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [
+        ("", "it is empty"),
+        ("[]", "does not show that a review took place"),
+        ('{"a": 1}', "not SARIF"),
+        ('{"runs": [', "line 1: not valid JSON"),
+        ('{"runs": [{"results": [{}]}]}', "runs.0.results.0.message"),
+        ('{"message": "Not Found", "status": "404"}', "saved.json"),
+    ],
+)
+def test_a_bad_file_is_the_users_to_mend(study, saved, cause):
+    with pytest.raises(UserError, match=cause):
+        read(study, saved)
+
+
+def test_a_misspelt_case_is_not_created(study):
+    with pytest.raises(UserError, match="no case 'c11'"):
+        read(study, ANSWER, case="c11")
