@@ -74,14 +74,14 @@ def load_ratings(loading: Loading, records: list[Rating]) -> None:
         slot = (finding.id, person_of[record.rater], rating_slot(record.round))
         judgment = {name: getattr(record, name) for name in _JUDGMENT}
         if slot not in history:
-            row = {name: getattr(record, name) for name in _RATING_COLUMNS}
+            values = {name: getattr(record, name) for name in _RATING_COLUMNS}
             # Nobody can tell when an imported rating was made, unless its table says.
             if "after_reveal" not in record.model_fields_set:
-                row["after_reveal"] = slot[1] in unblinded
-            row.update(finding_id=slot[0], person_id=slot[1], submission=f"import-{digest(*slot)}")
-            row.update(action=Action.RATE, at=now)
-            history[slot].append(row)
-            rows.append(row)
+                values["after_reveal"] = slot[1] in unblinded
+            values.update(finding_id=slot[0], person_id=slot[1], submission=f"import-{digest(*slot)}")
+            values.update(action=Action.RATE, at=now)
+            history[slot].append(values)
+            rows.append(values)
             rated[finding.id] = finding
         elif not any(judgment.items() <= earlier.items() for earlier in history[slot]):
             what = f"{record.rater}'s rating of finding '{record.finding}'"

@@ -93,8 +93,8 @@ def _validated(sheet: Sheet, kind: str, metrics: list[str], ignored: list[str]) 
     # Popping frees each row as it is used, which lowers the peak memory of a large import.
     sheet.rows.reverse()
     while sheet.rows:
-        values: dict[str, Any]
-        where, values = sheet.rows.pop()
+        where, cells = sheet.rows.pop()
+        values: dict[str, Any] = cells
         for name in ignored:
             values.pop(name, None)
         if metrics:
