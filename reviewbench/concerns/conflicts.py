@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain, filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ _BRIEF_CHARACTERS = 100
 _SAME_SPOT_LINES = 3
 _WORTH_CHECKING = 0.15
 _NEARLY_ALL = 0.75
+_CACHED = 2_000
 
 # Asking for something says that it is absent.
 _ABSENCE = NEGATIONS | {"should", "must", "add", "needs", "consider", "forgets", "omits", "ignores", "skips"}
@@ -23,73 +25,91 @@ _NEGATED_WORD = re.compile(
 )
 _CLAUSE_END = re.compile(r"[.,;:!?] | - | (?:so|because|which|since) ")
 _SUBJECT = re.compile(
-    r"""`[^`\n]+`|(?<!\w)'[^'\s]+'|"[^"\n]+"|(?<![\w.])(?=[\w.]*(?:[a-z][A-Z]|_|\w\.[a-zA-Z]{2}|\w\())[\w.]*\w"""
+    r"""(`[^`\n]+`|(?<!\w)'[^'\s]+'|"[^"\n]+"|(?<![\w.])(?=[\w.]*(?:[a-z][A-Z]|_|\w\.[a-zA-Z]{2}|\w\())[\w.]*\w)"""
 )
 
 
-class _Gist(NamedTuple):
-    subjects: frozenset[str]
-    """The code that the claim names."""
-    predicate: frozenset[str]
+class _Message(NamedTuple):
+    subjects: frozenset[str] = frozenset()
+    """The code that a claim names."""
+    predicate: frozenset[str] = frozenset()
     """The stems of its other words."""
-    opening: frozenset[str]
-    """The stems of its first clause."""
-    is_negative: bool
-    """Whether that clause denies what it names."""
 
 
-def conflicts(claims: Sequence[Claim], scores: Matrix) -> NDArray[np.bool_]:
+Pairs = NDArray[np.bool_]
+
+
+def conflicts(claims: Sequence[Claim], scores: Matrix) -> Pairs:
     """Which pairs must never share a proposal, given their similarities."""
+    texts = [claim.text[:600] for claim in claims]
     gaps = line_gaps(claims, claims)
-    is_brief = np.array([len(claim.text) <= _BRIEF_CHARACTERS for claim in claims])
-    # "Missing docstring" says what it is about only by where it stands.
-    apart = is_brief & is_brief[:, None] & (gaps > _SAME_SPOT_LINES)
-
-    gists = [_gist(claim.text[:600]) for claim in claims]
-    subjects, predicates = _labels([g.subjects for g in gists]), _labels([g.predicate for g in gists])
-    names_code = np.array([bool(gist.subjects) for gist in gists])
-    # One message, as a linter gives it, on another line or about another name.
-    same_message = (predicates == predicates[:, None]) & (is_brief | ~np.isnan(gaps))
-    apart |= same_message & ((gaps > 0) | (names_code & names_code[:, None] & (subjects != subjects[:, None])))
-
-    is_negative = np.array([gist.is_negative for gist in gists])
-    opposed = is_negative != is_negative[:, None]
+    is_brief = np.array([len(text) <= _BRIEF_CHARACTERS for text in texts])
     both_brief = is_brief & is_brief[:, None]
-    doubtful = np.triu((opposed | both_brief) & ~apart & (scores > _WORTH_CHECKING), 1)
-    for one, other in np.argwhere(doubtful).tolist():
-        first, second = gists[one], gists[other]
-        if _contradict(first, second) or (both_brief[one, other] and _share_only_a_subject(first, second)):
-            apart[one, other] = apart[other, one] = True
-    np.fill_diagonal(apart, False)
+    # "Missing docstring" says what it is about only by where it stands.
+    apart = both_brief & (gaps > _SAME_SPOT_LINES)
+
+    alike = (scores > _WORTH_CHECKING) & ~np.eye(len(claims), dtype=bool)
+    lengths = np.array([text.count(" ") for text in texts])
+    apart |= _repeats(texts, gaps, alike & ~apart & (both_brief | (lengths == lengths[:, None])))
+
+    is_denial = np.array([_is_denial(_opening(text)) for text in texts])
+    for suspects, is_conflict in ((is_denial != is_denial[:, None], _open_alike), (both_brief, _share_only_a_subject)):
+        for one, other in np.argwhere(np.triu(suspects & alike & ~apart)).tolist():
+            if is_conflict(texts[one], texts[other]):
+                apart[one, other] = apart[other, one] = True
     return apart
 
 
-def _contradict(one: _Gist, other: _Gist) -> bool:
-    if one.is_negative == other.is_negative or not one.opening:
-        return False
-    return len(one.opening & other.opening) >= _NEARLY_ALL * len(one.opening | other.opening)
+def _repeats(texts: list[str], gaps: Matrix, suspects: Pairs) -> Pairs:
+    """One message, as a linter gives it, on another line or about another name."""
+    if not suspects.any():
+        return suspects
+    is_suspect = suspects.any(axis=1).tolist()
+    messages = [_message(text) if needed else _Message() for text, needed in zip(texts, is_suspect, strict=True)]
+    subjects, predicates = _labels([m.subjects for m in messages]), _labels([m.predicate for m in messages])
+    names_code = np.array([bool(message.subjects) for message in messages])
+    other_name = names_code & names_code[:, None] & (subjects != subjects[:, None])
+    return np.asarray(suspects & (predicates == predicates[:, None]) & ((gaps > 0) | other_name))
 
 
-def _share_only_a_subject(one: _Gist, other: _Gist) -> bool:
+def _open_alike(one: str, other: str) -> bool:
+    first, second = _opening_stems(one), _opening_stems(other)
+    return bool(first) and len(first & second) >= _NEARLY_ALL * len(first | second)
+
+
+def _share_only_a_subject(one: str, other: str) -> bool:
     """Two claims on one line name the same code, and say different things of it."""
-    named = {stem for subject in one.subjects | other.subjects for stem in _stems(subject)}
-    said, also_said = one.predicate - named, other.predicate - named
+    first, second = _message(one), _message(other)
+    named = _stems(" ".join(sorted(first.subjects | second.subjects)))
+    said, also_said = first.predicate - named, second.predicate - named
     return bool(said and also_said) and not said & also_said
 
 
-@lru_cache(maxsize=4_096)
-def _gist(text: str) -> _Gist:
-    subjects = frozenset(name.strip("`'\"()").rpartition(".")[2] for name in _SUBJECT.findall(text))
-    predicate = _stems(_NEGATED_WORD.sub("", _SUBJECT.sub(" ", text)))
-    opening = _NEGATED_WORD.sub("not ", _CLAUSE_END.split(text, 1)[0]).replace("can't", "cannot")
-    words = opening.lower().replace("'", " ").split()
-    # "Should not" asks for what "should" denies.
-    denials = sum(word.strip(".") in _ABSENCE for word in words)
-    return _Gist(subjects, predicate, _stems(opening) - _ABSENCE, denials % 2 == 1)
+@lru_cache(maxsize=_CACHED)
+def _message(text: str) -> _Message:
+    parts = _SUBJECT.split(text)
+    subjects = frozenset(name.strip("`'\"()").rpartition(".")[2] for name in parts[1::2])
+    return _Message(subjects, _stems(_NEGATED_WORD.sub("", " ".join(parts[::2]))))
+
+
+@lru_cache(maxsize=_CACHED)
+def _opening(text: str) -> str:
+    """The first clause, with `unsafe` spelt as `not safe`."""
+    return _NEGATED_WORD.sub("not ", _CLAUSE_END.split(text, maxsplit=1)[0]).replace("can't", "cannot")
+
+
+@lru_cache(maxsize=_CACHED)
+def _opening_stems(text: str) -> frozenset[str]:
+    return _stems(_opening(text)) - _ABSENCE
+
+
+def _is_denial(clause: str) -> bool:
+    """Denials cancel in pairs: "should not log it" says what "logs it" says."""
+    return sum(map(_ABSENCE.__contains__, clause.lower().replace("'", " ").rstrip(".").split())) % 2 == 1
 
 
 def _stems(text: str) -> frozenset[str]:
-    return frozenset(stem for word in words_of(text) for stem in stems_of(word) if not stem.isdigit())
+    return frozenset(filterfalse(str.isdigit, chain.from_iterable(map(stems_of, words_of(text)))))
 
 
 def _labels(sets: list[frozenset[str]]) -> NDArray[np.int64]:

@@ -13,7 +13,7 @@ from reviewbench.store.current import IS_LIVE
 from reviewbench.store.tables import cases, events, findings, placements
 
 _MOST_CASES = 50
-_CANDIDATES = (THRESHOLD, 0.23, 0.31, 0.19, 0.35, 0.4, 0.5, 0.6, 0.7)
+_CANDIDATES = (THRESHOLD, 0.2, 0.27, 0.17, 0.14, 0.32, 0.4, 0.5, 0.6)
 _DOUBT = 10
 """Another threshold must get this many more pairs right than the default does."""
 

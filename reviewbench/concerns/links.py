@@ -12,6 +12,7 @@ _LINK = re.compile(
     r"|(?<![\w./-])[\w.-]{1,99}/[\w.-]{1,99}[#!]\d+\b",
     re.IGNORECASE,
 )
+_SIGN_OF_A_LINK = re.compile(r"[:.#!/](?:(?<=:)//|(?<=www\.)|(?<=[#!/])\d)", re.IGNORECASE)
 _DISCUSSION = re.compile(
     r"/(?:pulls?|pull-?requests?|merge_requests|issues|\+)/\d|/commits?/[0-9a-f]{7}|[#!]\d+$", re.I
 )
@@ -22,7 +23,7 @@ _NOWHERE = re.compile(
 
 def mask_links(text: str, names: Names, code: CaseCode, case_url: str | None, *, in_claim: bool) -> str:
     """A claim keeps only the addresses that it is about, because where a reviewer points is a sign of who it is."""
-    if "/" not in text and "www." not in text:
+    if not _SIGN_OF_A_LINK.search(text):
         return text
 
     def replacement(link: re.Match[str]) -> str:

@@ -9,18 +9,102 @@ MASK = "[name]"
 # A safety net for a product that names itself while its arm is called something else.
 _PRODUCTS = ("coderabbit", "greptile", "qodo", "bugbot", "sourcery", "codeant", "korbit", "kilocode", "pr-agent")
 _MODEL_FAMILIES = frozenset(
-    "anthropic chatgpt claude codestral codex copilot deepseek devin gemini gemma glm gpt grok haiku kimi llama mistral "
-    "openai opus qwen sonnet".split()
+    [
+        "anthropic",
+        "chatgpt",
+        "claude",
+        "codestral",
+        "codex",
+        "copilot",
+        "deepseek",
+        "devin",
+        "gemini",
+        "gemma",
+        "glm",
+        "gpt",
+        "grok",
+        "haiku",
+        "kimi",
+        "llama",
+        "mistral",
+        "openai",
+        "opus",
+        "qwen",
+        "sonnet",
+    ]
 )
 # No claim could be read without these words, and as they are in every arm's prose they point to none.
 _GRAMMAR = frozenset(
-    "after all and any before both first for from last new next none not null off old one other our second the third "
-    "this three two with without".split()
+    [
+        "after",
+        "all",
+        "and",
+        "any",
+        "before",
+        "both",
+        "first",
+        "for",
+        "from",
+        "last",
+        "new",
+        "next",
+        "none",
+        "not",
+        "null",
+        "off",
+        "old",
+        "one",
+        "other",
+        "our",
+        "second",
+        "the",
+        "third",
+        "this",
+        "three",
+        "two",
+        "with",
+        "without",
+    ]
 )
 # These are likely to be in the code. Where a case has no code to look in, they are taken to be.
 _EVERYDAY = frozenset(
-    "agent api app base baseline bot check client code control current default fast full head http lint linter local "
-    "long main model native prompt python review reviewer script security server short slow strict test tool".split()
+    [
+        "agent",
+        "api",
+        "app",
+        "base",
+        "baseline",
+        "bot",
+        "check",
+        "client",
+        "code",
+        "control",
+        "current",
+        "default",
+        "fast",
+        "full",
+        "head",
+        "http",
+        "lint",
+        "linter",
+        "local",
+        "long",
+        "main",
+        "model",
+        "native",
+        "prompt",
+        "python",
+        "review",
+        "reviewer",
+        "script",
+        "security",
+        "server",
+        "short",
+        "slow",
+        "strict",
+        "test",
+        "tool",
+    ]
 )
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _GAP = r"[\s._:/-]{0,2}"
@@ -60,20 +144,24 @@ class Names:
         words = {word for spelling in spellings for word in spelling}
         spellings |= {(word,) for word in words & _MODEL_FAMILIES}
         self._maskable = sorted(filter(_is_distinctive, spellings), key=lambda tokens: (-len("".join(tokens)), tokens))
-        signers = spellings | {(word,) for word in words if len(word) > 3 and word.isalpha()}
+        own_words = {word for name in names for word in _TOKEN.findall(name.lower())}
+        signers = spellings | {(word,) for word in own_words if len(word) > 3 and word.isalpha()}
         self._signer = "|".join(_pattern(tokens) for tokens in sorted(signers, key=lambda t: (-len("".join(t)), t)))
+        self._maskable_clues = {max(tokens, key=len) for tokens in self._maskable}
+        self._signer_clues = {max(tokens, key=len) for tokens in signers}
         self.site_words = {"".join(tokens) for tokens in self._maskable} - _EVERYDAY
 
     def unsign(self, paragraph: str) -> str:
         """Without a leading label or a closing signature, even if the name is also a word in the code."""
+        if not _holds_any(paragraph, self._signer_clues):
+            return paragraph
         if found := self._label.match(paragraph):
             paragraph = paragraph[found.end() :]
         found = self._signature.search(paragraph, max(0, len(paragraph) - 120))
         return paragraph[: found.start()].rstrip() if found else paragraph
 
     def mask(self, text: str, code: CaseCode) -> str:
-        lowered = text.lower()
-        if not any(tokens[0] in lowered for tokens in self._maskable):
+        if not _holds_any(text, self._maskable_clues):
             return text
         masked = self._mention.sub(lambda found: self._replacement(found, code), text)
         return re.sub(r"\[name\](?:[ /:_-]\[name\])+", MASK, masked)
@@ -124,6 +212,11 @@ class Names:
 def names_for(names: frozenset[str]) -> Names:
     """The same object for the same names, so that its patterns are compiled once."""
     return Names(names)
+
+
+def _holds_any(text: str, clues: set[str]) -> bool:
+    """A quick look, which spares most texts the patterns."""
+    return any(map(text.lower().__contains__, clues))
 
 
 def _is_whole_word(use: re.Match[str]) -> bool:

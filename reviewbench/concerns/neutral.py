@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from textwrap import dedent
 
 from reviewbench.concerns.patches import without_patches
 from reviewbench.concerns.prose import join_sentences, plain_sentence
@@ -80,15 +79,15 @@ def _all_blocks(blocks: list[Block]) -> Iterator[Block]:
 def _write(blocks: list[Block], unsign: Callable[[str], str]) -> str:
     parts: list[str] = []
     sentences: list[str] = []
-    numbers_matter = any(_CITES_A_NUMBER.search(block.text) for block in blocks)
+    numbers_matter = len(blocks) > 1 and any(_CITES_A_NUMBER.search(block.text) for block in blocks)
     for block in blocks:
         if block.kind != Kind.CODE:
             if sentence := plain_sentence(block.text, unsign):
                 sentences.append(f"({block.number}) {sentence}" if block.number and numbers_matter else sentence)
         elif block.text.strip():
-            code = _INNER_FENCE.sub(" ", dedent(block.text).strip("\n").rstrip())
+            code = _INNER_FENCE.sub(" ", block.text.strip("\n").rstrip())
             if "\n" not in code and "`" not in code:
-                sentences.append(f"`{code}`.")
+                sentences.append(f"`{code.strip()}`.")
             elif f"```\n{code}\n```" not in parts[-1:] or sentences:
                 parts += [*join_sentences(sentences), f"```\n{code}\n```"]
                 sentences = []

@@ -25,6 +25,7 @@ _POINTER = re.compile(
     r"|(?:something|here is|here's) [^`]{0,40}|lines? [\d –-]+)[:：]",
     re.IGNORECASE,
 )
+_LOOSE_WORDS = re.compile(r"(?:,? (?:with|to|like(?: this| so)?|as follows|such as|for example|e\.g\.,?))?[:：]$")
 
 
 def without_patches(blocks: list[Block]) -> list[Block]:
@@ -68,4 +69,4 @@ def _without_pointer(text: str) -> str:
     if not text.endswith((":", "：")):
         return text
     sentence = _last_sentence(text)
-    return text.removesuffix(sentence).rstrip() if _POINTER.fullmatch(sentence) else text[:-1]
+    return text.removesuffix(sentence).rstrip() if _POINTER.fullmatch(sentence) else _LOOSE_WORDS.sub("", text)

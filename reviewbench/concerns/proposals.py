@@ -5,19 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.cluster.hierarchy import linkage
 
 from reviewbench.concerns.conflicts import conflicts
 from reviewbench.concerns.similarity import Claim, similarities
 from reviewbench.concerns.terms import Matrix
 
-THRESHOLD = 0.27
+THRESHOLD = 0.23
 """Two groups merge when their wordings' mean similarity reaches this."""
 
 MOST_COMPARED = 1_000
 """A case with more wordings is compared in runs of neighbours, as the cost grows with the square."""
 
 _NEVER = 1e9
+_CAUTION_CLAIMS = 4
+_MOST_CAUTION = 0.5
 _NEIGHBOURS = 2
 _NEIGHBOUR_WEIGHT = 0.5
 
@@ -45,9 +46,14 @@ def propose(wordings: Sequence[Wording], threshold: float = THRESHOLD) -> list[G
 
 def merge_tree(wordings: Sequence[Wording]) -> tuple[NDArray[np.float64], Matrix]:
     """The merges of average linkage, best first, and the similarities behind them."""
+    # Imported here because it is slow, and `status` loads this module only to count findings.
+    from scipy.cluster.hierarchy import linkage
+
     claims = [wording.claim for wording in wordings]
     scores = similarities(claims, claims)
-    distances = np.where(conflicts(claims, scores), _NEVER, 1 - _with_neighbours(scores).astype(np.float64))
+    # Among a few claims, words that are merely the change's subject look rare, and fewer pairs are duplicates.
+    caution = 1 + min(_MOST_CAUTION, _CAUTION_CLAIMS / len(claims))
+    distances = np.where(conflicts(claims, scores), _NEVER, 1 - _with_neighbours(scores).astype(np.float64) / caution)
     held = np.array([wording.concern_id or 0 for wording in wordings])
     # What people have joined stays together, and what they have split stays apart.
     both_held = (held > 0) & (held > 0)[:, None]

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from reviewbench.intake.comments.blocks import CODE_SPAN
 from reviewbench.intake.comments.house_style import EMOJI, is_boilerplate, split_labels
 
-VERBATIM = re.compile(r"""(`[^`\n]+`|"[^"`\n]{1,200}")""")
+_VERBATIM = re.compile(r"""(`[^`\n]+`|"[^"`\n]{1,200}")""")
 """Code and quotations, which are never restyled."""
 
 _PARAGRAPH_CHARACTERS = 500
@@ -25,6 +25,7 @@ _LONE_ADDRESS = re.compile(
     r"|info(?:rmation)?|at|further|visit)[ :,]+){0,5}https?://\S+$",
     re.IGNORECASE,
 )
+_SPACING = [(re.compile(r"\s+"), " ")]
 _TYPOGRAPHY = [
     (re.compile(r"(?<=\w)’(?=\w)|(?<=s)’(?= )"), "'"),
     (re.compile(r"“([^“”]{2,200})”"), r'"\1"'),
@@ -41,14 +42,15 @@ _PLAIN_FIRST_WORD = re.compile(
 _ONE_NAME = re.compile(r"\S*[\w)\]>/]")
 _SIGN_OF_CODE = re.compile(r"[a-z][A-Z]|_|\w[(\[<]|[.$/@][A-Za-z]|^--\w")
 _UNFINISHED = re.compile(r"""(?:[\w`%]|[^.!?][)"'])(?<!, or)(?<!, and)$""")
+_STOP = re.compile(r"[.!?。] ")
 _SENTENCE_END = re.compile(r"(?<=[a-z`)][.!?]) (?=[A-Z`])")
 
 
 def plain_sentence(text: str, unsign: Callable[[str], str] = str) -> str:
     """A paragraph, title or list item as ordinary sentences. Empty if it is no part of the claim."""
-    parts = VERBATIM.split(text.strip())
-    parts[::2] = [re.sub(r"\s{2,}|[^\S ]", " ", prose) for prose in parts[::2]]
-    text = "".join(parts)
+    text = text.strip()
+    if "  " in text or not text.isprintable():
+        text = _restyled(text, _SPACING)
     if text.startswith("|") and text.endswith("|"):
         cells = (split_labels(cell.strip())[1] for cell in text[1:-1].split(" | "))
         text = "; ".join(filter(None, cells))
@@ -62,7 +64,7 @@ def plain_sentence(text: str, unsign: Callable[[str], str] = str) -> str:
         return ""
     if not labelled.startswith(text) and _PLAIN_FIRST_WORD.match(text):
         text = text[0].upper() + text[1:]
-    text = _as_sentence(text if text.isascii() else _plain_typography(text))
+    text = _as_sentence(text if text.isascii() else _restyled(text, _TYPOGRAPHY))
     return CODE_SPAN.sub(_without_needless_backticks, text)
 
 
@@ -84,7 +86,7 @@ def _without_footer(text: str) -> str:
         text = text[: address.start()].rstrip()
     # A footer may share its paragraph with the claim.
     tail = max(0, len(text) - 200)
-    for start in [0, *(end.end() for end in re.compile(r"[.!?。] ").finditer(text, tail))]:
+    for start in [0, *(end.end() for end in _STOP.finditer(text, tail))]:
         stop = text.find(". ", start)
         if is_boilerplate(text[start:] if stop < 0 else text[start:stop]) and len(text) - start < 300:
             return text[:start].rstrip()
@@ -98,9 +100,9 @@ def _without_rule_code(text: str) -> str:
     return _TRAILING_RULE.sub("", text) if text.endswith(("]", ")")) else text
 
 
-def _plain_typography(text: str) -> str:
-    parts = VERBATIM.split(text)
-    for pattern, plain in _TYPOGRAPHY:
+def _restyled(text: str, rules: list[tuple[re.Pattern[str], str]]) -> str:
+    parts = _VERBATIM.split(text)
+    for pattern, plain in rules:
         parts[::2] = [pattern.sub(plain, prose) for prose in parts[::2]]
     return "".join(parts).strip()
 

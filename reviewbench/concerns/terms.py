@@ -12,34 +12,213 @@ from numpy.typing import NDArray
 Matrix = NDArray[np.float32]
 
 NEGATIONS = frozenset(
-    "not no never cannot without missing lacks lack lacking doesn don isn aren won wasn didn hasn haven shouldn".split()
+    [
+        "not",
+        "no",
+        "never",
+        "cannot",
+        "without",
+        "missing",
+        "lacks",
+        "lack",
+        "lacking",
+        "doesn",
+        "don",
+        "isn",
+        "aren",
+        "won",
+        "wasn",
+        "didn",
+        "hasn",
+        "haven",
+        "shouldn",
+    ]
 )
 _FILLER = NEGATIONS | frozenset(
-    """a about above after again all already also always an and any are as at be because been before being between both
-    but by can could do does e each eg either even ever every from g had has have here how however i if in instead into
-    is it its just like ll may might more most much must now of on once only or other our out over rather re s same
-    should since so some still such t than that the their then there these they this those through thus to too under
-    until up ve very via was we were what when where whether which while who why will with would you your
-    actually additionally bug cause caused causes causing code consider currently ensure fix function issue issues lead
-    leading leads likely line lines make makes making method need needed needs possible possibly potential potentially
-    problem result resulting results use used uses using""".split()
+    [
+        "a",
+        "about",
+        "above",
+        "after",
+        "again",
+        "all",
+        "already",
+        "also",
+        "always",
+        "an",
+        "and",
+        "any",
+        "are",
+        "as",
+        "at",
+        "be",
+        "because",
+        "been",
+        "before",
+        "being",
+        "between",
+        "both",
+        "but",
+        "by",
+        "can",
+        "could",
+        "do",
+        "does",
+        "e",
+        "each",
+        "eg",
+        "either",
+        "even",
+        "ever",
+        "every",
+        "from",
+        "g",
+        "had",
+        "has",
+        "have",
+        "here",
+        "how",
+        "however",
+        "i",
+        "if",
+        "in",
+        "instead",
+        "into",
+        "is",
+        "it",
+        "its",
+        "just",
+        "like",
+        "ll",
+        "may",
+        "might",
+        "more",
+        "most",
+        "much",
+        "must",
+        "now",
+        "of",
+        "on",
+        "once",
+        "only",
+        "or",
+        "other",
+        "our",
+        "out",
+        "over",
+        "rather",
+        "re",
+        "s",
+        "same",
+        "should",
+        "since",
+        "so",
+        "some",
+        "still",
+        "such",
+        "t",
+        "than",
+        "that",
+        "the",
+        "their",
+        "then",
+        "there",
+        "these",
+        "they",
+        "this",
+        "those",
+        "through",
+        "thus",
+        "to",
+        "too",
+        "under",
+        "until",
+        "up",
+        "ve",
+        "very",
+        "via",
+        "was",
+        "we",
+        "were",
+        "what",
+        "when",
+        "where",
+        "whether",
+        "which",
+        "while",
+        "who",
+        "why",
+        "will",
+        "with",
+        "would",
+        "you",
+        "your",
+        "actually",
+        "additionally",
+        "bug",
+        "cause",
+        "caused",
+        "causes",
+        "causing",
+        "code",
+        "consider",
+        "currently",
+        "ensure",
+        "fix",
+        "function",
+        "issue",
+        "issues",
+        "lead",
+        "leading",
+        "leads",
+        "likely",
+        "line",
+        "lines",
+        "make",
+        "makes",
+        "making",
+        "method",
+        "need",
+        "needed",
+        "needs",
+        "possible",
+        "possibly",
+        "potential",
+        "potentially",
+        "problem",
+        "result",
+        "resulting",
+        "results",
+        "use",
+        "used",
+        "uses",
+        "using",
+    ]
 )
 _ENDINGS = ("ization", "ations", "ation", "ing", "ies", "ed", "es", "ly", "s", "e")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W{_UNSPACED}]{{1,80}}")
 _UNSPACED_PAIR = re.compile(rf"(?=([{_UNSPACED}]{{2}}))")
 _PART = re.compile(r"[A-Z]+(?![^\W\dA-Z_])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_EXTENSION = re.compile(
+    r"\.(?:[cm]?[jt]sx?|py|e?rb|go|rs|java|kt|cs|php|swift|cc|[ch](?:pp)?|s?css|html|vue|sh|ya?ml)\b"
+)
+_PLACE = re.compile(rf"(?<![\w./-])[\w./-]+{_EXTENSION.pattern}(?![.(]\w)(?::\d+(?:-\d+)?)?|\b[Ll]ines? \d+(?:-\d+)?")
 _FENCE = re.compile(r"^```\n.*?\n```$", re.MULTILINE | re.DOTALL)
 
 _MOST_CHARACTERS = 2_000
 _MOST_COLUMNS = 8_192
 _HALF_WEIGHT_POSITION = 40
-_UNSHARED_WEIGHT = 0.5
+# Rarity is reckoned as if there were a few more claims, or a case whose claims all agree would have no rare words.
+_UNSEEN_CLAIMS = 2
 
 
 def words_of(text: str) -> list[str]:
     """The words of a claim's opening, where it says what is wrong. Blocks of code count only if there is no more."""
     prose = (_FENCE.sub("", text[: 5 * _MOST_CHARACTERS]).strip() or text if "```" in text else text)[:_MOST_CHARACTERS]
+    # Claims that cite one file or line are not alike for that.
+    if "ine" in prose or _EXTENSION.search(prose):
+        prose = _PLACE.sub(" ", prose)
     if prose.isascii():
         return _WORD.findall(prose)
     # Scripts without spaces are compared by overlapping pairs of characters.
@@ -74,7 +253,7 @@ def vectors(claims: Sequence[Sequence[str]]) -> Matrix:
     term_of_cell = is_first.cumsum() - 1
     holders = np.bincount(term_of_cell)[term_of_cell]
     is_shared = holders > 1
-    weights *= (np.log((1 + len(claims)) / (1 + holders)) + 0.5) * np.where(is_shared, 1, _UNSHARED_WEIGHT)
+    weights *= np.log((1 + _UNSEEN_CLAIMS + len(claims)) / (1 + holders)) + 0.5
 
     columns = (is_first & is_shared).cumsum()[is_shared] % _MOST_COLUMNS
     matrix = np.zeros((len(claims), columns.max(initial=0) + 1), np.float32)

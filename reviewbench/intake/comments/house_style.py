@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 EMOJI = "[\U0001f000-\U0001faff\u2600-\u27bf\u2b00-\u2bff\u2300-\u23ff\u2139\u203c\u2049\u24d8\ufe0f\u200d\u20e3]"
 
-_GRADE = r"blocker|blocking|critical|severe|major|high|medium|moderate|minor|low|trivial|nit(?:pick)?|p[0-4]"
+_GRADE = r"blocker|blocking|critical|severe|serious|major|high|medium|moderate|minor|low|trivial|nit(?:pick)?|p[0-4]"
 _LEVEL = r"error|warning|important|caution|info|note|hint|tip|optional"
 _TOPIC = (
     r"bugs?|issue|problem|defect|finding|concern|risk|suggestion|recommendation|question|observation|improvement"
@@ -38,19 +38,21 @@ _TRAILING_LABEL = re.compile(
     re.IGNORECASE,
 )
 _CHIPS = re.compile(rf"(?:{EMOJI}+ ?[^|`]{{1,40}}(?:\| ?|$)){{2,6}}")
-_SEVERITY = (re.compile(rf"\b(?:{_GRADE})\b", re.IGNORECASE), re.compile(rf"\b(?:{_LEVEL})\b", re.IGNORECASE))
+_ANY_GRADE = re.compile(rf"\b(?:{_GRADE})\b", re.IGNORECASE)
+_ANY_LEVEL = re.compile(rf"\b(?:{_LEVEL})\b", re.IGNORECASE)
 
 _BOILERPLATE = re.compile(
+    r"\W*+(?:"
     # A later mark, which would give away a verdict.
-    r"^\W*(?:(?:confirmed|marked) as )?(?:addressed|resolved|fixed|outdated)"
+    r"(?:(?:confirmed|marked) as )?(?:addressed|resolved|fixed|outdated)"
     r"(?:\W*$| (?:in|by|with) (?:commits?\b|`?[0-9a-f]{7}|@|the latest|a later))"
-    r"|^\W*(?:(?:this (?:\w+ ){1,2}(?:was|is) )?(?:auto(?:matically)?[- ]|ai[- ])?"
-    r"(?:generated|powered|spotted|reviewed|posted|reported|written|found|detected|flagged)) (?:by|with|using) "
+    r"|(?:this (?:\w+ ){1,2}(?:was|is) )?(?:auto(?:matically)?[- ]|ai[- ])?"
+    r"(?:generated|powered|spotted|reviewed|posted|reported|written|found|detected|flagged) (?:by|with|using) "
     r"(?-i:[A-Z@\[]|an? (?:AI|bot))[^`,]{0,50}$"
-    r"|^\W*(?:was|is) this (?:\w+ ){0,2}(?:helpful|useful)|^\W*(?:useful|helpful)\?|\breact (?:with|to this)\b.{0,30}[👍👎]"
-    r"|👍.{0,60}👎|^\W*(?:reply|comment|mention|tag) (?:with |to )?[`\"']?@\w|\breply to this\b.{0,40}\b(?:me|us)\b"
-    r"|^\W*committable suggestion|^also applies to:? (?:lines? )?[\d, -]+$|^sources?: [\w /,-]{1,60}$|^\W*copy this prompt"
-    r"|^\W*(?:context|rule|learnings?) used:|\b(?:ai|i) (?:can|may) make mistakes|^\W*co-authored-by:",
+    r"|(?:was|is) this (?:\w+ ){0,2}(?:helpful|useful)|(?:useful|helpful)\?|(?:please )?react (?:with|to this)\b"
+    r"|(?:reply|comment|mention|tag) (?:with |to )?[`\"']?@\w|(?:note: )?if this \w+ .{0,80}\breply to this\b"
+    r"|committable suggestion|also applies to:? (?:lines? )?[\d, -]+$|sources?: [\w /,-]{1,60}$|copy this prompt"
+    r"|(?:context|rule|learnings?) used:|\w+ (?:can|may) make mistakes|co-authored-by:)",
     re.IGNORECASE,
 )
 
@@ -76,7 +78,7 @@ _ROLES = {
         r"|(?:fix|open) .{0,20}\b(?:with|in) (?:ai|an? agent|\w+$).{0,12}|(?:\w+ )?instructions for .{0,12}agents?"
         r"|(?:ai|agent) instructions|tools(?: used)?|analysis chain|scripts? executed|verification (?:test|agent)"
         r"|(?:relevant )?(?:references|sources)|citations|learnings(?: \w+)?|additional (?:locations|context used)"
-        r"|about \w+(?: \w+){0,3}|tips|share|how (?:to|do) (?:use|resolve|rate).*"
+        r"|about \w+(?: \w+){0,3}|using (?-i:[A-Z][a-z]+ ?){2,3}|tips|share|how (?:to|do) (?:use|resolve|rate).*"
     ),
     Role.FIX: (
         r"(?:(?:proposed|suggested|recommended|possible|minimal|committable|example) (?:\w+ ){0,3}?"
@@ -93,14 +95,15 @@ _ROLES = {
         r"(?:[\w-]+ ){0,3}(?:walk-?through|summary|overview|guide|changes|changelog|highlights|diagrams?|poem"
         r"|assessment|verdict|conclusion|strengths|checks|checklist|touches|effort)(?: (?:of|by|per) .{0,30})?"
         r"|what(?:'s)? (?:changed|(?:looks|is) good)|(?:\w+ )?files? (?:changed|reviewed|selected|ignored|skipped|with no"
-        r"|analysis).*|(?:review|run) (?:details|info|configuration)|commits|testing|test plan|confidence score.*"
+        r"|analysis).*|(?:recent )?(?:review|run) (?:details|info|configuration)|commits|testing|test plan|confidence score.*"
         r"|(?:possibly )?related .*|suggested (?:reviewers|labels)|estimated .*|positive \w+|other ai .*"
+        r"|key improvements.*|[\w -]{0,20}checks \|.*"
     ),
     Role.REVIEW: r"(?:[\w-]+ ){0,3}review(?: (?:by|of|for|results?|complete)\b.{0,30})?",
     Role.DETAIL: rf"{_WORDS}|(?:view|show|see|click|more|extended) .{{0,30}}|code|examples?|",
 }
 _ROLE_PATTERNS = [(role, re.compile(pattern, re.IGNORECASE)) for role, pattern in _ROLES.items()]
-_DECORATION = re.compile(r"^[^\w`]+|\s*\([\d. ]+\)\W*$|[^\w`)]+$")
+_DECORATION = re.compile(r"^[^\w`]+|\s*\([\d.]+(?: \w+)?\)\W*$|[^\w`)]+$")
 
 
 def role_of(title: str) -> Role:
@@ -125,10 +128,12 @@ def split_labels(text: str) -> tuple[str, str]:
     return labels, rest
 
 
-def severity_in(labels: str) -> str | None:
-    return next((found[0].lower() for pattern in _SEVERITY if (found := pattern.search(labels))), None)
+def severity_in(labels: str, *, grades_only: bool = False) -> str | None:
+    """A grade such as "high" or "p1", or failing that a level such as "warning"."""
+    found = _ANY_GRADE.search(labels) or (None if grades_only else _ANY_LEVEL.search(labels))
+    return found[0].lower() if found else None
 
 
 def is_boilerplate(text: str) -> bool:
     """A signature, a plea for feedback, or a mark added later."""
-    return len(text) < 300 and bool(_BOILERPLATE.search(text))
+    return len(text) < 300 and (bool(_BOILERPLATE.match(text)) or ("👍" in text and "👎" in text and "`" not in text))

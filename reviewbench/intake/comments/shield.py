@@ -22,9 +22,56 @@ _OFFSET = re.compile(rf" {OFFSET_ATTRIBUTE}=\d+ ")
 _MOST_OPEN_TAGS = 60
 
 BLOCK_TAGS = frozenset(
-    "blockquote center dd details div dl dt h1 h2 h3 h4 h5 h6 li ol p pre summary table tbody td th thead tr ul".split()
+    [
+        "blockquote",
+        "center",
+        "dd",
+        "details",
+        "div",
+        "dl",
+        "dt",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "li",
+        "ol",
+        "p",
+        "pre",
+        "summary",
+        "table",
+        "tbody",
+        "td",
+        "th",
+        "thead",
+        "tr",
+        "ul",
+    ]
 )
-_INLINE_TAGS = frozenset("a b code del em i ins kbd picture s samp small span strong sub sup tt u".split())
+_INLINE_TAGS = frozenset(
+    [
+        "a",
+        "b",
+        "code",
+        "del",
+        "em",
+        "i",
+        "ins",
+        "kbd",
+        "picture",
+        "s",
+        "samp",
+        "small",
+        "span",
+        "strong",
+        "sub",
+        "sup",
+        "tt",
+        "u",
+    ]
+)
 _TAG = re.compile(r"<(?:(/?)([a-zA-Z][a-zA-Z0-9]*)((?:\s[^<>]*)?/?)>|!--|https?://[^\s<>]+>)?")
 _CLOSER = re.compile(r"</([a-zA-Z][a-zA-Z0-9]*)>")
 _WEB_ADDRESS = re.compile(r"""\b(?:src|srcset|href)=["']?(?:https?:|mailto:|[#/])""")
@@ -106,7 +153,7 @@ def _shield_tags(text: str) -> tuple[str, bool]:
         return name in _INLINE_TAGS and (name != "a" or bool(_WEB_ADDRESS.search(tag[3])))
 
     def rewrite(tag: re.Match[str]) -> str:
-        if text[tag.start() - 1 : tag.start()] == "`" and text.startswith("`", tag.end()) or not is_markup(tag):
+        if (text[tag.start() - 1 : tag.start()] == "`" and text.startswith("`", tag.end())) or not is_markup(tag):
             return _STAND_INS["<"] + tag[0][1:]
         name = (tag[2] or "").lower()
         if name in BLOCK_TAGS or name in _INLINE_TAGS:

@@ -1,0 +1,104 @@
+import pytest
+
+from reviewbench.concerns.blinding import blind_texts, case_blinder
+from reviewbench.concerns.names import Names
+from tests.support import finding
+
+CODE = "+total = sum(rows)"
+PULL = "https://forge.example.org/shop/cart/pull/12"
+
+
+def blind(text, *names, code=CODE):
+    return case_blinder(Names(frozenset(names)), lambda: code, [], PULL).neutral(text)
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["Claude-Code/Claude-4.5-Sonnet", "claude code", "CLAUDE_CODE", "ClaudeCode", "Claude 4.5 Sonnet", "Sonnet"],
+)
+def test_a_name_is_masked_in_any_spelling(spelling):
+    assert blind(f"I think, as {spelling} does, that the code leaks.", "Claude-Code/Claude-4.5-Sonnet") == (
+        "I think, as [name] does, that the code leaks."
+    )
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "{name}: {claim}",
+        "[{name}] {claim}",
+        "**{name} review** — {claim}",
+        "## {name}\n\n{claim}",
+        "{name}: [high] {claim}",
+        "{claim} — {name}",
+        "{claim}\n\n-- {name}",
+        "{claim} (found by {name})",
+        "{claim} Reviewed by {name}.",
+    ],
+)
+@pytest.mark.parametrize("name", ["night-owl", "a", "lint", "model", "NA", "007", "gpt-4o"])
+def test_a_label_or_signature_goes_even_if_the_name_is_in_the_code(frame, name):
+    claim = "The total is a row short."
+    assert blind(frame.format(name=name, claim=claim), name, code=f"+{name} = 1") == claim
+
+
+@pytest.mark.parametrize("name", ["a", "NA", "007", "new", "with-context", "strict-prompt"])
+def test_a_name_that_is_also_grammar_leaves_the_claim_whole(name):
+    claim = "With a new context, NA and 007 fail the strict check on a."
+    assert blind(claim, name) == claim
+
+
+def test_a_name_in_the_code_under_review_stays():
+    assert (
+        blind("The cursor is never closed.", "cursor", code="+rows = db.openCursor()") == "The cursor is never closed."
+    )
+    assert blind("As cursor sees it, rows leak.", "cursor", code="+precursor = 1") == "As [name] sees it, rows leak."
+
+
+def test_without_code_an_everyday_word_or_an_identifier_stays():
+    claim = "The model calls cursor.execute twice."
+    assert blind(claim, "model", "cursor", code="") == claim
+    assert blind("As gemini_review sees it, rows leak.", "gemini", code="").startswith("As [name]")
+
+
+def test_a_longer_word_is_not_a_name():
+    assert blind("The eslint splinter is unused.", "lint") == "The eslint splinter is unused."
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        f"{PULL}#discussion_r1",
+        f"`{PULL}/files`",
+        "github.com/shop/cart/pull/3",
+        "shop/cart#12",
+        "https://docs.owl.dev/a",
+    ],
+)
+def test_no_link_to_the_pull_request_or_a_vendor_survives(link):
+    assert blind(f"As {link} shows, rows leak.", "x").replace("`", "") == "As [link] shows, rows leak."
+
+
+def test_a_link_keeps_its_words():
+    assert blind(f"It repeats [the old bug]({PULL}).") == "It repeats the old bug."
+
+
+@pytest.mark.parametrize("address", ["http://localhost:3000/api", "`http://pay.shop.com/v1`", "http://cdn.shop.com/a"])
+def test_an_address_that_the_claim_is_about_stays(address):
+    claim = f"The address {address} is not encrypted."
+    assert blind(claim, code="+CDN = 'http://cdn.shop.com'") == claim
+
+
+def test_other_text_is_masked_with_names_from_runs_and_the_protocol(make_study):
+    study = make_study(
+        protocol='[arms.hosted]\nkind = "openai"\nbase_url = "http://127.0.0.1:1/v1"\nmodel = "heron-9"',
+        cases=[{"case": "c1", "url": PULL}],
+        runs=[{"case": "c1", "arm": "alpha", "model": "Falcon-2", "provider": "Aviary"}],
+        findings=[finding("f1")],
+    )
+    text = f"**Note:** Alpha, heron 9, falcon_2 and Aviary saw {PULL} and https://spec.org/a"
+    with study.read() as connection:
+        masked = blind_texts(connection, 1, [text, ""], plain=False)
+        plain = blind_texts(connection, 1, [text], plain=True)
+    assert masked == ["**Note:** [name], [name], [name] and [name] saw [link] and https://spec.org/a", ""]
+    assert plain == ["[name], [name], [name] and [name] saw [link] and [link]."]

@@ -1,0 +1,131 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reviewbench.concerns.neutral import neutral_text
+from reviewbench.intake.comments.split import split_comment
+from tests.support import SHARED, needs_shared
+
+LEAK = "The handle is never closed."
+BOUND = "The loop skips the last row."
+
+
+def fold(summary, inside):
+    return f"<details>\n<summary>{summary}</summary>\n\n{inside}\n\n</details>\n\n"
+
+
+def words(body, inline=False):
+    return [neutral_text(claim.text) for claim in split_comment(body, inline=inline).claims]
+
+
+WALKTHROUGH = fold("📝 Walkthrough", "## Walkthrough\n\nAdds totals.\n\n- One\n- Two")
+PROMPT = fold("Prompt for AI agents", f"```\n1. {LEAK}\n2. {BOUND}\n```")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        WALKTHROUGH + fold(LEAK, "") + fold(BOUND, ""),
+        f"## Walkthrough\n\nAdds totals.\n\n{fold(LEAK, '')}{fold(BOUND, '')}",
+        WALKTHROUGH + fold("Additional Comments (2)", f"**`a.py`**\n{LEAK}\n\n{PROMPT}---\n\n**`b.py`**\n{BOUND}"),
+        WALKTHROUGH + fold("Nitpick comments (2)", fold("a.py (2)", f"`1-2`: **{LEAK}**\n\n---\n\n`9-9`: **{BOUND}**")),
+        f"## Summary\n\nAdds totals.\n\n## Issues found\n\n- {LEAK}\n- {BOUND}\n\n{PROMPT}",
+        f"## Summary\n\nAdds totals.\n\n## Findings\n\n### {LEAK}\n\n**High Severity**\n\n### {BOUND}",
+        f"This PR adds totals.\n\nFound 2 issues:\n\n1. {LEAK}\n\n2. {BOUND}\n\n🤖 Generated with [Owl](https://owl.test)",
+        f"Hey there, I have reviewed your changes.\n\n**[P1]** {LEAK}\n\n**[P2]** {BOUND}",
+        f"## Overview\n\nTotals.\n\n## Problems\n\n| Severity | Issue |\n|---|---|\n| High | {LEAK} |\n| Low | {BOUND} |",
+        f"## Reviewer guide\n\n<table><tr><td>Effort: 2</td></tr><tr><td><strong>Focus areas for review</strong><br>"
+        f"<details><summary>{LEAK}</summary></details><details><summary>{BOUND}</summary></details></td></tr></table>",
+    ],
+)
+def test_a_walkthrough_and_two_findings_are_exactly_two_findings(body):
+    assert words(body) == [LEAK, BOUND]
+    assert split_comment(body, inline=False).dropped == 1
+
+
+def test_a_claim_carries_its_place_its_severity_and_its_own_source():
+    inside = fold("src/a.py (1)", f"`35-47`: **Major:** {LEAK}\n\n1. Open\n2. Return")
+    quoted = "".join(f"> {line}\n" for line in fold("Outside diff range comments (1)", inside).splitlines())
+    [claim] = split_comment(f"**Actionable comments posted: 0**\n\n{quoted}", inline=False).claims
+    assert claim == (f"**Major:** {LEAK}\n\n1. Open\n2. Return", "src/a.py", 35, 47, "major")
+
+
+@pytest.mark.parametrize(
+    ("cited", "place"),
+    [
+        (f"`src/a.py:12` - {LEAK}", ("src/a.py", 12, None)),
+        ("In src/a.py, lines 3-5, the handle leaks.", ("src/a.py", 3, 5)),
+        (f"{LEAK}\n\nhttps://forge.test/o/r/blob/abc123/src/a%20b.py#L3-L5", ("src/a b.py", 3, 5)),
+        (f"{LEAK} It calls os.open twice.", (None, None, None)),
+    ],
+)
+def test_a_place_is_read_from_the_words_or_a_permalink(cited, place):
+    [claim] = split_comment(f"Found 1 issue:\n\n1. {cited}", inline=False).claims
+    assert claim[1:4] == place
+
+
+def test_an_inline_comment_is_one_claim_whatever_it_lists():
+    body = f"![high](https://badges.test/h.svg)\n\n{LEAK}\n\n1. Open\n2. Return\n\n---\n\n### More\n\nIt leaks."
+    assert split_comment(body, inline=True).claims == [(body, None, None, None, "high")]
+
+
+def test_two_findings_posted_as_one_inline_comment_are_split():
+    assert words(f"_⚠️ Issue_ | _🟠 Major_\n\n{LEAK}\n\n---\n\n_⚠️ Issue_ | _🟡 Minor_\n\n{BOUND}", True) == [LEAK, BOUND]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "> [!WARNING]\n> ## Rate limit exceeded\n>\n> Please wait 2 minutes.",
+        "> [!IMPORTANT]\n> ## Review skipped\n>\n> Draft detected.",
+        "## Reviews paused",
+        "You have reached your usage limits for code reviews.",
+        "Sorry @someone, you have exceeded your monthly quota.",
+        "Owl wasn't able to review any files in this pull request.",
+        "Too many files changed for review.",
+        "Your free trial has ended.",
+    ],
+)
+def test_a_notice_is_not_a_clean_review(body):
+    assert split_comment(body, inline=False) == ([], True, 0)
+
+
+@pytest.mark.parametrize(
+    "claim", ["Rate limit exceeded errors are never retried.", "The quota is reached too soon.", "Review ids collide."]
+)
+def test_a_claim_about_limits_is_not_a_notice(claim):
+    assert words(claim) == [claim]
+
+
+@pytest.mark.parametrize(
+    "body",
+    ["", "<!-- marker -->", "LGTM!", "## Code review\n\nNo issues found.", WALKTHROUGH, "This PR adds totals. Nice."],
+)
+def test_a_clean_review_has_no_claims(body):
+    assert split_comment(body, inline=False)[:2] == ([], False)
+
+
+PIECES = ["<details>", "</details>", "<summary>", "</summary>", "\n", "\n\n", "> ", "- ", "## ", "```", "---", "Issues"]
+
+
+@given(
+    st.lists(st.sampled_from([*PIECES, LEAK, "a.py:0", "`9-1`: ", "**", "|"]), max_size=25).map("".join), st.booleans()
+)
+def test_any_body_gives_claims_with_text(body, inline):
+    assert all(claim.text.strip() for claim in split_comment(body, inline=inline).claims)
+
+
+@pytest.mark.parametrize("unit", ["> ", "<details><summary>Issues</summary>", "# a\n", "a/", "</details>\n"])
+def test_a_huge_nested_body_is_read(unit):
+    assert words(f"{LEAK}\n\n---\n\n{unit * (90_000 // len(unit))}</details>")[0] == LEAK
+
+
+@needs_shared
+def test_real_review_bodies_give_the_findings_that_they_announce():
+    rows = map(json.loads, (SHARED / "data" / "bot-comments.jsonl").read_text(encoding="utf-8").splitlines())
+    announced = [row["body"] for row in rows if row["body"].startswith("<details>\n<summary>Additional Comments (")]
+    assert announced
+    for body in announced:
+        assert f"Additional Comments ({len(split_comment(body, inline=False).claims)})" in body
