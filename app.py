@@ -16,4 +16,6 @@ def navigate() -> None:
     dress_page()
     titles = LEADING | BY_ARM | RATING if require().person.role == Role.LEAD else RATING
     pages = [st.Page(bundled("pages") / f"{name}.py", title=title) for name, title in titles.items()]
-    st.navigation(pages, position="top").run()
+    # The default page has no address of its own, so a hidden one takes that place and forwards.
+    home = st.Page(lambda: st.switch_page(pages[0]), title="ReviewBench", default=True, visibility="hidden")
+    st.navigation([home, *pages], position="top").run()

@@ -23,7 +23,7 @@ from reviewbench.store.tables import links, people
 DAY = 24 * 60 * 60
 DEFAULT_ADDRESS = "http://127.0.0.1:8501"
 
-HAS_WORKING_LINK = links.c.revoked_at.is_(None) & (links.c.expires_at > bindparam("now", callable_=time.time))
+HAS_WORKING_LINK = links.c.revoked_at.is_(None) & (links.c.expires_at > bindparam("now", callable_=lambda: time.time()))
 _BY_TOKEN = (
     select(people.c.id, people.c.name, links.c.role)
     .join(links)

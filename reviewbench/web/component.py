@@ -13,7 +13,10 @@ from reviewbench.web.visit import Visit
 
 # Streamlit loads this from a blob, which has no address for a relative import to start from.
 _LOADER = """
-export default async (component) => (await import(`${location.origin}/assets/mount.js`)).mount(component);
+export default async (component) => {
+  const { mount } = await import(`${location.origin}/assets/mount.js`);
+  await mount(component);
+};
 """
 
 

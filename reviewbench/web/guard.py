@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reviewbench.domain.hashing import digest
@@ -20,8 +20,11 @@ from reviewbench.web.notice import sign_in_notice
 CSRF_HEADER = "x-reviewbench-csrf"
 
 # These hold nothing of the study, or check for themselves.
-_UNGUARDED = ("/join/", "/api/", "/assets/", "/static/", "/favicon", "/_stcore/health", "/_stcore/host-config")
+_UNGUARDED = ("/join/", "/api/", "/assets/", "/static/", "/favicon", "/_stcore/health")
 _LEADS_ONLY = ("/_stcore/upload_file", "/_stcore/metrics", "/download/", "/media/")
+# When the server restarts, Streamlit's "Connection error" dialog would take the focus from a half-typed note, and the
+# rest of the note would be read as shortcuts. No option turns it off, but its host's settings do.
+_HOST_CONFIG = {"allowedOrigins": [], "useExternalAuthToken": False, "metricsUrl": "off", "blockErrorDialogs": True}
 _HEADERS = {
     "content-security-policy": (
         "default-src 'self'; script-src 'self' blob: 'unsafe-inline' 'wasm-unsafe-eval'; "
@@ -85,7 +88,9 @@ class Guard:
             await send(message)
 
         scope["study"] = self.study
-        if scope["type"] == "lifespan" or await self._admits(HTTPConnection(scope)):
+        if scope["type"] == "http" and scope["path"] == "/_stcore/host-config":
+            await JSONResponse(_HOST_CONFIG)(scope, receive, send_with_headers)
+        elif scope["type"] == "lifespan" or await self._admits(HTTPConnection(scope)):
             await self.app(scope, receive, send_with_headers)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})

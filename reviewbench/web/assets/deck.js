@@ -43,11 +43,17 @@ export function deck({ unsent, onChange }) {
     refill,
     isDue: () => Date.now() - fetchedAt > RENEW_MILLISECONDS,
     isLow: () => state.cards.length < LOW,
-    // Takes the card off the screen.
-    next({ answered }) {
+    // Takes the answered card off the screen.
+    next() {
       const card = state.cards.shift();
       answeredMeanwhile?.add(card.ticket);
-      if (answered) count(card, 1);
+      count(card, 1);
+      onChange();
+    },
+    // Drops cards that the rater has made void, the one on screen too.
+    discard(isVoid) {
+      for (const card of state.cards.filter(isVoid)) answeredMeanwhile?.add(card.ticket);
+      state.cards = state.cards.filter((card) => !isVoid(card));
       onChange();
     },
     // Shows a card again, ahead of the one on screen.

@@ -50,7 +50,7 @@ export function start(root, { guidelines }) {
     const answered = card;
     const id = mail.add({ ...judgment, ticket: card.ticket, seconds: clock.lap(), replaces: card.revising?.id }, card.claim);
     if (!card.practice) undoable.push({ id, card, evidence: judgment.verdict && judgment.evidence });
-    cards.next({ answered: true });
+    cards.next();
     if (answered.practice && judgment.verdict) showFeedback(root, answered.practice, judgment.verdict);
   }
 
@@ -60,7 +60,7 @@ export function start(root, { guidelines }) {
     if (last.split) {
       const problem = await call("undo", last.split).then(() => null, (error) => error);
       if (problem) return reading.prepend(box("notice trouble", problem.message));
-      if (card) cards.next({ answered: false });
+      cards.discard(() => true);
     } else mail.add({ ticket: last.card.ticket, action: "undo", replaces: last.id }, last.card.claim);
     cards.putBack({ ...last.card, revising: null, evidence: last.evidence }, { undone: !last.split });
     mail.flush().then(cards.refill);
@@ -70,21 +70,18 @@ export function start(root, { guidelines }) {
     cards.putBack({ ...past.card, revising: past, evidence: past.verdict && past.evidence }, { undone: false });
   }
 
+  const keepAnswer = () => cards.discard((other) => other.revising);
+
   async function split(claims) {
     undoable.push({ card, split: await call("split", { ticket: card.ticket, claims }) });
-    await leaveCard(() => true);
+    cards.discard((other) => other === card);
+    await cards.refill();
   }
 
   async function stepBack() {
     await call("step-back", { case: card.case });
-    const left = card.case;
-    await leaveCard((other) => other.case === left);
-  }
-
-  function leaveCard(isGone) {
-    cards.dropAhead(isGone);
-    cards.next({ answered: false });
-    return cards.refill();
+    cards.discard((other) => other.case === card.case);
+    await cards.refill();
   }
 
   function draw() {
@@ -105,7 +102,7 @@ export function start(root, { guidelines }) {
     clock.lap();
     form.show(card);
     const tags = [card.practice && tag("Practice"), card.revising && tag(`Revising: ${summary(card.revising)}`)];
-    const keep = card.revising && button("Keep my answer", () => cards.next({ answered: false }), { key: "Esc", className: "quiet" });
+    const keep = card.revising && button("Keep my answer", keepAnswer, { key: "Esc", className: "quiet" });
     fill(reading, claimPanel(card, code, tags, keep), cards.state.done < CARDS_WITH_INTRODUCTION && introduction()).scrollTop = 0;
     code.show(card.case, card.place);
   }
@@ -131,7 +128,7 @@ export function start(root, { guidelines }) {
     if (shown && !card && shown.textContent !== reading.textContent) fill(reading, shown);
   }
 
-  const leave = () => (card?.revising ? { escape: () => cards.next({ answered: false }) } : {});
+  const leave = () => (card?.revising ? { escape: keepAnswer } : {});
   const toolKeys = Object.fromEntries(Object.entries(actions).map(([key, [, action]]) => [key, action]));
   shortcuts(root, () => ({ ...toolKeys, ...(card && { ...code.keys, ...leave(), ...form.keys() }) }));
   listen(root, "storage", () => {

@@ -25,7 +25,11 @@ export function verdictForm({ onDone, onCitedChange }) {
   const note = h("textarea", { rows: 2, maxLength: LONGEST_NOTE, "aria-label": "Evidence", oninput: keepDraft });
   const finish = button("Save", submit, { className: "primary", key: "Enter" });
   const element = box("verdict-form", choices, h("label", {}, box("line", h("span", {}, kbd("E"), "Evidence ", prompt)), note), chips, finish);
-  note.onkeydown = (event) => event.key === "Enter" && !event.shiftKey && isChosen() && (event.preventDefault(), submit());
+  note.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || !isChosen()) return;
+    event.preventDefault();
+    submit();
+  });
 
   const nextLabel = () => chosen.verdict === "supported" && Object.keys(LABELS).find((name) => !chosen[name]);
   const isChosen = () => chosen.verdict && !nextLabel();

@@ -24,8 +24,12 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
   const everywhere = button("All files", searchEverywhere, { title: "Search every file (Shift+Enter)" });
   const toolbar = box("toolbar", fileName, box("views", tabs), finder, tally, everywhere);
   const element = box("viewer", header.elements, toolbar, note, rows.element);
-  finder.oninput = () => find(0);
-  finder.onkeydown = (event) => event.key === "Enter" && (event.preventDefault(), event.shiftKey ? searchEverywhere() : find(1));
+  finder.addEventListener("input", () => find(0));
+  finder.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter") return;
+    event.preventDefault();
+    event.shiftKey ? searchEverywhere() : find(1);
+  });
 
   function marksOf(row, index) {
     const picked = evidence().some((place) => covers(place, at.path, row));

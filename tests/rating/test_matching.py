@@ -1,0 +1,145 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reviewbench.concerns.dedup import deduplicate
+from reviewbench.domain.errors import UserError
+from reviewbench.rating.corrections import SplitRequest, split_card, undo_change
+from reviewbench.rating.progress import study_status
+from tests.rating.simulated import Rater, concerns_study, rating_rows, verdicts
+from tests.support import S, U, cli, cli_json, finding
+
+LEAK, ALIKE, OTHER = "The handle leaks.", "The file is never closed.", "The loop skips the last row."
+REFERENCE = {"case": "c1", "reference": "r1", "text": "An open file is not closed on error."}
+
+
+def proposed_study(make_study, raters=1):
+    """Arm omega's wording is proposed for alpha's first concern."""
+    rows = [
+        finding("f1", LEAK, concern="k1"),
+        finding("f2", ALIKE, arm="omega", concern="k1", confirmed=False),
+        finding("f3", OTHER, concern="k2"),
+    ]
+    study = make_study(raters, findings=rows, references=[REFERENCE])
+    deduplicate(study)
+    return study
+
+
+def figures(study):
+    arms = cli_json("report", study.folder)["arms"]
+    return {arm: (found["published"], found["precision"], found["recall"]) for arm, found in arms.items()}
+
+
+def omega(study):
+    published, _, recall = figures(study)["omega"]
+    return published["supported"], published["pending"], recall["value"]
+
+
+def test_a_proposed_wording_is_pending_until_it_is_confirmed(make_study):
+    study = proposed_study(make_study)
+    rater = Rater(study, "rater-1")
+    assert rater.open() is None
+    assert {card.claim for card in rater.rate_all(S)} == {LEAK, OTHER}
+    assert omega(study) == (0, 1, None)
+    rater.save(rater.open(), [[LEAK, ALIKE], [OTHER]], references=[LEAK])
+    assert omega(study) == (1, 0, 1)
+    assert (rater.deck(), study_status(study).cases_to_match) == ([], 0)
+
+
+def test_a_wording_split_off_needs_rating_and_goes_to_others_first(make_study):
+    study = proposed_study(make_study)
+    matcher, other = Rater(study, "rater-1"), Rater(study, "rater-2")
+    matcher.rate_all(S)
+    matcher.save(matcher.open(), [[LEAK], [ALIKE], [OTHER]])
+    assert matcher.deck() == []
+    assert [card.claim for card in other.rate_all(U)] == [ALIKE]
+    assert verdicts(study) == {S: 2, U: 1}
+
+
+def test_a_matchers_ratings_lock_and_later_ones_are_marked(make_study):
+    study = proposed_study(make_study)
+    rater = Rater(study, "rater-1")
+    rater.rate_all(S)
+    screen = rater.open()
+    past = rater.history()[0]
+    assert past.locked
+    assert "locked" in rater.send(past.card, U, replaces=past.id)[1]
+    rater.save(screen, [[LEAK], [ALIKE], [OTHER]])
+    rater.rate_all(U)
+    assert [row.after_matching for row in rating_rows(study)] == [False, False, True]
+
+
+@pytest.mark.parametrize(("second_verdict", "joined"), [(S, S), (U, "pending")])
+def test_after_a_join_each_rater_counts_once_and_differing_verdicts_go_to_a_tiebreak(
+    make_study, second_verdict, joined
+):
+    study = proposed_study(make_study, raters=2)
+    a, b, c = (Rater(study, f"rater-{number}") for number in (1, 2, 3))
+    for rater in (a, b):
+        rater.rate_all(lambda claim: S if claim == LEAK else second_verdict)
+    a.save(a.open(), [[LEAK, ALIKE, OTHER]])
+    assert verdicts(study) == {joined: 1}
+    c.rate_all(S)
+    assert verdicts(study) == {S: 1}
+
+
+def test_one_case_has_one_matcher_and_a_stale_screen_is_refused(make_study, add_tables):
+    study = proposed_study(make_study)
+    a, b = Rater(study, "rater-1"), Rater(study, "rater-2")
+    a.rate_all(S)
+    screen = a.open()
+    assert b.open() is None
+    with pytest.raises(UserError, match="not opened"):
+        b.save(screen)
+    with pytest.raises(UserError, match="each of the case's wordings once"):
+        a.save(screen, [[LEAK, ALIKE]])
+    add_tables(study, references=[REFERENCE | {"reference": "r2"}])
+    with pytest.raises(UserError, match="has changed"):
+        a.save(screen)
+
+
+def test_a_new_reference_sends_a_matched_case_back_to_matching(make_study, add_tables):
+    study = proposed_study(make_study)
+    rater = Rater(study, "rater-1")
+    rater.rate_all(S)
+    rater.save(rater.open(), [[LEAK, ALIKE], [OTHER]], references=[LEAK])
+    add_tables(study, references=[REFERENCE | {"reference": "r2"}])
+    assert omega(study) == (1, 0, None)
+    rater.save(rater.open())
+    assert omega(study) == (1, 0, 0.5)
+
+
+@settings(max_examples=8)
+@given(st.lists(st.integers(0, 2), min_size=3, max_size=3))
+def test_any_matching_then_undo_restores_the_figures(make_study, homes):
+    study = proposed_study(make_study)
+    rater = Rater(study, "rater-1")
+    rater.rate_all(lambda claim: S if claim == LEAK else U)
+    before = figures(study), study_status(study)
+    claims = dict(zip((LEAK, ALIKE, OTHER), homes, strict=True))
+    groups = [[claim for claim in claims if claims[claim] == home] for home in set(homes)]
+    change = rater.save(rater.open(), groups, references=[ALIKE])
+    assert figures(study) != before[0]
+    undo_change(study, rater.person, change)
+    assert (figures(study), study_status(study)) == before
+
+
+def test_a_card_with_two_claims_splits_and_the_split_can_be_undone(make_study, tmp_path):
+    study = concerns_study(make_study, 1, raters=1)
+    rater = Rater(study, "rater-1")
+    (card,) = rater.deck()
+    with pytest.raises(UserError, match="one claim in each box"):
+        split_card(study, rater.person, SplitRequest(ticket=card.ticket, claims=[card.claim, LEAK]))
+    request = SplitRequest(ticket=card.ticket, claims=[LEAK, OTHER])
+    undo_change(study, rater.person, split_card(study, rater.person, request))
+    assert rater.deck() == [card]
+
+    split_card(study, rater.person, request)
+    rater.rate_all(lambda claim: S if claim == LEAK else U)
+    published, precision, _ = figures(study)["alpha"]
+    assert (published["findings"], published["supported"], published["pending"], precision["value"]) == (1, 1, 0, 0.5)
+
+    cli("export", study.folder, tmp_path / "private", "--private")
+    copy = make_study()
+    cli("import", copy.folder, tmp_path / "private")
+    assert figures(copy) == figures(study)
