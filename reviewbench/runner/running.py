@@ -22,6 +22,7 @@ from reviewbench.store.events import log_event
 _TICK_SECONDS = 0.1
 _HEARTBEAT_SECONDS = 1
 _QUICK_SECONDS = 1
+_GATHER_SECONDS = 0.05
 
 
 class Runner:
@@ -51,6 +52,9 @@ class Runner:
             for attempt in self._step([]):
                 workers.start(attempt)
             while (self._active or (self._pending and not outcome.stop)) and not self._is_interrupted:
+                # While claimed runs keep the workers busy, results can gather into fewer transactions.
+                if len(self._active) >= 2 * self._jobs:
+                    time.sleep(_GATHER_SECONDS)
                 finished = workers.finished(_TICK_SECONDS)
                 if finished or time.monotonic() - self._renewed_at > _HEARTBEAT_SECONDS:
                     for attempt in self._step(finished):
@@ -90,7 +94,7 @@ class Runner:
     def _spare(self, finished: list[Attempt]) -> int:
         """Runs to claim ahead, where reviews are so quick that workers would otherwise wait on the database."""
         are_quick = finished and all((attempt.seconds() or 0) < _QUICK_SECONDS for attempt in finished)
-        return self._jobs // 2 if are_quick and self._jobs >= 8 and not self._budget else 0
+        return self._jobs if are_quick and self._jobs >= 8 and not self._budget else 0
 
     def _claim(self, connection: Connection, taken: set[Slot], most: int) -> list[Attempt]:
         claimed, deferred = [], []
