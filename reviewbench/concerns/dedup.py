@@ -142,7 +142,8 @@ def _read_code(study: Study, case_id: int) -> str:
 
 
 def _blind(finding: _Finding, text: str, blinder: Blinder, plan: _Plan) -> _Finding:
-    neutral = blinder.masked(finding.neutral_text) if (finding.neutral_text or "").strip() else blinder.neutral(text)
+    imported = finding.neutral_text or ""
+    neutral = blinder.masked(imported, in_claim=True) if imported.strip() else blinder.neutral(text)
     wording = wording_key(neutral, finding.path, finding.line, finding.end_line, finding.side)
     plan.texts[finding.id] = {"neutral_text": neutral, "wording": wording, "blinded": True}
     return finding._replace(neutral_text=neutral, wording=wording)

@@ -47,7 +47,7 @@ def learn_threshold(matched_cases: Sequence[Sequence[Wording]]) -> float:
         tree, _ = merge_tree([wording._replace(concern_id=None) for wording in wordings])
         for number, threshold in enumerate(_CANDIDATES):
             proposed = np.zeros(len(wordings))
-            for label, members in enumerate(cut(tree, threshold)):
+            for label, members in enumerate(cut(tree, len(wordings), threshold)):
                 proposed[members] = label
             mistakes[number] += ((proposed == proposed[:, None]) != (held == held[:, None])).sum() // 2
     return _CANDIDATES[int(mistakes.argmin())]

@@ -8,9 +8,10 @@ MASK = "[link]"
 
 _LINK = re.compile(
     r"(?:(?:https?://|\bwww\.)|(?<![\w./@-])(?=[\w.-]{1,99}/[\w./-]{1,300}/(?:pulls?|pull-requests|merge_requests)/\d))"
-    r"""(?P<host>[^\s/`"'<>()\[\]]*[\w])(?:[^\s`"'<>()\[\]]*[\w/=#-])?"""
+    r"(?P<host>[\w.:@${}%~-]*\w)(?:[\w.:@${}%~/?&=#+,;!*-]*[\w/=#-])?"
     r"|(?<![\w./-])[\w.-]{1,99}/[\w.-]{1,99}[#!]\d+\b",
-    re.IGNORECASE,
+    # Japanese, for one, puts no space after an address.
+    re.IGNORECASE | re.ASCII,
 )
 _SIGN_OF_A_LINK = re.compile(r"[:.#!/](?:(?<=:)//|(?<=www\.)|(?<=[#!/])\d)", re.IGNORECASE)
 _DISCUSSION = re.compile(

@@ -4,111 +4,32 @@ import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache
 
+from reviewbench.intake.comments.house_style import word_set
+
 MASK = "[name]"
 
 # A safety net for a product that names itself while its arm is called something else.
 _PRODUCTS = ("coderabbit", "greptile", "qodo", "bugbot", "sourcery", "codeant", "korbit", "kilocode", "pr-agent")
-_MODEL_FAMILIES = frozenset(
-    [
-        "anthropic",
-        "chatgpt",
-        "claude",
-        "codestral",
-        "codex",
-        "copilot",
-        "deepseek",
-        "devin",
-        "gemini",
-        "gemma",
-        "glm",
-        "gpt",
-        "grok",
-        "haiku",
-        "kimi",
-        "llama",
-        "mistral",
-        "openai",
-        "opus",
-        "qwen",
-        "sonnet",
-    ]
-)
+_MODEL_FAMILIES = word_set("""
+    anthropic chatgpt claude codestral codex copilot deepseek devin gemini gemma glm gpt grok haiku kimi llama
+    mistral openai opus qwen sonnet
+""")
 # No claim could be read without these words, and as they are in every arm's prose they point to none.
-_GRAMMAR = frozenset(
-    [
-        "after",
-        "all",
-        "and",
-        "any",
-        "before",
-        "both",
-        "first",
-        "for",
-        "from",
-        "last",
-        "new",
-        "next",
-        "none",
-        "not",
-        "null",
-        "off",
-        "old",
-        "one",
-        "other",
-        "our",
-        "second",
-        "the",
-        "third",
-        "this",
-        "three",
-        "two",
-        "with",
-        "without",
-    ]
-)
+_GRAMMAR = word_set("""
+    after all and any before both first for from last link name new next none not null off old one other our second the third
+    this three two with without
+""")
 # These are likely to be in the code. Where a case has no code to look in, they are taken to be.
-_EVERYDAY = frozenset(
-    [
-        "agent",
-        "api",
-        "app",
-        "base",
-        "baseline",
-        "bot",
-        "check",
-        "client",
-        "code",
-        "control",
-        "current",
-        "default",
-        "fast",
-        "full",
-        "head",
-        "http",
-        "lint",
-        "linter",
-        "local",
-        "long",
-        "main",
-        "model",
-        "native",
-        "prompt",
-        "python",
-        "review",
-        "reviewer",
-        "script",
-        "security",
-        "server",
-        "short",
-        "slow",
-        "strict",
-        "test",
-        "tool",
-    ]
-)
+_EVERYDAY = word_set("""
+    agent api app base baseline bot check client code control current default fast full head http lint linter local
+    long main model native prompt python review reviewer script security server short slow strict test tool
+""")
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _GAP = r"[\s._:/-]{0,2}"
-_VARIANT = r"(?:ai|bot|[ -]?\[bot\]|(?:-v?\d+| v\d+| \d+(?=\.\d))(?:\.\d+)*\b|-(?:mini|nano|pro|flash|turbo|latest|bot|ai|\d+[a-z])\b| (?-i:Code|Assist|AI|Pro|Flash|Merge)\b)"
+_VARIANT = (
+    r"(?:ai|bot|[ -]?\[bot\]|(?:-v?\d+| v\d+| \d+(?=\.\d))(?:\.\d+)*\b"
+    r"|-(?:mini|nano|pro|flash|turbo|latest|bot|ai|\d+[a-z])\b| (?-i:Code|Assist|AI|Pro|Flash|Merge)\b)"
+)
 _ROLE = r"(?: (?:code )?(?:review(?:er)?|bot|ai|agent|arm|analysis|findings?|says|found|warning|error|note|report))*"
 _IDENTIFIER_GLUE = re.compile(r"\w[_./]$"), re.compile(r"[_./]\w|[(\[]")
 

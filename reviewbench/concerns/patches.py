@@ -4,7 +4,9 @@ Raters judge the claim, not the cure, and whether and how a reviewer attaches a 
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from reviewbench.intake.comments.blocks import Block, Kind
 from reviewbench.intake.comments.house_style import Role, role_of
@@ -15,13 +17,15 @@ _SHORT_SAMPLE_LINES = 2
 _ADVICE = re.compile(
     r"\b(?:consider|should|instead|recommend\w*|suggest\w*|propos\w+|to fix|the fix|apply|please|prefer"
     r"|(?:can|could) be (?:simplified|fixed|improved|replaced|rewritten)|you (?:can|could))\b"
-    r"|(?:^|[,:] |\b(?:then|also|or) )(?:use|add|replace|change|update|pass|remove|move|extract|wrap|convert|refactor)\b",
+    r"|(?:^|[,:] |\b(?:then|also|or) )"
+    r"(?:use|add|replace|change|update|pass|remove|move|extract|wrap|convert|refactor)\b",
     re.IGNORECASE,
 )
 _EVIDENCE = re.compile(r"\b(?:current(?:ly)?|existing|output|error|fails?|reproduc\w+|scenario)\b[^.]{0,40}:$", re.I)
 _LAST_SENTENCE = re.compile(r"(?:^|(?<=[.!?] )|(?<=。))(?:(?![.!?] [A-Z`]|。.).)*$")
 _POINTER = re.compile(
-    r"(?:(?:then )?apply th(?:is|ese) (?:\w+ )?(?:diffs?|patch|changes?|fix)\b[^`]*|(?:for )?example|e\.g\.|like (?:so|this)"
+    r"(?:(?:then )?apply th(?:is|ese) (?:\w+ )?(?:diffs?|patch|changes?|fix)\b[^`]*"
+    r"|(?:for )?example|e\.g\.|like (?:so|this)"
     r"|(?:something|here is|here's) [^`]{0,40}|lines? [\d –-]+)[:：]",
     re.IGNORECASE,
 )
@@ -32,7 +36,7 @@ def without_patches(blocks: list[Block]) -> list[Block]:
     """A brief claim may mean nothing without its patch, so it keeps it, but only once."""
     if sum(len(block.text) for block in blocks if block.kind != Kind.CODE) < _SELF_SUFFICIENT_CHARACTERS:
         shown = [block for block in blocks if not block.language.startswith("suggestion")]
-        return shown if any(block.kind == Kind.CODE for block in shown) else blocks
+        return list(_introduced(shown if any(block.kind == Kind.CODE for block in shown) else blocks))
     kept: list[Block] = []
     introduction = ""
     for block in blocks:
@@ -44,6 +48,15 @@ def without_patches(blocks: list[Block]) -> list[Block]:
             continue
         kept.append(block)
     return kept
+
+
+def _introduced(blocks: list[Block]) -> Iterator[Block]:
+    """Without its fence's label, a bare suggestion would pass for the code under review."""
+    for before, block in pairwise([None, *blocks]):
+        is_bare = before and before.kind != Kind.CODE and not before.text.endswith((":", "："))
+        if is_bare and block.language.startswith("suggestion") and block.text.strip():
+            yield Block(Kind.PARAGRAPH, block.start, "It could read:")
+        yield block
 
 
 def _is_patch(code: Block, introduction: str) -> bool:

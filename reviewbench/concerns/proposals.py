@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from reviewbench.concerns.conflicts import conflicts
 from reviewbench.concerns.similarity import Claim, similarities
-from reviewbench.concerns.terms import Matrix
+from reviewbench.concerns.terms import Matrix, products
 
 THRESHOLD = 0.23
 """Two groups merge when their wordings' mean similarity reaches this."""
@@ -44,16 +44,20 @@ def propose(wordings: Sequence[Wording], threshold: float = THRESHOLD) -> list[G
     return [group for run in runs for group in _propose(run, threshold)]
 
 
-def merge_tree(wordings: Sequence[Wording]) -> tuple[NDArray[np.float64], Matrix]:
-    """The merges of average linkage, best first, and the similarities behind them."""
-    # Imported here because it is slow, and `status` loads this module only to count findings.
-    from scipy.cluster.hierarchy import linkage
-
+def merge_tree(wordings: Sequence[Wording], floor: float = 0) -> tuple[NDArray[np.float64], Matrix]:
+    """The merges of average linkage, best first, and the similarities behind them. Some below `floor` are left out."""
     claims = [wording.claim for wording in wordings]
     scores = similarities(claims, claims)
     # Among a few claims, words that are merely the change's subject look rare, and fewer pairs are duplicates.
     caution = 1 + min(_MOST_CAUTION, _CAUTION_CLAIMS / len(claims))
-    distances = np.where(conflicts(claims, scores), _NEVER, 1 - _with_neighbours(scores).astype(np.float64) / caution)
+    closeness = _with_neighbours(scores).astype(np.float64) / caution
+    if np.count_nonzero(closeness >= floor) <= np.count_nonzero(closeness.diagonal() >= floor):
+        return np.empty((0, 4)), scores
+
+    # Imported here because it is slow, and `status` loads this module only to count findings.
+    from scipy.cluster.hierarchy import linkage
+
+    distances = np.where(conflicts(claims, scores), _NEVER, 1 - closeness)
     held = np.array([wording.concern_id or 0 for wording in wordings])
     # What people have joined stays together, and what they have split stays apart.
     both_held = (held > 0) & (held > 0)[:, None]
@@ -61,10 +65,10 @@ def merge_tree(wordings: Sequence[Wording]) -> tuple[NDArray[np.float64], Matrix
     return linkage(distances[np.triu(np.ones(distances.shape, bool), 1)], "average"), scores
 
 
-def cut(tree: NDArray[np.float64], threshold: float) -> list[list[int]]:
+def cut(tree: NDArray[np.float64], size: int, threshold: float) -> list[list[int]]:
     """The members of each group, by position."""
-    groups = {position: [position] for position in range(len(tree) + 1)}
-    for number, (one, other, distance, _) in enumerate(tree.tolist(), len(groups)):
+    groups = {position: [position] for position in range(size)}
+    for number, (one, other, distance, _) in enumerate(tree.tolist(), size):
         if distance > 1 - threshold:
             break
         groups[number] = groups.pop(int(one)) + groups.pop(int(other))
@@ -77,17 +81,17 @@ def _with_neighbours(scores: Matrix) -> Matrix:
     others = scores - itself
     nearest = others >= np.sort(others, axis=1)[:, -_NEIGHBOURS, None]
     blend = itself + _NEIGHBOUR_WEIGHT * (others * nearest) ** 2
-    products = blend @ scores @ blend.T
-    lengths = np.sqrt(products.diagonal())
-    return np.minimum(products / lengths / lengths[:, None], np.float32(1))
+    blended = products(products(blend, scores), blend)
+    lengths = np.sqrt(blended.diagonal())
+    return np.minimum(blended / lengths / lengths[:, None], np.float32(1))
 
 
 def _propose(wordings: list[Wording], threshold: float) -> list[Group]:
     if len(wordings) == 1 or all(wording.concern_id for wording in wordings):
         return [Group(None, [wording.key]) for wording in wordings if not wording.concern_id]
-    tree, scores = merge_tree(wordings)
+    tree, scores = merge_tree(wordings, threshold)
     groups = []
-    for members in cut(tree, threshold):
+    for members in cut(tree, len(wordings), threshold):
         if len(members) > 1:
             centrality = dict(zip(members, scores[members][:, members].sum(axis=1).round(4).tolist(), strict=True))
             # A digest breaks ties, such as that between the two members of a pair, without regard to style.

@@ -22,7 +22,7 @@ _TRAILING_RULE = re.compile(
 _RULE_NAME = re.compile(r" \([a-z]+(?:-[a-z]+)+\)$")
 _LONE_ADDRESS = re.compile(
     r"(?:^|(?<=[.!?] ))\(?(?:(?:see|docs?|documentation|ref(?:erence)?|source|more|learn|read|details|help|for|also"
-    r"|info(?:rmation)?|at|further|visit)[ :,]+){0,5}https?://\S+$",
+    r"|info(?:rmation)?|at|further|visit)[ :,]+){0,5}https?://[!-~]+$",
     re.IGNORECASE,
 )
 _SPACING = [(re.compile(r"\s+"), " ")]

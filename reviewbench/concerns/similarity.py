@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reviewbench.concerns.terms import Matrix, vectors, words_of
+from reviewbench.concerns.terms import Matrix, products, vectors, words_of
 
 NEAR_MISS = 0.15
 """Two concerns that score above this are worth offering for a join."""
@@ -32,7 +32,7 @@ def similarities(left: Sequence[Claim], right: Sequence[Claim]) -> Matrix:
     """
     # A list that is compared with itself counts once, or none of its words would seem rare.
     directions = _directions(left if left == right else [*left, *right])
-    scores = directions[: len(left)] @ directions[len(directions) - len(right) :].T
+    scores = products(directions[: len(left)], directions[len(directions) - len(right) :])
     if left == right:
         np.fill_diagonal(scores, 1)
     return _clip(scores * nearness(line_gaps(left, right)))
@@ -43,13 +43,13 @@ def reference_scores(references: Sequence[Claim], concerns: Sequence[Sequence[Cl
     wordings = [claim for concern in concerns for claim in concern]
     directions = _directions([*references, *wordings])
     theirs = directions[len(references) :]
-    by_wording = directions[: len(references)] @ theirs.T * nearness(line_gaps(references, wordings))
+    by_wording = products(directions[: len(references)], theirs) * nearness(line_gaps(references, wordings))
     scores = np.zeros((len(references), len(concerns)), np.float32)
     start = 0
     for column, concern in enumerate(concerns):
         members = slice(start, start := start + len(concern))
         # The cosine with the wordings' sum, in which what they have in common counts most.
-        overlap = theirs[members] @ theirs[members].T
+        overlap = products(theirs[members], theirs[members])
         length = np.sqrt(overlap.sum() - overlap.trace() + len(concern))
         scores[:, column] = by_wording[:, members].sum(axis=1) / max(length, 1)
     return _clip(scores)

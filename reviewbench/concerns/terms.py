@@ -9,192 +9,23 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from reviewbench.intake.comments.house_style import word_set
+
 Matrix = NDArray[np.float32]
 
-NEGATIONS = frozenset(
-    [
-        "not",
-        "no",
-        "never",
-        "cannot",
-        "without",
-        "missing",
-        "lacks",
-        "lack",
-        "lacking",
-        "doesn",
-        "don",
-        "isn",
-        "aren",
-        "won",
-        "wasn",
-        "didn",
-        "hasn",
-        "haven",
-        "shouldn",
-    ]
-)
-_FILLER = NEGATIONS | frozenset(
-    [
-        "a",
-        "about",
-        "above",
-        "after",
-        "again",
-        "all",
-        "already",
-        "also",
-        "always",
-        "an",
-        "and",
-        "any",
-        "are",
-        "as",
-        "at",
-        "be",
-        "because",
-        "been",
-        "before",
-        "being",
-        "between",
-        "both",
-        "but",
-        "by",
-        "can",
-        "could",
-        "do",
-        "does",
-        "e",
-        "each",
-        "eg",
-        "either",
-        "even",
-        "ever",
-        "every",
-        "from",
-        "g",
-        "had",
-        "has",
-        "have",
-        "here",
-        "how",
-        "however",
-        "i",
-        "if",
-        "in",
-        "instead",
-        "into",
-        "is",
-        "it",
-        "its",
-        "just",
-        "like",
-        "ll",
-        "may",
-        "might",
-        "more",
-        "most",
-        "much",
-        "must",
-        "now",
-        "of",
-        "on",
-        "once",
-        "only",
-        "or",
-        "other",
-        "our",
-        "out",
-        "over",
-        "rather",
-        "re",
-        "s",
-        "same",
-        "should",
-        "since",
-        "so",
-        "some",
-        "still",
-        "such",
-        "t",
-        "than",
-        "that",
-        "the",
-        "their",
-        "then",
-        "there",
-        "these",
-        "they",
-        "this",
-        "those",
-        "through",
-        "thus",
-        "to",
-        "too",
-        "under",
-        "until",
-        "up",
-        "ve",
-        "very",
-        "via",
-        "was",
-        "we",
-        "were",
-        "what",
-        "when",
-        "where",
-        "whether",
-        "which",
-        "while",
-        "who",
-        "why",
-        "will",
-        "with",
-        "would",
-        "you",
-        "your",
-        "actually",
-        "additionally",
-        "bug",
-        "cause",
-        "caused",
-        "causes",
-        "causing",
-        "code",
-        "consider",
-        "currently",
-        "ensure",
-        "fix",
-        "function",
-        "issue",
-        "issues",
-        "lead",
-        "leading",
-        "leads",
-        "likely",
-        "line",
-        "lines",
-        "make",
-        "makes",
-        "making",
-        "method",
-        "need",
-        "needed",
-        "needs",
-        "possible",
-        "possibly",
-        "potential",
-        "potentially",
-        "problem",
-        "result",
-        "resulting",
-        "results",
-        "use",
-        "used",
-        "uses",
-        "using",
-    ]
-)
+NEGATIONS = word_set("""
+    not no never cannot without missing lacks lack lacking doesn don isn aren won wasn didn hasn haven shouldn
+""")
+_FILLER = NEGATIONS | word_set("""
+    a about above after again all already also always an and any are as at be because been before being between both
+    but by can could do does e each eg either even ever every from g had has have here how however i if in instead
+    into is it its just like ll may might more most much must now of on once only or other our out over rather re s
+    same should since so some still such t than that the their then there these they this those through thus to too
+    under until up ve very via was we were what when where whether which while who why will with would you your
+    actually additionally bug cause caused causes causing code consider currently ensure fix function issue issues
+    lead leading leads likely line lines make makes making method need needed needs possible possibly potential
+    potentially problem result resulting results use used uses using
+""")
 _ENDINGS = ("ization", "ations", "ation", "ing", "ies", "ed", "es", "ly", "s", "e")
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W{_UNSPACED}]{{1,80}}")
@@ -208,6 +39,7 @@ _FENCE = re.compile(r"^```\n.*?\n```$", re.MULTILINE | re.DOTALL)
 
 _MOST_CHARACTERS = 2_000
 _MOST_COLUMNS = 8_192
+_SMALL_PRODUCT = 50_000_000
 _HALF_WEIGHT_POSITION = 40
 # Rarity is reckoned as if there were a few more claims, or a case whose claims all agree would have no rare words.
 _UNSEEN_CLAIMS = 2
@@ -260,6 +92,13 @@ def vectors(claims: Sequence[Sequence[str]]) -> Matrix:
     lengths = np.sqrt(np.bincount(rows, weights**2, len(claims)))
     matrix[rows[is_shared], columns] = (weights / lengths[rows])[is_shared]
     return matrix
+
+
+def products(left: Matrix, right: Matrix) -> Matrix:
+    """Each row of `left` times each row of `right`."""
+    # For a small product, BLAS takes far longer to wake its threads than to multiply.
+    is_small = left.size * len(right) < _SMALL_PRODUCT
+    return np.asarray(np.einsum("ik,jk->ij", left, right) if is_small else left @ right.T)
 
 
 @lru_cache(maxsize=100_000)

@@ -79,6 +79,10 @@ def test_no_link_to_the_pull_request_or_a_vendor_survives(link):
     assert blind(f"As {link} shows, rows leak.", "x").replace("`", "") == "As [link] shows, rows leak."
 
 
+def test_words_that_follow_an_address_without_a_space_are_kept():
+    assert blind("E2Eのhttps://shop.com/aへの要求が失敗します。") == "E2Eの[link]への要求が失敗します。"
+
+
 def test_a_link_keeps_its_words():
     assert blind(f"It repeats [the old bug]({PULL}).") == "It repeats the old bug."
 

@@ -127,6 +127,10 @@ def test_a_brief_claim_keeps_the_patch_that_explains_it():
     assert neutral_text("Typo:\n```suggestion\nreturn total\n```") == "Typo: `return total`."
 
 
+def test_a_bare_suggestion_is_not_passed_off_as_the_code_under_review():
+    assert neutral_text("Unused name.\n```suggestion\nrun()\n```") == "Unused name. It could read: `run()`."
+
+
 def test_code_that_shows_the_fault_stays():
     code = "rows = [1, 2]\nassert total(rows) == 3\nprint(rows)"
     assert neutral_text(f"{LONG_CLAIM} This fails:\n```py\n{code}\n```").endswith(f"```\n{code}\n```")
@@ -157,4 +161,4 @@ def test_no_vendor_mark_survives_in_real_comments():
     rows = map(json.loads, (SHARED / "data" / "bot-comments.jsonl").read_text(encoding="utf-8").splitlines())
     # A reply to a question names its bots in earnest, and a claim about Markdown quotes fences.
     texts = [neutral_text(row["body"]) for row in rows if row["kind"] == "inline" and "### Answer" not in row["body"]]
-    assert [text for text in texts if marks.search(re.sub(r"(?s)```\n.*\n```", "", text))] == []
+    assert [text for text in texts if marks.search(re.sub(r"(?s)```\n.*\n```|`[^`\n]+`", "", text))] == []

@@ -51,7 +51,8 @@ _BOILERPLATE = re.compile(
     r"(?-i:[A-Z@\[]|an? (?:AI|bot))[^`,]{0,50}$"
     r"|(?:was|is) this (?:\w+ ){0,2}(?:helpful|useful)|(?:useful|helpful)\?|(?:please )?react (?:with|to this)\b"
     r"|(?:reply|comment|mention|tag) (?:with |to )?[`\"']?@\w|(?:note: )?if this \w+ .{0,80}\breply to this\b"
-    r"|committable suggestion|also applies to:? (?:lines? )?[\d, -]+$|sources?: [\w /,-]{1,60}$|copy this prompt"
+    r"|committable suggestion|also applies to:? (?:lines? )?[\d, .-]+$"
+    r"|sources?: [\w /,-]{1,60}$|copy this prompt"
     r"|(?:context|rule|learnings?) used:|\w+ (?:can|may) make mistakes|co-authored-by:)",
     re.IGNORECASE,
 )
@@ -72,18 +73,20 @@ class Role(Enum):
     CLAIM = auto()
 
 
+# "Wrong summary" and "Missing diagram" are the titles of claims.
+_FAULTY = r"missing|wrong|incorrect|invalid|stale|broken|empty|outdated|misleading|duplicate"
 _ROLES = {
     Role.MACHINERY: (
         r"(?:(?:copy|ai|agents?|llm|fix|coding) )*prompts?(?: (?:for|to) .*(?:\bai|agents?|llms?|fix)\b.*)?"
-        r"|(?:fix|open) .{0,20}\b(?:with|in) (?:ai|an? agent|\w+$).{0,12}|(?:\w+ )?instructions for .{0,12}agents?"
+        r"|(?:fix|open) (?:(?:all|this|it|issues) )*(?:with|in) \w+(?: \w+)?|(?:\w+ )?instructions for .{0,12}agents?"
         r"|(?:ai|agent) instructions|tools(?: used)?|analysis chain|scripts? executed|verification (?:test|agent)"
         r"|(?:relevant )?(?:references|sources)|citations|learnings(?: \w+)?|additional (?:locations|context used)"
         r"|about \w+(?: \w+){0,3}|using (?-i:[A-Z][a-z]+ ?){2,3}|tips|share|how (?:to|do) (?:use|resolve|rate).*"
     ),
     Role.FIX: (
-        r"(?:(?:proposed|suggested|recommended|possible|minimal|committable|example) (?:\w+ ){0,3}?"
+        r"(?:(?:proposed|suggested|recommended|minimal|committable) (?:\w+ ){0,3}?"
         r"(?:fix(?:es)?|patch|diff|changes?|suggestion|refactor|improvement|approach|pattern|implementation)\b.*"
-        r"|(?:proposed|suggested) .{0,40}|fix|suggestion|code suggestion)"
+        r"|(?:proposed|suggested) .{0,40}|(?:possible |example )?fix|suggestion|code suggestion)"
     ),
     Role.FINDINGS: (
         r"(?!summary|no )(?:[\w/'-]+ ){0,4}(?:comments|issues|findings|suggestions|bugs|problems|concerns|nitpicks|nits"
@@ -92,18 +95,24 @@ _ROLES = {
         r"|action required|must fix|should fix|(?:critical|major|minor|high|medium|low)(?: priority| severity)?"
     ),
     Role.SUMMARY: (
-        r"(?:[\w-]+ ){0,3}(?:walk-?through|summary|overview|guide|changes|changelog|highlights|diagrams?|poem"
-        r"|assessment|verdict|conclusion|strengths|checks|checklist|touches|effort)(?: (?:of|by|per) .{0,30})?"
-        r"|what(?:'s)? (?:changed|(?:looks|is) good)|(?:\w+ )?files? (?:changed|reviewed|selected|ignored|skipped|with no"
-        r"|analysis).*|(?:recent )?(?:review|run) (?:details|info|configuration)|commits|testing|test plan|confidence score.*"
-        r"|(?:possibly )?related .*|suggested (?:reviewers|labels)|estimated .*|positive \w+|other ai .*"
-        r"|key improvements.*|[\w -]{0,20}checks \|.*"
+        rf"(?!{_FAULTY})(?:[\w-]+ ){{0,3}}(?:walk-?through|summary|overview|guide|highlights|diagrams?|poem|assessment"
+        r"|verdict|conclusion|strengths|checklist|touches|effort)(?: (?:of|by|per) .{0,30})?"
+        r"|(?:(?:key|main|reviewed|code|file|other|notable) )?(?:changes(?: made)?|changelog)|key improvements.*"
+        r"|what(?:'s)? (?:changed|(?:looks|is) good)|(?:(?:passed|failed|pre-merge) )?checks(?: \|.*)?"
+        r"|(?:\w+ )?files? (?:changed|reviewed|selected|ignored|skipped|with no|analysis).*"
+        r"|(?:recent )?(?:review|run) (?:details|info|configuration)|commits|testing|test plan|confidence score.*"
+        r"|(?:possibly )?related (?:prs|issues)|suggested (?:reviewers|labels)|estimated .{0,20}effort.*"
+        r"|positive (?:aspects|notes|points)|other ai .*"
     ),
     Role.REVIEW: r"(?:[\w-]+ ){0,3}review(?: (?:by|of|for|results?|complete)\b.{0,30})?",
     Role.DETAIL: rf"{_WORDS}|(?:view|show|see|click|more|extended) .{{0,30}}|code|examples?|",
 }
 _ROLE_PATTERNS = [(role, re.compile(pattern, re.IGNORECASE)) for role, pattern in _ROLES.items()]
 _DECORATION = re.compile(r"^[^\w`]+|\s*\([\d.]+(?: \w+)?\)\W*$|[^\w`)]+$")
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
 
 
 def role_of(title: str) -> Role:
@@ -120,11 +129,10 @@ def split_labels(text: str) -> tuple[str, str]:
     found = _LEADING_LABEL.match(text)
     labels, rest = (found[0], text[found.end() :]) if found else ("", text)
     for _ in range(3):
-        if not (rest[-2:].strip(".")[-1:].isalpha() and ":" not in rest[-25:] and "=" not in rest[-25:]):
-            if found := _TRAILING_LABEL.search(rest, max(0, len(rest) - 70)):
-                labels, rest = f"{labels} {found[0]}", rest[: found.start()].rstrip()
-                continue
-        break
+        found = _TRAILING_LABEL.search(rest, max(0, len(rest) - 70))
+        if not found:
+            break
+        labels, rest = f"{labels} {found[0]}", rest[: found.start()].rstrip()
     return labels, rest
 
 

@@ -8,6 +8,8 @@ noncharacter, and swapped back afterwards.
 import re
 from collections import Counter
 
+from reviewbench.intake.comments.house_style import word_set
+
 _SPECIAL = "<&\\[*_#>+-`"
 _STAND_INS = {sign: chr(0xFDD0 + number) for number, sign in enumerate(_SPECIAL)}
 STAR, UNDERSCORE = "\ufde0", "\ufde1"
@@ -21,57 +23,10 @@ _RESTORED = {stand_in: sign for sign, stand_in in _STAND_INS.items()} | {STAR: "
 _OFFSET = re.compile(rf" {OFFSET_ATTRIBUTE}=\d+ ")
 _MOST_OPEN_TAGS = 60
 
-BLOCK_TAGS = frozenset(
-    [
-        "blockquote",
-        "center",
-        "dd",
-        "details",
-        "div",
-        "dl",
-        "dt",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "li",
-        "ol",
-        "p",
-        "pre",
-        "summary",
-        "table",
-        "tbody",
-        "td",
-        "th",
-        "thead",
-        "tr",
-        "ul",
-    ]
-)
-_INLINE_TAGS = frozenset(
-    [
-        "a",
-        "b",
-        "code",
-        "del",
-        "em",
-        "i",
-        "ins",
-        "kbd",
-        "picture",
-        "s",
-        "samp",
-        "small",
-        "span",
-        "strong",
-        "sub",
-        "sup",
-        "tt",
-        "u",
-    ]
-)
+BLOCK_TAGS = word_set("""
+    blockquote center dd details div dl dt h1 h2 h3 h4 h5 h6 li ol p pre summary table tbody td th thead tr ul
+""")
+_INLINE_TAGS = word_set("a b code del em i ins kbd picture s samp small span strong sub sup tt u")
 _TAG = re.compile(r"<(?:(/?)([a-zA-Z][a-zA-Z0-9]*)((?:\s[^<>]*)?/?)>|!--|https?://[^\s<>]+>)?")
 _CLOSER = re.compile(r"</([a-zA-Z][a-zA-Z0-9]*)>")
 _WEB_ADDRESS = re.compile(r"""\b(?:src|srcset|href)=["']?(?:https?:|mailto:|[#/])""")
@@ -107,11 +62,13 @@ def tidy(body: str) -> str:
 
 def shield(source: str) -> str:
     """Keeps the lines as they are, so that the parser's positions hold for `source`."""
-    text, has_html = _shield_tags(_EMPHASIS.sub(_mark_emphasis, source))
+    tags = _Tags(_EMPHASIS.sub(_mark_emphasis, source))
+    text = _TAG.sub(tags.rewrite, tags.text)
     text = _ESCAPED_STOP.sub(_STAND_INS["\\"], _NOT_MARKUP.sub(lambda found: _STAND_INS[found[0]], text))
     # In a diff of a Markdown file, an unchanged fence line would close the diff's own fence.
     text = _DIFF_FENCE.sub(lambda diff: diff[0].replace(" ```", f" {_STAND_INS['`']}``"), text)
-    if not has_html:
+    # An entity stands for a character only among real HTML.
+    if not tags.opened:
         text = text.replace("&", _STAND_INS["&"])
     return _DEEP_NESTING.sub(rf"\1{_NOTHING}", text)
 
@@ -128,17 +85,30 @@ def _mark_emphasis(found: re.Match[str]) -> str:
     return f"{marks}{words}{marks}"
 
 
-def _shield_tags(text: str) -> tuple[str, bool]:
-    last_closer = {found[1].lower(): found.start() for found in _CLOSER.finditer(text)}
-    last_comment_end = text.rfind("-->")
-    opened: Counter[str] = Counter()
+class _Tags:
+    """Tells HTML from a tag that a claim only talks about."""
 
-    def is_markup(tag: re.Match[str]) -> bool:
-        if _BETWEEN_WORDS.match(text, tag.start()):
-            return False
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.last_closer = {found[1].lower(): found.start() for found in _CLOSER.finditer(text)}
+        self.last_comment_end = text.rfind("-->")
+        self.opened: Counter[str] = Counter()
+
+    def rewrite(self, tag: re.Match[str]) -> str:
+        is_quoted = self.text[tag.start() - 1 : tag.start()] == "`" and self.text.startswith("`", tag.end())
+        if is_quoted or _BETWEEN_WORDS.match(self.text, tag.start()) or not self.is_markup(tag):
+            return _STAND_INS["<"] + tag[0][1:]
+        name = (tag[2] or "").lower()
+        if name in BLOCK_TAGS or name in _INLINE_TAGS:
+            self.opened[name] = max(0, self.opened[name] + (-1 if tag[1] else 1))
+        if name in BLOCK_TAGS and not tag[1]:
+            return f"<{tag[2]} {OFFSET_ATTRIBUTE}={tag.start()} {tag[3]}>"
+        return tag[0]
+
+    def is_markup(self, tag: re.Match[str]) -> bool:
         if not tag[2]:
-            return tag[0] != "<" and (tag[0] != "<!--" or tag.start() < last_comment_end)
-        name = tag[2].lower()
+            return tag[0] != "<" and (tag[0] != "<!--" or tag.start() < self.last_comment_end)
+        name, text, opened = tag[2].lower(), self.text, self.opened
         begins_line = text[max(0, tag.start() - 40) : tag.start()].rstrip(" \t")[-1:] in ("", "\n", ">")
         if name in ("img", "source"):
             return bool(_WEB_ADDRESS.search(tag[3]))
@@ -146,21 +116,8 @@ def _shield_tags(text: str) -> tuple[str, bool]:
             return True
         if tag[1]:
             return opened[name] > 0 or (name in BLOCK_TAGS and begins_line and not text.startswith(" ", tag.end()))
-        if tag.start() > last_closer.get(name, -1) or opened.total() >= _MOST_OPEN_TAGS or "={" in tag[3]:
+        if tag.start() > self.last_closer.get(name, -1) or opened.total() >= _MOST_OPEN_TAGS or "={" in tag[3]:
             return False
         if name in BLOCK_TAGS:
             return begins_line or name == "details" or opened["details"] + opened["table"] > 0
         return name in _INLINE_TAGS and (name != "a" or bool(_WEB_ADDRESS.search(tag[3])))
-
-    def rewrite(tag: re.Match[str]) -> str:
-        if (text[tag.start() - 1 : tag.start()] == "`" and text.startswith("`", tag.end())) or not is_markup(tag):
-            return _STAND_INS["<"] + tag[0][1:]
-        name = (tag[2] or "").lower()
-        if name in BLOCK_TAGS or name in _INLINE_TAGS:
-            opened[name] = max(0, opened[name] + (-1 if tag[1] else 1))
-        if name in BLOCK_TAGS and not tag[1]:
-            return f"<{tag[2]} {OFFSET_ATTRIBUTE}={tag.start()} {tag[3]}>"
-        return tag[0]
-
-    shielded = _TAG.sub(rewrite, text)
-    return shielded, bool(opened)

@@ -33,7 +33,7 @@ PROMPT = fold("Prompt for AI agents", f"```\n1. {LEAK}\n2. {BOUND}\n```")
         WALKTHROUGH + fold("Nitpick comments (2)", fold("a.py (2)", f"`1-2`: **{LEAK}**\n\n---\n\n`9-9`: **{BOUND}**")),
         f"## Summary\n\nAdds totals.\n\n## Issues found\n\n- {LEAK}\n- {BOUND}\n\n{PROMPT}",
         f"## Summary\n\nAdds totals.\n\n## Findings\n\n### {LEAK}\n\n**High Severity**\n\n### {BOUND}",
-        f"This PR adds totals.\n\nFound 2 issues:\n\n1. {LEAK}\n\n2. {BOUND}\n\n🤖 Generated with [Owl](https://owl.test)",
+        f"This PR adds totals.\n\nFound 2 issues:\n\n1. {LEAK}\n\n2. {BOUND}\n\n🤖 Generated with Owl",
         f"Hey there, I have reviewed your changes.\n\n**[P1]** {LEAK}\n\n**[P2]** {BOUND}",
         f"## Overview\n\nTotals.\n\n## Problems\n\n| Severity | Issue |\n|---|---|\n| High | {LEAK} |\n| Low | {BOUND} |",
         f"## Reviewer guide\n\n<table><tr><td>Effort: 2</td></tr><tr><td><strong>Focus areas for review</strong><br>"
@@ -64,6 +64,14 @@ def test_a_claim_carries_its_place_its_severity_and_its_own_source():
 def test_a_place_is_read_from_the_words_or_a_permalink(cited, place):
     [claim] = split_comment(f"Found 1 issue:\n\n1. {cited}", inline=False).claims
     assert claim[1:4] == place
+
+
+@pytest.mark.parametrize(
+    "title",
+    ["Missing null checks", "Breaking API changes", "Fix crash in parser", "Wrong summary", "Possible bad change"],
+)
+def test_a_title_that_resembles_a_section_is_a_claim(title):
+    assert words(f"### {title}\n\n{LEAK}") == words(WALKTHROUGH + fold(title, LEAK)) == [f"{title}. {LEAK}"]
 
 
 def test_an_inline_comment_is_one_claim_whatever_it_lists():
