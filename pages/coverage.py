@@ -30,8 +30,9 @@ def open_defect(defect: Defect) -> None:
     with words:
         show_blocks("evidence", evidence_blocks(defect, *evidence_for(study, report.coverage, defect)))
     with code:
-        side = defect.side if isinstance(defect, ConcernRow) else None
-        show_code(study, defect.case, defect.path, defect.line, defect.end_line, side or Side.RIGHT)
+        place = next((row for row in (defect, *report.coverage.describing(defect)) if row.path), defect)
+        side = place.side if isinstance(place, ConcernRow) else None
+        show_code(study, place.case, place.path, place.line, place.end_line, side or Side.RIGHT)
 
 
 with st.container(horizontal=True):
@@ -63,5 +64,5 @@ with table:
         "coverage", matrix, map(matrix.row, shown), opens=True
     )
     opened = show_html("matrix", html)
-if opened is not None and opened < len(shown):
-    open_defect(shown[opened])
+if opened and (clicked := next((defect for defect in matrix.defects if defect.key() == opened), None)):
+    open_defect(clicked)

@@ -16,8 +16,13 @@ baseline = title_row("Results", study)
 for tab, make_section in zip(st.tabs(list(BY_ARM), key="section", on_change="rerun"), BY_ARM.values(), strict=True):
     if tab.open:
         with tab:
-            report = current_report(study, baseline, st.session_state.get("monthly_reviews", MONTHLY_REVIEWS))
+            monthly_reviews = MONTHLY_REVIEWS
+            if make_section is costs_section:
+                with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"):
+                    st.markdown("Reviews a month", width="content")
+                    monthly_reviews = st.number_input(
+                        "Reviews a month", 1, 10**9, MONTHLY_REVIEWS, 100, label_visibility="collapsed", width=220
+                    )
+            report = current_report(study, baseline, monthly_reviews)
             section = make_section(report)
             show_blocks(section.key, [*simulation_warning(report), *section.blocks])
-            if make_section is costs_section:
-                st.number_input("Reviews a month", 1, 10**9, MONTHLY_REVIEWS, 100, key="monthly_reviews", width=220)

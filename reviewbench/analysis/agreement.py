@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import StrEnum
 from itertools import combinations
+from operator import attrgetter
 from statistics import median
 
 import krippendorff
@@ -13,7 +14,6 @@ from scipy.special import bdtrc
 from reviewbench.analysis.intervals import ERROR_RATE, Estimate, Figures, Ratio, Scale
 from reviewbench.analysis.snapshot import Guess, Rating
 from reviewbench.analysis.tally import Array, Tally
-from reviewbench.domain.verdict import Vote, verdict_by_rater
 from reviewbench.domain.vocabulary import Category, Round, Severity, Verdict
 
 ENOUGH_TO_JUDGE_A_RATER = 10
@@ -93,19 +93,17 @@ def agreement(tally: Tally) -> Agreement:
 def _labels(ratings: list[Rating], field: str, vocabulary: type[StrEnum], names: list[str], concerns: int) -> Array:
     """Each rater's label for each concern, as its place in the vocabulary."""
     rater_at = {name: at for at, name in enumerate(names)}
-    code: dict[str | None, int] = {None: _ABSENT} | {label: at for at, label in enumerate(vocabulary)}
-    given: dict[tuple[int, int], list[str]] = defaultdict(list)
-    for rating in ratings:
-        if label := getattr(rating, field):
-            given[rater_at[rating.rater], rating.concern].append(label)
+    code: dict[str, int] = {label: at for at, label in enumerate(vocabulary)}
+    label_of = attrgetter(field)
+    given = [(rater_at[each.rater], each.concern, code[label]) for each in ratings if (label := label_of(each))]
     table = np.full((len(names), concerns), _ABSENT, dtype=np.int8)
-    for place, labels in given.items():
-        table[place] = code[labels[0] if len(labels) == 1 else _one_label(labels)]
+    if given:
+        raters, places, labels = np.array(list(zip(*given, strict=True)))
+        table[raters, places] = labels
+        # As in `verdict_by_rater`, a rater who labelled two joined wordings differently backs neither label.
+        differing = table[raters, places] != labels
+        table[raters[differing], places[differing]] = _ABSENT
     return table
-
-
-def _one_label(labels: list[str]) -> str | None:
-    return verdict_by_rater((Vote(0, Round.FIRST, label) for label in labels), Round.FIRST)[0]
 
 
 def _counts(table: Array, labels: int) -> Array:

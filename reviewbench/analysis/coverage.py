@@ -8,6 +8,7 @@ import numpy as np
 
 from reviewbench.analysis.intervals import Figures
 from reviewbench.analysis.tally import SUPPORTED, UNSUPPORTED, Array, Tally
+from reviewbench.domain.hashing import digest
 from reviewbench.domain.vocabulary import PENDING, Category, Origin, Severity, Verdict
 
 _VERDICT_ORDER = {name: at for at, name in enumerate((Verdict.SUPPORTED, Verdict.UNRESOLVED, PENDING))}
@@ -38,6 +39,10 @@ class Defect(Figures):
     serious: bool
     caught: dict[str, int]
     """In how many runs each arm published it. An arm that never did is absent."""
+
+    def key(self) -> str:
+        """Names the row even after new ratings have moved it."""
+        return digest(type(self).__name__, self.case, self.name, self.text)
 
     @abstractmethod
     def is_comparable(self) -> bool:
@@ -80,6 +85,12 @@ class Coverage(Figures):
         if arm in defect.caught:
             return Change.SHARED if baseline in defect.caught else Change.GAINED
         return Change.LOST if baseline in defect.caught else None
+
+    def describing(self, defect: Defect) -> list[ConcernRow]:
+        """The concerns that match a reference. A concern describes itself."""
+        if isinstance(defect, ConcernRow):
+            return [defect]
+        return [row for row in self.concerns if row.case == defect.case and defect.name in row.references]
 
     def missed_by_all(self) -> list[ReferenceRow]:
         return [row for row in self.references if self.is_missed_by_all(row)]

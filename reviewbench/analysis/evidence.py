@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from reviewbench.analysis.coverage import ConcernRow, Coverage, Defect
+from reviewbench.analysis.coverage import Coverage, Defect
 from reviewbench.store.current import IS_LIVE, IS_RATING, UNIT
 from reviewbench.store.study import Study
 from reviewbench.store.tables import cases, findings, people, ratings, runs
@@ -31,8 +31,7 @@ class Judgment(NamedTuple):
 
 def evidence_for(study: Study, coverage: Coverage, defect: Defect) -> tuple[list[Wording], list[Judgment]]:
     """For a reference, those of the concerns that describe it."""
-    concerns = [row for row in coverage.concerns if row.case == defect.case and defect.name in row.references]
-    names = {row.finding for row in ([defect] if isinstance(defect, ConcernRow) else concerns)}
+    names = {row.finding for row in coverage.describing(defect)}
     on_case = select(findings.c.id, findings.c.name, UNIT).join(cases).where(cases.c.name == defect.case)
     wordings = (
         select(runs.c.arm, runs.c.repetition, *findings.c["published", "text", "verifier"])

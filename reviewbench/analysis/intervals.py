@@ -159,26 +159,38 @@ class Difference(Contrast):
             return Estimate(reason=self.undefined)
         if self.families < MIN_FAMILIES:
             return Estimate(value=value, reason=TOO_FEW)
-        correlation = self._correlation(growth)
+        correlation = self._correlation()
 
         def join(ours: float, theirs: float) -> float:
             return sqrt(max(ours * ours + theirs * theirs - 2 * correlation * ours * theirs, 0))
 
         first_low, first_high = first.bounds(error_rate, growth)
         second_low, second_high = second.bounds(error_rate, growth)
+        least_down, least_up = self._least_reach(_reach(self.families, error_rate, growth))
         return Estimate(
             value=value,
-            low=value - join(first.value - first_low, second_high - second.value),
-            high=value + join(first_high - first.value, second.value - second_low),
+            low=value - max(join(first.value - first_low, second_high - second.value), least_down),
+            high=value + max(join(first_high - first.value, second.value - second_low), least_up),
         )
 
-    def _correlation(self, growth: float) -> float:
+    def _least_reach(self, t: float) -> tuple[float, float]:
+        """MOVER is too narrow for arms that agree except on a few cases, as when one skips large changes.
+
+        So each side reaches as far as a score interval that allows for the skew, and as far as a share of unseen
+        families, too small to have shown up, could move it if one arm found nothing there.
+        """
+        shifts = self.shifts
+        spread = float(shifts @ shifts)
+        lean = t * t * float(shifts @ (shifts * shifts)) / spread / 2 if spread > _NO_VARIANCE else 0
+        reach = sqrt(lean * lean + t * t * spread * (1 - 1 / self.families))
+        unseen = min(self.challenger.value, self.baseline.value) * t * t / (self.families + t * t)
+        return max(reach + lean, unseen), max(reach - lean, unseen)
+
+    def _correlation(self) -> float:
         first, second = self.challenger, self.baseline
         if min(first.variance, second.variance) <= _NO_VARIANCE:
-            return 0
-        found = float(first.shifts @ second.shifts) / sqrt(first.spread * second.spread)
-        # Arms that agree on every family so far may yet differ on the next, so the correlation is never taken as 1.
-        return found * (1 - 1 / (self.families * growth)) if found > 0 else found
+            return 1 if max(first.variance, second.variance) <= _NO_VARIANCE else 0
+        return float(first.shifts @ second.shifts) / sqrt(first.spread * second.spread)
 
 
 class Quotient(Contrast):

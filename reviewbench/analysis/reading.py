@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import func, select
@@ -25,7 +26,7 @@ from reviewbench.analysis.snapshot import (
 from reviewbench.domain.protocol import Protocol
 from reviewbench.domain.vocabulary import PENDING, RunStatus
 from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.current import IS_RATING, UNIT, matches_by_unit
+from reviewbench.store.current import IS_LIVE, IS_RATING, UNIT, matches_by_unit
 from reviewbench.store.events import read_events
 from reviewbench.store.rows import AnyRow
 from reviewbench.store.study import Study
@@ -36,19 +37,27 @@ FILE_CONTENTS = "prompt_or_program_text"
 """What the report calls the digests of an arm's files."""
 # The store makes up such a name at random, so two studies of the same tables would differ by it.
 _MADE_UP_NAME = re.compile(r"concern-[0-9a-f]{10}")
+_RUN_ELSEWHERE = ("imported", "github")
 _RECORDED_SETTINGS = ("model", "provider", "reasoning", "concurrency")
 
 _CASES = select(cases.c.id, *cases.c[*Case._fields])
 _REFERENCES = select(references.c.id, references.c.case_id, *references.c[*Reference._fields[1:]])
 _RUNS = select(runs.c.id, runs.c.configuration, runs.c.case_id, *runs.c[*Run._fields[1:]]).order_by(runs.c.id)
 _FINDINGS = select(
-    findings.c.name,
-    UNIT,
-    *findings.c["id", "run_id", "retired", "published", "part_of", "late", "case_id", "concern_id", "confirmed"],
-    func.substr(func.coalesce(findings.c.neutral_text, findings.c.text), 1, CLAIM_CHARACTERS),
-    *findings.c["path", "line", "end_line", "side"],
+    UNIT, findings.c.run_id, findings.c.retired, findings.c.published, findings.c.part_of.is_(None), findings.c.late
 ).where(findings.c.counted)
-_STANDINGS = select(*concerns.c["id", "name", "verdict", "category", "severity", "origin"])
+_FIRST_OF_EACH_UNIT = select(func.min(findings.c.name)).where(IS_LIVE).group_by(UNIT).correlate(None)
+_UNITS = (
+    select(
+        *findings.c["case_id", "name", "concern_id", "confirmed"],
+        UNIT,
+        *concerns.c["name", "verdict", "category", "severity", "origin"],
+        func.substr(func.coalesce(findings.c.neutral_text, findings.c.text), 1, CLAIM_CHARACTERS),
+        *findings.c["path", "line", "end_line", "side"],
+    )
+    .outerjoin_from(findings, concerns)
+    .where(findings.c.name.in_(_FIRST_OF_EACH_UNIT))
+)
 _RATINGS = (
     select(findings.c.concern_id, people.c.name, *ratings.c[*Rating._fields[2:]])
     .join_from(ratings, findings)
@@ -61,8 +70,8 @@ _RATINGS = (
 def read_snapshot(study: Study) -> Snapshot:
     with study.read() as connection:
         protocol = stored_protocol(connection)
-        case_rows, reference_rows, run_rows, finding_rows, standings, rating_rows = (
-            connection.execute(query).all() for query in (_CASES, _REFERENCES, _RUNS, _FINDINGS, _STANDINGS, _RATINGS)
+        case_rows, reference_rows, run_rows, finding_rows, unit_rows, rating_rows = (
+            connection.execute(query).all() for query in (_CASES, _REFERENCES, _RUNS, _FINDINGS, _UNITS, _RATINGS)
         )
         matched = matches_by_unit(connection)
         events = read_events(connection)
@@ -73,21 +82,22 @@ def read_snapshot(study: Study) -> Snapshot:
     reference_at = _positions(reference_rows)
     run_rows = sorted(run_rows, key=lambda row: (case_at[row[2]], *row[3:5]))
     run_at = _positions(run_rows)
-    finding_rows = sorted(finding_rows, key=lambda row: (case_at[row[8]], row[0]))
+    unit_rows = sorted(unit_rows, key=lambda row: (case_at[row[0]], row[1]))
+    unit_at = {row[4]: position for position, row in enumerate(unit_rows)}
+    concern_at = {row[2]: position for position, row in enumerate(unit_rows) if row[3]}
 
     references_of = {unit: tuple(sorted(map(reference_at.__getitem__, ids))) for unit, ids in matched.items()}
-    units, unit_at, concern_at = _concerns(finding_rows, standings, case_at, references_of)
     return Snapshot(
         plan=_plan(protocol),
         cases=[Case(*row[1:]) for row in case_rows],
         references=[Reference(case_at[row[1]], *row[2:]) for row in reference_rows],
         runs=[Run(case_at[row[2]], *row[3:]) for row in run_rows],
-        concerns=units,
+        concerns=[_concern(row, case_at, references_of) for row in unit_rows],
         findings=[
-            Finding(run_at[run_id], RETIRED if retired else unit_at[unit], published, part_of is None, late)
-            for _, unit, _, run_id, retired, published, part_of, late, *_ in finding_rows
+            Finding(run_at[run_id], RETIRED if retired else unit_at[unit], published, original, late)
+            for unit, run_id, retired, published, original, late in finding_rows
         ],
-        ratings=[Rating(concern_at[row[0]], *row[1:]) for row in rating_rows if row[0] in concern_at],
+        ratings=[Rating._make((concern_at[at], *rest)) for at, *rest in rating_rows if at in concern_at],
         settings=_settings(run_rows),
         history=history_of(events),
     )
@@ -104,40 +114,29 @@ def _plan(protocol: Protocol) -> Plan:
         baseline=protocol.baseline,
         rule=protocol.adoption,
         intended_difference=protocol.intended_difference,
-        arms=tuple(protocol.arms),
+        runs_wanted={
+            name: 1 if arm.kind in _RUN_ELSEWHERE else protocol.repetitions for name, arm in protocol.arms.items()
+        },
     )
 
 
-def _concerns(
-    finding_rows: Sequence[AnyRow],
-    standings: Sequence[AnyRow],
-    case_at: dict[int, int],
-    references_of: dict[str, tuple[int, ...]],
-) -> tuple[list[Concern], dict[str, int], dict[int, int]]:
-    """One record for each unit, and its position by unit and by confirmed concern."""
-    standing_of = {row[0]: row[1:] for row in standings}
-    units: list[Concern] = []
-    unit_at: dict[str, int] = {}
-    concern_at: dict[int, int] = {}
-    for finding, unit, _, _, retired, _, _, _, case_id, concern_id, confirmed, *wording in finding_rows:
-        if retired or unit in unit_at:
-            continue
-        unit_at[unit] = len(units)
+def _concern(row: AnyRow, case_at: dict[int, int], references_of: dict[str, tuple[int, ...]]) -> Concern:
+    case_id, finding, concern_id, confirmed, unit, name, *rest = row
+    standing, wording, grouped = rest[:4], rest[4:], concern_id is not None
+    if not (grouped and confirmed):
         name, standing = finding, [PENDING, None, None, None]
-        grouped = concern_id is not None
-        if grouped and confirmed:
-            concern_at[concern_id] = len(units)
-            given, *standing = standing_of[concern_id]
-            name = finding if _MADE_UP_NAME.fullmatch(given) else given
-        values = (*standing, references_of.get(unit), grouped and not confirmed, grouped, finding, *wording)
-        units.append(Concern._make((case_at[case_id], name, *values)))
-    return units, unit_at, concern_at
+    elif _MADE_UP_NAME.fullmatch(name):
+        name = finding
+    proposed = grouped and not confirmed
+    return Concern._make(
+        (case_at[case_id], name, *standing, references_of.get(unit), proposed, grouped, finding, *wording)
+    )
 
 
 def _settings(run_rows: Sequence[AnyRow]) -> dict[str, Settings]:
-    places = [1, *(Run._fields.index(name) + 2 for name in ("arm", "status", *_RECORDED_SETTINGS))]
+    described = itemgetter(1, *(Run._fields.index(name) + 2 for name in ("arm", "status", *_RECORDED_SETTINGS)))
     seen: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
-    for configuration, arm, status, *recorded in {tuple([row[place] for place in places]) for row in run_rows}:
+    for configuration, arm, status, *recorded in set(map(described, run_rows)):
         # A run that failed early may not have learnt which model answers.
         given = dict(zip(_RECORDED_SETTINGS, recorded, strict=True)) if status == RunStatus.COMPLETED else {}
         if status != RunStatus.EXCLUDED:

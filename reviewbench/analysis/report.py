@@ -17,7 +17,8 @@ from reviewbench.analysis.units import listed
 from reviewbench.analysis.validity import Caveat, rule_changed_after_reveal, validity
 from reviewbench.domain.adoption import AdoptionRule
 from reviewbench.domain.errors import UserError, suggest
-from reviewbench.domain.vocabulary import PENDING, Round
+from reviewbench.domain.vocabulary import PENDING
+from reviewbench.intake.loading.collector import collector_paused
 from reviewbench.store.study import Study
 
 MONTHLY_REVIEWS = 1000
@@ -106,6 +107,7 @@ class Report(Figures):
     coverage: Coverage
 
 
+@collector_paused()
 def build_report(study: Study, baseline: str | None = None, monthly_reviews: int = MONTHLY_REVIEWS) -> Report:
     """Showing the result is a reveal, which the caller logs."""
     return report_of(count(read_snapshot(study)), baseline, monthly_reviews)
@@ -127,7 +129,7 @@ def report_of(tally: Tally, baseline: str | None = None, monthly_reviews: int = 
     baseline_at = None if baseline is None else tally.arms.index(baseline)
     builder = _Builder(tally, monthly_reviews)
     arms = {name: builder.arm(arm) for arm, name in enumerate(tally.arms)}
-    ratings = [rating for rating in snapshot.ratings if rating.round not in (Round.CLOSED, Round.DECOY)]
+    ratings = snapshot.judgments
     rule, decisions = _apply_rule(tally, baseline)
     agreed = agreement(tally)
     return Report(

@@ -3,10 +3,12 @@
 Records point at each other by position, and positions follow names, so that no database id shapes a report.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from reviewbench.domain.adoption import AdoptionRule
+from reviewbench.domain.vocabulary import Round
 
 
 class Case(NamedTuple):
@@ -100,6 +102,9 @@ class Rating(NamedTuple):
     not_blind: bool = False
 
 
+_NOT_JUDGMENTS = frozenset((Round.DECOY, Round.CLOSED))
+
+
 class Amendment(NamedTuple):
     changed: tuple[str, ...]
     after_reveal: bool
@@ -130,7 +135,8 @@ class Plan:
     baseline: str | None = None
     rule: AdoptionRule | None = None
     intended_difference: str = ""
-    arms: tuple[str, ...] = ()
+    runs_wanted: dict[str, int] = field(default_factory=dict)
+    """For each arm that it names, how many runs on each case."""
 
 
 Settings = dict[str, frozenset[str]]
@@ -149,6 +155,11 @@ class Snapshot:
     settings: dict[str, Settings]
     history: History = History()
 
-    @property
+    @cached_property
     def arms(self) -> list[str]:
         return sorted({run.arm for run in self.runs})
+
+    @cached_property
+    def judgments(self) -> list[Rating]:
+        """The ratings that people gave toward a verdict."""
+        return [rating for rating in self.ratings if rating.round not in _NOT_JUDGMENTS]

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from reviewbench.analysis.snapshot import Finding, Run, Snapshot
 from reviewbench.domain.verdict import is_serious
-from reviewbench.domain.vocabulary import PENDING, Category, Origin, Round, RunStatus, Verdict
+from reviewbench.domain.vocabulary import PENDING, Category, Origin, RunStatus, Verdict
 
 Array = NDArray[Any]
 Columns = dict[str, Array]
@@ -179,7 +180,7 @@ def _query(name: str) -> str:
 
 
 def _frame(rows: Sequence[tuple[int, ...]], columns: Sequence[str]) -> pd.DataFrame:
-    flat = np.fromiter((value for row in rows for value in row), dtype=int, count=len(rows) * len(columns))
+    flat = np.fromiter(chain.from_iterable(rows), dtype=int, count=len(rows) * len(columns))
     return pd.DataFrame(flat.reshape(-1, len(columns)), columns=list(columns))
 
 
@@ -231,7 +232,7 @@ def _defects(snapshot: Snapshot, verdict: Array, runs: Columns, caught: Array) -
         for at, each in enumerate(references)
         if (_is_serious(each.category, each.severity) if each.severity else at in described)
     }
-    ratings = [rating for rating in snapshot.ratings if rating.round not in (Round.DECOY, Round.CLOSED)]
+    ratings = snapshot.judgments
     called_serious = np.zeros(len(concerns), dtype=bool)
     called_serious[[each.concern for each in ratings if _is_serious(each.category, each.severity, each.origin)]] = True
     timed = np.array([(each.concern, each.seconds) for each in ratings if each.seconds is not None]).reshape(-1, 2)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 import numpy as np
 
@@ -64,14 +65,14 @@ def _by_name(code: str, what: str, names: Iterable[str]) -> Weakness:
 
 
 def _ratings(snapshot: Snapshot) -> Iterator[Weakness]:
-    ratings = [rating for rating in snapshot.ratings if rating.round not in (Round.DECOY, Round.CLOSED)]
+    ratings = snapshot.judgments
     for flag, what in (
         ("simulated", "Simulated ratings, which no person made"),
         ("after_reveal", "Ratings made after the rater had seen results by arm"),
         ("not_blind", "Ratings of cards that plainly came from an arm added late"),
         ("after_matching", "Ratings made after the rater had seen the case's references and group sizes"),
     ):
-        count = sum(getattr(rating, flag) for rating in ratings)
+        count = sum(map(attrgetter(flag), ratings))
         yield f"ratings_{flag}", count, f"{what}: {count:,} of {len(ratings):,}."
     count = snapshot.history.matchings_after_reveal
     yield "matching_after_reveal", count, f"Matching was saved or undone {counted(count, 'time')} after a reveal."
@@ -129,11 +130,14 @@ def _runs(tally: Tally) -> Iterator[Weakness]:
     def per_arm(table: Array) -> list[str]:
         return [tally.arms[arm] for arm in np.nonzero(table)[0]]
 
-    idle = [arm for arm in snapshot.plan.arms if arm not in tally.arms and tally.arms]
+    idle = [arm for arm in sorted(snapshot.plan.runs_wanted) if arm not in tally.arms and tally.arms]
     yield "arms_not_run", len(idle), f"Arms in the protocol that have no run: {listed(idle)}."
     yield _by_name("missing_runs", "Cases with no counted run", per_arm(counts == 0))
-    fewer = (counts > 0) & (counts < counts.max(axis=0, initial=0))
-    yield _by_name("uneven_repetitions", "Cases with fewer repetitions than another arm has", per_arm(fewer))
+    wanted = np.array([snapshot.plan.runs_wanted.get(arm, 1) for arm in tally.arms])[:, None]
+    fewer = (counts > 0) & (counts < np.maximum(counts.max(axis=0, initial=0), wanted))
+    yield _by_name(
+        "uneven_repetitions", "Cases with fewer repetitions than planned, or than another arm has", per_arm(fewer)
+    )
     failed = (run.arm for run in runs if run.status != RunStatus.COMPLETED)
     yield _by_name("incomplete_runs", "Runs that failed, timed out or were incomplete, and still count", failed)
     reasons = (f"{run.arm}, {excerpt(run.exclusion_reason or 'no reason given')}" for run in excluded)

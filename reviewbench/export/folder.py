@@ -16,8 +16,7 @@ WORKSHEET_FILE = "worksheet.csv"
 
 def check_folder(folder: Path, names: Collection[str], *, private: bool) -> None:
     """It must be new, empty, or hold one earlier export of the same kind."""
-    if folder.exists() and not folder.is_dir():
-        raise UserError(f"{folder} is a file. Name a new or empty folder.")
+    _refuse_file_as_folder(folder)
     held = {path.name for path in folder.iterdir() if not path.name.startswith(".")} if folder.is_dir() else set()
     if held and held != set(names):
         example = min(held.difference(names) or held)
@@ -32,7 +31,14 @@ def check_folder(folder: Path, names: Collection[str], *, private: bool) -> None
 def check_html_file(path: Path) -> None:
     if path.is_dir() or (path.exists() and path.suffix.lower() not in (".html", ".htm")):
         raise UserError(f"{path} exists and is not an HTML file. Give another name, such as report.html.")
+    _refuse_file_as_folder(path.parent)
     _refuse_public_place(path)
+
+
+def _refuse_file_as_folder(folder: Path) -> None:
+    for place in (folder, *folder.parents):
+        if place.is_file():
+            raise UserError(f"{place} is a file, and a folder is needed there.")
 
 
 def _refuse_public_place(path: Path) -> None:

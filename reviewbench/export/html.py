@@ -14,6 +14,7 @@ from reviewbench.export import charts
 from reviewbench.export.sections.blocks import in_words, simulation_warning
 from reviewbench.export.sections.matrix import Matrix
 from reviewbench.export.sections.outline import sections
+from reviewbench.intake.loading.collector import collector_paused
 
 TEMPLATES = Path(__file__).parent / "templates"
 MATRIX_ROWS = 5000
@@ -43,6 +44,7 @@ def fragment(macro: str, *arguments: Any, **options: Any) -> str:
     return str(getattr(_environment().get_template("parts.html").module, macro)(*arguments, **options))
 
 
+@collector_paused()
 def html_report(report: Report, *, sanitized: bool = False) -> str:
     script, matrix = asset("filters.js"), Matrix(report)
     return (

@@ -12,6 +12,7 @@ from reviewbench.domain.records import TABLE_KINDS, columns_of
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.export.pseudonyms import Pseudonyms
 from reviewbench.export.spreadsheet import to_csv
+from reviewbench.intake.loading.collector import collector_paused
 from reviewbench.intake.provenance import AUDIT_LOG_FILE, LoggedEvent
 from reviewbench.store.amendments import stored_text
 from reviewbench.store.current import IS_RATING, matches_by_finding
@@ -66,6 +67,7 @@ _RUN_COLUMNS = columns_of(TABLE_KINDS["runs"])
 _HISTORY_COLUMNS = ["id", "replaces", "at", "action", *columns_of(TABLE_KINDS["ratings"])]
 
 
+@collector_paused()
 def private_files(study: Study) -> dict[str, bytes]:
     with study.read() as connection:
         tables: dict[str, Rows] = {kind: connection.execute(query).mappings().all() for kind, query in _TABLES.items()}

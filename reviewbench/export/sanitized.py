@@ -15,6 +15,7 @@ from reviewbench.export.html import html_report
 from reviewbench.export.pseudonyms import Pseudonyms
 from reviewbench.export.sanitizing import METRICS, sanitize
 from reviewbench.export.spreadsheet import to_csv
+from reviewbench.intake.loading.collector import collector_paused
 from reviewbench.store.study import Study
 
 _DICTIONARY = tomllib.loads((Path(__file__).parent / "dictionary.toml").read_text(encoding="utf-8"))
@@ -22,6 +23,7 @@ _REPORTS = {"report.html": "The report, to read in a browser.", "report.json": "
 FILES = (*_DICTIONARY["tables"], *_REPORTS, MANIFEST_FILE)
 
 
+@collector_paused()
 def sanitized_files(study: Study, baseline: str | None = None, *, hide_arms: bool = False) -> dict[str, bytes]:
     snapshot, alias = read_snapshot(study), Pseudonyms(study.secret)
     baseline = choose_baseline(snapshot, baseline)

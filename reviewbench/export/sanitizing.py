@@ -129,7 +129,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
             intended_difference=", ".join(
                 sorted(public for name, public in setting.items() if is_declared(name, plan))
             ),
-            arms=tuple(sorted(map(arm, plan.arms))),
+            runs_wanted={arm(name): runs for name, runs in plan.runs_wanted.items()},
         ),
         cases=cases,
         references=references,

@@ -26,10 +26,12 @@ class Reviewer:
     """The chance of raising a typical false claim."""
     fails: float = 0.02
     seconds: float = 100
+    copies: float = 0
+    """If not 0, it repeats the baseline's findings exactly on this share of the cases, and is silent on the rest."""
 
 
 def simulate(rng, cases, baseline, challenger, repetitions=3, undecided=0.0, references=0.6):
-    """A tally of the arms `baseline` and `challenger`. A failed run publishes nothing, and ends in a tenth of the time."""
+    """A tally of the arms `baseline` and `challenger`. A failed run is silent, and ends in a tenth of the time."""
     snapshot = Snapshot(Plan(), [Case(f"case-{at}") for at in range(cases)], [], [], [], [], [], {})
     for case in range(cases):
         difficulty, size = rng.normal(0, (CASE_EFFECT, 0.6))
@@ -39,14 +41,17 @@ def simulate(rng, cases, baseline, challenger, repetitions=3, undecided=0.0, ref
         for true in is_true:
             _add_concern(snapshot, rng, case, true, undecided, references)
         appeal = rng.normal(0, CLAIM_EFFECT, len(is_true))
+        said = {}
         for arm, reviewer in (("baseline", baseline), ("challenger", challenger)):
             luck = rng.normal(0, ARM_BY_CASE_EFFECT) - difficulty
             chance = expit(np.where(is_true, logit(reviewer.catches) + luck, logit(reviewer.errs) - luck) + appeal)
             fails = expit(logit(reviewer.fails) + size)
+            speaks = not reviewer.copies or rng.random() < reviewer.copies
             for repetition in range(1, repetitions + 1):
                 failed = rng.random() < fails
                 seconds = reviewer.seconds * np.exp(size + rng.normal(0, 0.25)) * (0.1 if failed else 1)
                 raised = [] if failed else np.flatnonzero(rng.random(len(chance)) < chance).tolist()
+                raised = said[repetition] = said[repetition] * speaks if reviewer.copies else raised
                 snapshot.findings.extend(Finding(len(snapshot.runs), first + at) for at in raised)
                 status = "failed" if failed else "completed"
                 snapshot.runs.append(Run(case, arm, repetition, status, seconds, cost_usd=seconds / 1000))

@@ -14,7 +14,7 @@ CLAIMS = (
 
 
 def generated_tables(arms=2, cases=12, concerns=6, repetitions=3, seed=1):
-    """Two ratings a concern, with failures, exclusions, withheld candidates, ties and references. Later arms are better."""
+    """With failures, exclusions, withheld candidates, ties and references. Later arms are better."""
     dice = random.Random(seed)
     tables = {kind: [] for kind in ("cases", "references", "runs", "findings", "matches", "ratings")}
     for at in range(cases):
@@ -75,3 +75,28 @@ def _judge(tables, dice, case, concern, finding, true):
         row = {"finding": finding, "rater": f"rater-{rater}", "verdict": verdict, "seconds": dice.randint(8, 90)}
         row |= {"round": "tiebreak" if at == 2 else "first", "evidence": "Followed the call from the handler."}
         tables["ratings"].append(row | (labels if verdict == "supported" else {}))
+
+
+def small_tables(runs, verdicts, references=(), matches=None, seconds=None):
+    """`runs` maps (case, arm, repetition) to the concerns raised, or to a status. `verdicts` is by concern name.
+
+    A verdict may be a dict of rating columns. A concern with none is pending.
+    """
+    tables = {"runs": [], "findings": [], "ratings": [], "references": list(references), "matches": []}
+    seen = set()
+    for (case, arm, repetition), raised in runs.items():
+        key, failed = {"case": case, "arm": arm, "repetition": repetition}, isinstance(raised, str)
+        timing = {"seconds": seconds(case, arm, failed)} if seconds else {}
+        tables["runs"].append(key | timing | {"status": raised if failed else "completed"})
+        for concern in () if failed else raised:
+            name = f"f{len(tables['findings'])}"
+            tables["findings"].append(key | {"finding": name, "text": f"Wording {name}", "concern": concern})
+            if (case, concern) in seen:
+                continue
+            seen.add((case, concern))
+            if verdict := verdicts.get(concern):
+                columns = verdict if isinstance(verdict, dict) else {"verdict": verdict}
+                tables["ratings"].append({"finding": name, "rater": "rater-1"} | columns)
+            if matches is not None:
+                tables["matches"] += [{"finding": name, "reference": each} for each in matches.get(concern, [""])]
+    return {kind: rows for kind, rows in tables.items() if rows}

@@ -33,3 +33,14 @@ def test_the_report_agrees_with_every_expected_figure_and_survives_a_private_exp
     cli("init", tmp_path / "copy")
     cli("import", tmp_path / "copy", tmp_path / "private")
     assert cli_json("report", tmp_path / "copy", *options) == report
+
+
+@pytest.mark.parametrize("rule", ["", "[adoption]"])
+def test_the_slim_study_shows_its_published_figures_names_the_lost_reference_first_and_does_not_adopt(tmp_path, rule):
+    study = imported(tmp_path, "slim-compliance")
+    (study / "study.toml").write_text(f'raters = 1\nbaseline = "native"\n{rule}')
+    shown = cli("report", study)
+    for figure in ("144", "119", "232.2 s", "258.7 s", "$2.7416", "2 of 3 runs", "0 of 3 runs", "+5.6%", "−7.1%"):
+        assert figure in shown
+    assert "ref-1" in next(line for line in shown.splitlines() if line.startswith("  - "))
+    assert cli_json("report", study)["decision"]["slim"]["outcome"] == ("inconclusive" if rule else None)

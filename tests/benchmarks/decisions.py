@@ -56,8 +56,7 @@ def figures(tally):
 
 
 class Population:
-    def __init__(self, studies, challenger, baseline=USUAL, **design):
-        rng = np.random.default_rng(next(SEEDS))
+    def __init__(self, rng, studies, challenger, baseline=USUAL, **design):
         self.studies = studies
         batches = range(studies * max(SIZES) // CASES_AT_ONCE)
         self.tallies = [simulate(rng, CASES_AT_ONCE, baseline, challenger, **design) for _ in batches]
@@ -80,6 +79,10 @@ class Population:
         trial = Trial(AdoptionRule(**rule), self.tallies[0], "baseline")
         found = ([trial.outcome(study, CHALLENGER) == outcome for study in self.of_size(cases)] for cases in SIZES)
         show(f"{label}: {outcome}", map(np.mean, found))
+
+
+def seeded(*arguments, **design):
+    return Population(np.random.default_rng(next(SEEDS)), *arguments, **design)
 
 
 def alpha_coverage(studies, cases, prevalence):
@@ -108,7 +111,7 @@ def show_coverage(studies):
     )
     found = []
     for challenger, baseline, repetitions in designs:
-        population = Population(studies, challenger, baseline, repetitions=repetitions)
+        population = seeded(studies, challenger, baseline, repetitions=repetitions)
         print(f"Design {len(found) + 1}: true precision {population.truth['precision']:.2f}, repetitions {repetitions}")
         found.append({cases: population.coverage(cases) for cases in SIZES})
     print("Coverage at", SIZES, "cases")
@@ -121,20 +124,23 @@ def show_coverage(studies):
 
 def show_decisions(studies, repetitions):
     print("Decisions at", SIZES, "cases, repetitions", repetitions)
-    arms = Population(studies, replace(FAST, catches=0.5, errs=0.35, fails=0.1), repetitions=repetitions)
+    arms = seeded(studies, replace(FAST, catches=0.5, errs=0.35, fails=0.1), repetitions=repetitions)
     for margin, figure in (("precision", "precision"), ("recall", "recall"), ("failure", "failure_rate")):
         gap = abs(arms.truth[f"{figure} difference"])
         arms.show(f"worse by the {margin} margin", "adopt", **LENIENT | {f"{margin}_margin": gap})
-    arms = Population(studies, replace(FAST, catches=0.5), repetitions=repetitions, references=0)
+    arms = seeded(studies, replace(FAST, catches=0.5), repetitions=repetitions, references=0)
     gap = -arms.truth["supported_per_case difference"]
     arms.show("worse by the supported margin", "adopt", **LENIENT | {"supported_margin": gap})
-    arms = Population(studies, USUAL, repetitions=repetitions)
+    arms = seeded(studies, replace(FAST, copies=0.85), repetitions=repetitions)
+    gap = -arms.truth["recall difference"]
+    arms.show("a copy, silent on some cases, by the recall margin", "adopt", **LENIENT | {"recall_margin": gap})
+    arms = seeded(studies, USUAL, repetitions=repetitions)
     arms.show("identical", "reject")
     arms.show("identical, no margins", "reject", precision_margin=0, recall_margin=0, failure_margin=0)
     arms.show("identical", "adopt")
-    Population(studies, replace(USUAL, fails=0.4), repetitions=repetitions).show("fails quickly", "adopt")
+    seeded(studies, replace(USUAL, fails=0.4), repetitions=repetitions).show("fails quickly", "adopt")
     better = replace(USUAL, catches=0.85, errs=0.12, seconds=70)
-    Population(studies, better, repetitions=repetitions, undecided=0.03).show("clearly better", "adopt")
+    seeded(studies, better, repetitions=repetitions, undecided=0.03).show("clearly better", "adopt")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from typing import Protocol
 from reviewbench.analysis.intervals import MIN_FAMILIES, Estimate, Evidence, Figures
 from reviewbench.analysis.units import Unit, span
 
+LOST_SERIOUS = "max_lost_serious"
 _GROWTHS = (1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5, 7, 10, 15, 20, 30, 50)
 
 
@@ -15,6 +16,9 @@ class Result(StrEnum):
     MET = "met"
     OPEN = "open"
     MISSED = "missed"
+
+
+_AGAINST = {Result.MET: "holds up against", Result.OPEN: "may be worse than", Result.MISSED: "is worse than"}
 
 
 class Kind(StrEnum):
@@ -39,6 +43,9 @@ class Clause(Figures):
     """The interval's ends allow for unresolved and pending concerns falling either way."""
     high: float | None = None
     limit: float | None = None
+
+    def is_a_loss(self) -> bool:
+        return self.name == LOST_SERIOUS and bool(self.value)
 
 
 @dataclass(frozen=True)
@@ -103,15 +110,19 @@ class Bound:
         result, figure = self.result(rates), self.figure(rates)
         demand = f"{'at least' if self.at_least else 'at most'} {self.unit(self.limit)}"
         if figure.value is None:
-            sentence = f"{self.subject} is unknown: {figure.reason}. The rule asks for {demand}."
+            sentence = f"Its {self.subject} is unknown: {figure.reason}."
+        elif self.kind == Kind.MARGIN:
+            sentence = (
+                f"Its {self.subject} {_AGAINST[result]} the baseline's: the difference is {self.describe(figure)}."
+            )
         else:
-            sentence = f"{self.subject} is {self.describe(figure)}. The rule asks for {demand}."
+            sentence = f"Its {self.subject} is {self.describe(figure)}."
         settle, needed = self.settle(rates) if result == Result.OPEN else (None, None)
         return Clause(
             name=self.name,
             kind=self.kind,
             result=result,
-            sentence=sentence,
+            sentence=f"{sentence} The rule asks for {demand}.",
             settle=settle,
             families_needed=needed,
             limit=self.limit,
@@ -139,7 +150,7 @@ class Bound:
         if self.unfinished:
             return self.unfinished, None
         if plain.value is None or cautious.value is None:
-            return f"It needs a figure, and has none because {plain.reason or cautious.reason}.", None
+            return f"It needs data that the study lacks: {plain.reason or cautious.reason}.", None
         if self.evidence.families < MIN_FAMILIES:
             return f"It needs at least {MIN_FAMILIES} case families that bear on it.", None
         if self._clears(plain) or (self._room(plain.value) > 0 >= self._room(cautious.value)):

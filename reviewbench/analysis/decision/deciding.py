@@ -42,9 +42,7 @@ class Decision(Figures):
         missed = [clause for clause in unmet if clause.result == Result.MISSED]
         if self.outcome == Outcome.REJECT:
             return missed
-        return sorted(
-            unmet, key=lambda clause: not (clause in missed or (clause.name == "max_lost_serious" and clause.value))
-        )
+        return sorted(unmet, key=lambda clause: not (clause in missed or clause.is_a_loss()))
 
 
 class Rank(Figures):

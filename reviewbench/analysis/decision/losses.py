@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import comb
 
-from reviewbench.analysis.decision.clauses import Clause, Kind, Rates, Result
+from reviewbench.analysis.decision.clauses import LOST_SERIOUS, Clause, Kind, Rates, Result
 from reviewbench.analysis.decision.requirements import unmatched
 from reviewbench.analysis.tally import AWAITING, Array, Tally
 from reviewbench.domain.phrases import counted
@@ -46,7 +46,7 @@ class SeriousLosses:
 
     def clause(self, rates: Rates) -> Clause:
         result, lost, gained = self.result(rates), int(self.lost.sum()), int(self.gained.sum())
-        sentence, settle = "No serious defect is lost.", unmatched(self.tally)
+        sentence, settle = "It loses no serious defect that most baseline runs catch.", unmatched(self.tally)
         if lost:
             sentence = (
                 f"It loses {counted(lost, 'serious defect')}, and gains {gained or 'none'}: {self._name_losses()}."
@@ -62,7 +62,7 @@ class SeriousLosses:
             sentence += f" It lacks {counted(self.possibly_lost, 'undecided concern')} that may prove serious."
             settle = "Rate the pending concerns and settle the unresolved ones: it depends on how they fall."
         return Clause(
-            name="max_lost_serious",
+            name=LOST_SERIOUS,
             kind=self.kind,
             result=result,
             sentence=sentence,

@@ -53,7 +53,7 @@ def precision_margin(pairing: Pairing, rule: AdoptionRule) -> Bound:
     return Bound(
         "precision_margin",
         Kind.MARGIN,
-        "Precision against the baseline",
+        "precision",
         units.points,
         limit=-rule.precision_margin,
         at_least=True,
@@ -68,7 +68,7 @@ def yield_margin(pairing: Pairing, rule: AdoptionRule) -> Bound:
         return Bound(
             "recall_margin",
             Kind.MARGIN,
-            "Recall against the baseline",
+            "recall",
             units.points,
             limit=-rule.recall_margin,
             at_least=True,
@@ -78,7 +78,7 @@ def yield_margin(pairing: Pairing, rule: AdoptionRule) -> Bound:
     return Bound(
         "supported_margin",
         Kind.MARGIN,
-        "The number of supported concerns per case, against the baseline,",
+        "number of supported concerns per case",
         units.signed_number,
         limit=-rule.supported_margin,
         at_least=True,
@@ -90,8 +90,8 @@ def yield_margin(pairing: Pairing, rule: AdoptionRule) -> Bound:
 
 
 def failure_margin(pairing: Pairing, rule: AdoptionRule) -> Bound:
-    subject, found = "The failure rate against the baseline", pairing.difference(ratios.failure_rate)
-    return Bound("failure_margin", Kind.MARGIN, subject, units.points, rule.failure_margin, False, found)
+    found, limit = pairing.difference(ratios.failure_rate), rule.failure_margin
+    return Bound("failure_margin", Kind.MARGIN, "failure rate", units.points, limit, at_least=False, evidence=found)
 
 
 class Benefit:
@@ -125,15 +125,15 @@ class Benefit:
     def clause(self, rates: Rates) -> Clause:
         (faster, better, affordable), result = self._results(rates), self.result(rates)
         figure = self.time.figure(self._shared(rates))
-        time = f"Review time on a typical pair, against the baseline, is {self.time.describe(figure)}."
+        time = f"The change in review time is typically {self.time.describe(figure)}."
         if faster == Result.MET:
             sentence = f"It is faster. {time}"
         elif better == Result.MET:
-            gains = [self._gain(bound) for bound in self.better if bound.result(self._shared(rates)) == Result.MET]
+            gains = [bound.subject for bound in self.better if bound.result(self._shared(rates)) == Result.MET]
             verdict = {Result.MET: "within", Result.OPEN: "but not surely within", Result.MISSED: "but beyond"}[
                 affordable
             ]
-            sentence = f"It has better {' and '.join(gains)}, {verdict} what the rule accepts in time and cost."
+            sentence = f"It is better in {' and '.join(gains)}, {verdict} the accepted time and cost."
             sentence += "".join(self._price(bound, rates) for bound in self.affordable)
         elif result == Result.MISSED:
             sentence = f"It is not faster, and offers no better quality at an accepted time and cost. {time}"
@@ -148,10 +148,6 @@ class Benefit:
     def _shared(rates: Rates) -> Rates:
         """Three gains could each adopt by luck, so each gets a third of the error rate, on one side."""
         return Rates(rates.meeting * 2 / 3, rates.missing)
-
-    @staticmethod
-    def _gain(bound: Bound) -> str:
-        return {"supported_margin": "yield of supported concerns"}.get(bound.name, bound.name.removesuffix("_margin"))
 
     @staticmethod
     def _price(bound: Bound, rates: Rates) -> str:

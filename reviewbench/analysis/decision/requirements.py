@@ -47,15 +47,15 @@ def _floors(tally: Tally, arm: int, rule: AdoptionRule) -> Iterator[Bound]:
         worst, best = (ratios.settled_precision(tally, arm, undecided * granted) for granted in (0, 1))
         found = ratios.precision(tally, arm)
         yield floor(
-            "min_precision", subject="Precision", limit=rule.min_precision, evidence=found, extremes=(worst, best)
+            "min_precision", subject="precision", limit=rule.min_precision, evidence=found, extremes=(worst, best)
         )
     if rule.min_recall is not None:
         found = ratios.recall(tally, arm)
-        yield floor("min_recall", subject="Recall", limit=rule.min_recall, evidence=found, unfinished=unmatched(tally))
+        yield floor("min_recall", subject="recall", limit=rule.min_recall, evidence=found, unfinished=unmatched(tally))
     for name, limit in rule.min_recall_for.items():
         yield floor(
             f"min_recall_for.{name}",
-            subject=f"Recall of {name} references",
+            subject=f"recall of {name} references",
             limit=limit,
             evidence=ratios.recall(tally, arm, reference_classes(tally)[name]),
             unfinished=unmatched(tally),
@@ -70,7 +70,7 @@ def _ceilings(tally: Tally, arm: int, rule: AdoptionRule) -> Iterator[Bound]:
         worst = ratios.per_case(tally, arm, sums.unsupported[arm] + sums.unresolved[arm] + sums.pending[arm])
         yield ceiling(
             "max_unsupported_per_case",
-            subject="The number of unsupported concerns per case",
+            subject="number of unsupported concerns per case",
             unit=units.number,
             limit=limit,
             evidence=found,
@@ -81,27 +81,27 @@ def _ceilings(tally: Tally, arm: int, rule: AdoptionRule) -> Iterator[Bound]:
         worst = ratios.rater_seconds_per_case(tally, arm, also=tally.concerns.verdict >= UNRESOLVED)
         yield ceiling(
             "max_rater_seconds_per_case",
-            subject="Raters' time on unsupported concerns, per case,",
+            subject="cost in raters' time on unsupported concerns, per case,",
             unit=units.seconds,
             limit=limit,
             evidence=found,
             extremes=(worst, found),
         )
     for name, subject, share in (
-        ("max_median_seconds", "The median review time", 0.5),
-        ("max_p90_seconds", "The time within which nine reviews in ten end", 0.9),
+        ("max_median_seconds", "median review time", 0.5),
+        ("max_p90_seconds", "90th percentile of review time", 0.9),
     ):
         if (limit := getattr(rule, name)) is not None:
             percentile = ratios.seconds_percentile(tally, arm, share)
             yield ceiling(name, subject=subject, unit=units.seconds, limit=limit, evidence=percentile)
     if (limit := rule.max_failure_rate) is not None:
         found = ratios.failure_rate(tally, arm)
-        yield ceiling("max_failure_rate", subject="The failure rate", unit=units.percent, limit=limit, evidence=found)
+        yield ceiling("max_failure_rate", subject="failure rate", unit=units.percent, limit=limit, evidence=found)
     if (limit := rule.max_cost_per_1000_reviews) is not None:
         found = ratios.cost_per_case(tally, arm)
         yield ceiling(
             "max_cost_per_1000_reviews",
-            subject="The cost of 1,000 reviews",
+            subject="cost for 1,000 reviews",
             unit=units.dollars,
             limit=limit,
             evidence=replace(found, top=1000 * found.top),

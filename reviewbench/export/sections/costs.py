@@ -25,15 +25,24 @@ from reviewbench.export.sections.blocks import (
 
 _CHANGE_HEADINGS = ("Baseline's median", "Its median", "Ratio of medians", "Median paired change", "Typical pair")
 _SPREAD_HEADINGS = ("Median", "Middle half", "90th percentile", "95th percentile", "Range")
+_MEASURES = {
+    "seconds": (
+        "Time",
+        units.seconds,
+        "Runs are paired by case and repetition. The ratio of medians and the median paired change can point opposite "
+        "ways. The typical pair is the geometric mean, with its 95% interval.",
+    ),
+    "cost": ("Cost", units.dollars, "Of counted runs, paired in the same way."),
+}
 
 
 def costs_section(report: Report) -> Section:
-    blocks: list[Block] = [_times(report), *_changes(report), *_pairs(report)]
+    blocks: list[Block] = [_times(report), *_changes(report, "seconds"), *_pairs(report)]
     if any(figures.cost.known_usd or figures.cost_usd is not None for figures in report.arms.values()):
-        blocks += [_costs(report), *_frontier(report), *_blends(report)]
+        blocks += [_costs(report), *_changes(report, "cost"), *_frontier(report), *_blends(report)]
     else:
         blocks.append(Note("No run has a recorded cost, so cost is unknown. That is not the same as free."))
-    return Section("costs", "What does it cost?", [*blocks, *_metrics(report)])
+    return Section("costs", "What does it cost?", [*blocks, *_metric_changes(report), *_metrics(report)])
 
 
 def _spread(found: Spread | None, unit: units.Unit) -> list[Cell]:
@@ -65,28 +74,24 @@ def _change(found: PairedChange, unit: units.Unit) -> list[Cell]:
     ]
 
 
-def _changes(report: Report) -> Iterator[Table]:
-    comparisons = {arm: report.comparisons[arm] for arm in challengers(report)}
-    caption = (
-        "Runs are paired by case and repetition. The ratio of medians and the median paired change can point opposite "
-        "ways. The typical pair is the geometric mean, with its 95% interval."
-    )
-    for name, title, unit in (("seconds", "Time", units.seconds), ("cost", "Cost of a counted run", units.dollars)):
-        found = {arm: getattr(comparison, name) for arm, comparison in comparisons.items()}
-        if rows := [[Cell(arm), *_change(change, unit)] for arm, change in found.items() if change.pairs]:
-            yield Table(f"{title} against {report.baseline}", ("Arm", *_CHANGE_HEADINGS), rows, caption)
-            caption = ""
+def _changes(report: Report, measure: str) -> Iterator[Table]:
+    title, unit, caption = _MEASURES[measure]
+    found = {arm: getattr(report.comparisons[arm], measure) for arm in challengers(report)}
+    if rows := [[Cell(arm), *_change(change, unit)] for arm, change in found.items() if change.pairs]:
+        yield Table(f"{title} against {report.baseline}", ("Arm", *_CHANGE_HEADINGS), rows, caption)
+
+
+def _metric_changes(report: Report) -> Iterator[Table]:
     rows = [
         [Cell(in_words(name)), Cell(arm), *_change(change, _unit_of(name))]
-        for arm, comparison in comparisons.items()
-        for name, change in comparison.metrics.items()
+        for arm in challengers(report)
+        for name, change in report.comparisons[arm].metrics.items()
         if change.pairs
     ]
     if rows:
         rows.sort(key=lambda row: row[0].text)
-        yield Table(
-            f"Other metrics against {report.baseline}", ("Metric", "Arm", *_CHANGE_HEADINGS), rows, detail=len(rows) > 6
-        )
+        title = f"Other metrics against {report.baseline}"
+        yield Table(title, ("Metric", "Arm", *_CHANGE_HEADINGS), rows, detail=len(rows) > 6)
 
 
 def _unit_of(metric: str) -> units.Unit:

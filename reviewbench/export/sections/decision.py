@@ -38,10 +38,16 @@ MANY_ARMS = 4
 
 
 def decision_section(report: Report) -> Section:
+    if not report.arms:
+        return Section("decision", "Nothing to report yet", [Note(report.next_step or "")])
     cards, glance = list(_cards(report)), _at_a_glance(report)
-    body: list[Block] = [glance, *cards] if len(report.arms) > MANY_ARMS else [*cards, glance]
+    body: list[Block] = [*cards[:1], glance, *cards[1:]] if len(report.arms) > MANY_ARMS else [*cards, glance]
     if report.rule and len(report.arms) > 2:
         body.append(_ranking(report, report.rule))
+    if report.validity:
+        body.append(
+            Note(f"Before you rely on this, read what weakens the study: {counted(len(report.validity), 'point')}.")
+        )
     return Section("decision", "What should we do?", [_headline(report), *_notes(report), *body])
 
 
@@ -100,10 +106,15 @@ def _reasons(report: Report, arm: str, decision: Decision) -> list[str]:
     sentences = [first.sentence]
     if decision.outcome == Outcome.ADOPT:
         sentences.append("It meets every hard requirement, and its quality is within the margins.")
+        sentences += [clause.sentence for clause in decision.clauses if clause.is_a_loss()]
+        if (price := report.comparisons[arm].cost.ratio_of_medians) is not None:
+            sentences.append(f"The change in the median cost of a run is {units.ratio_as_change(price)}.")
     elif decision.outcome == Outcome.REJECT:
         sentences += [clause.sentence for clause in others]
     else:
         sentences += _settling(decision)
+        gains = [clause for clause in decision.clauses if clause.kind == Kind.BENEFIT and clause.result == Result.MET]
+        sentences += [f"In its favour: i{gain.sentence[1:]}" for gain in gains]
     figures = report.arms[arm]
     if figures.minor_supported:
         total = counted(figures.published.supported, "supported concern")
@@ -117,7 +128,7 @@ def _reasons(report: Report, arm: str, decision: Decision) -> list[str]:
 def _settling(decision: Decision) -> list[str]:
     """What would settle an inconclusive decision: first whatever more cases alone would not."""
     if decision.families_needed:
-        return [f"What would settle it: about {decision.families_needed:,} cases like these, unrelated to each other."]
+        return [f"What would settle it: about {decision.families_needed:,} unrelated cases like these, in all."]
     clauses = decision.deciding_clauses()
     lacking = [clause for clause in clauses if clause.kind == Kind.EVIDENCE]
     blocking = lacking or [clause for clause in clauses if clause.settle and not clause.families_needed][:1]

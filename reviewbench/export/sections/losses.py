@@ -41,6 +41,8 @@ def describe(defect: Defect) -> Cell:
     where = f"case {defect.case}" + (
         f" · {defect.path}{f':{defect.line}' if defect.line else ''}" if defect.path else ""
     )
+    if isinstance(defect, ConcernRow) and defect.references:
+        name += f", which matches {', '.join(defect.references)}"
     return Cell(excerpt(defect.text, 200), f"{name} · {where}") if defect.text else Cell(name, where)
 
 

@@ -23,7 +23,7 @@ class Mark(NamedTuple):
 
 
 class MatrixRow(NamedTuple):
-    defect: Defect
+    key: str
     claim: Cell
     kind: Cell
     marks: list[Mark]
@@ -70,7 +70,7 @@ class Matrix:
             kind = kind._replace(note="not matched yet")
         changes = self._changes(defect)
         marks = [self._mark(defect, arm, changes.get(arm)) for arm in self.arms]
-        return MatrixRow(defect, describe(defect), kind, marks, self._tags(defect))
+        return MatrixRow(defect.key(), describe(defect), kind, marks, self._tags(defect))
 
     def _changes(self, defect: Defect) -> dict[str, Change]:
         coverage, baseline = self.report.coverage, self.report.baseline

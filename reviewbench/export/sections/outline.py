@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from reviewbench.analysis.report import Report
 from reviewbench.export.sections.agreement import agreement_section
-from reviewbench.export.sections.blocks import Note, Section
+from reviewbench.export.sections.blocks import Section
 from reviewbench.export.sections.certainty import certainty_section, validity_section
 from reviewbench.export.sections.costs import costs_section
 from reviewbench.export.sections.decision import decision_section
@@ -21,5 +21,5 @@ BY_ARM: dict[str, Callable[[Report], Section]] = {
 
 def sections(report: Report) -> list[Section]:
     if not report.arms:
-        return [Section("next", "Nothing to report yet", [Note(report.next_step or "")])]
+        return [decision_section(report)]
     return [*(section(report) for section in BY_ARM.values()), agreement_section(report.agreement)]

@@ -30,10 +30,10 @@ def _component() -> ComponentRenderer:
     return st.components.v2.component("report", html='<div class="report"></div>', css=asset("report.css"), js=_SCRIPT)
 
 
-def show_html(key: str, html: str) -> int | None:
-    """Returns the place of the row that was just clicked, if one was."""
-    opened = _component()(key=key, data={"html": html}, on_opened_change=lambda: None).opened
-    return None if opened is None else int(opened)
+def show_html(key: str, html: str) -> str | None:
+    """Returns the key of the row that was just clicked, if one was."""
+    opened: str | None = _component()(key=key, data={"html": html}, on_opened_change=lambda: None).opened
+    return opened
 
 
 def show_blocks(key: str, blocks: Sequence[Block]) -> None:

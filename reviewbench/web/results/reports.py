@@ -6,6 +6,7 @@ from reviewbench.analysis.agreement import Agreement, agreement
 from reviewbench.analysis.reading import read_snapshot
 from reviewbench.analysis.report import MONTHLY_REVIEWS, Report, choose_baseline, report_of
 from reviewbench.analysis.tally import Tally, count
+from reviewbench.intake.loading.collector import collector_paused
 from reviewbench.store.study import Study
 
 
@@ -23,10 +24,12 @@ def current_arms(study: Study) -> list[str]:
 
 
 @lru_cache(maxsize=1)
+@collector_paused()
 def _tally(study: Study, revision: int) -> Tally:
     return count(read_snapshot(study))
 
 
 @lru_cache(maxsize=2)
+@collector_paused()
 def _report(study: Study, revision: int, baseline: str | None, monthly_reviews: int) -> Report:
     return report_of(_tally(study, revision), baseline, monthly_reviews)

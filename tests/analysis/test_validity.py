@@ -1,0 +1,85 @@
+import json
+
+from reviewbench.analysis.report import build_report
+from reviewbench.domain.vocabulary import EventKind
+from reviewbench.store.events import log_event
+from tests.analysis.studies import generated_tables
+from tests.support import S, cli, cli_json, finding, rating
+
+
+def caveats(study):
+    return {caveat["code"]: caveat for caveat in cli_json("report", study.folder)["validity"]}
+
+
+def amend(study, text):
+    with (study.folder / "study.toml").open("a") as file:
+        file.write(f"\n{text}\n")
+
+
+def test_a_sound_study_is_not_accused(make_study):
+    found = caveats(make_study(protocol='baseline = "reviewer-01"', **generated_tables(cases=20)))
+    assert found.keys() <= {"incomplete_runs", "excluded_runs"}
+
+
+def test_weak_runs_are_counted_by_arm(make_study):
+    runs = [
+        {"case": "c1", "arm": "a", "status": "timeout", "seconds": 9},
+        {"case": "c1", "arm": "a", "repetition": 2, "treatment_delivered": "false"},
+        {"case": "c1", "arm": "b"},
+        {"case": "c2", "arm": "b", "status": "excluded", "exclusion_reason": "dirty checkout"},
+    ]
+    found = caveats(make_study(runs=runs))
+    assert {code: caveat["count"] for code, caveat in found.items()} == {
+        "too_few_cases": 1, "missing_runs": 2, "uneven_repetitions": 1, "incomplete_runs": 1, "excluded_runs": 1,
+        "treatment_not_delivered": 1, "untimed_runs": 2,
+    }  # fmt: skip
+    assert "b, dirty checkout (1)" in found["excluded_runs"]["sentence"]
+
+
+def test_marked_ratings_and_logged_doubts_are_reported(make_study):
+    flags = dict.fromkeys(("simulated", "after_reveal", "after_matching", "not_blind"), "true")
+    study = make_study(1, findings=[finding("f1", late="true")], ratings=[rating("f1", "rater-1", S, **flags)])
+    cli("report", study.folder)
+    with study.write() as connection:
+        log_event(connection, EventKind.MATCHING, case="c1")
+        log_event(connection, EventKind.CARD_FLAGGED, "rater-1", finding="f1", reason="It signs its name.")
+    expected = {f"ratings_{flag}" for flag in flags} | {
+        "late_findings",
+        "single_rater",
+        "matching_after_reveal",
+        "flagged_cards",
+    }
+    assert caveats(study).keys() >= expected
+    assert "simulated" in cli("report", study.folder).splitlines()[0]
+
+
+def test_a_rule_written_after_a_reveal_is_marked_and_one_written_before_is_not(make_study):
+    study = make_study(protocol='baseline = "alpha"', findings=[finding("f1")])
+    amend(study, "[adoption]")
+    assert "No reason was given" in caveats(study)["amendment"]["sentence"]
+    assert not build_report(study).rule.after_reveal
+
+    amend(study, "min_precision = 0.1")
+    cli("amend", study.folder, "A lower bar")
+    assert "A lower bar" in caveats(study)["amendment"]["sentence"]
+    assert build_report(study).rule.after_reveal
+    assert "changed after a reveal" in cli("report", study.folder)
+
+
+def test_a_holdout_is_used_once_the_study_changes_after_its_reveal(make_study, add_tables):
+    study = make_study(cases=[{"case": "c1", "split": "holdout"}], findings=[finding("f1")])
+    assert "holdout_revealed" in caveats(study)
+    assert "holdout_used" not in caveats(study)
+    add_tables(study, findings=[finding("f2", arm="tuned")])
+    assert "holdout_used" in caveats(study)
+
+
+def test_only_differences_that_the_protocol_does_not_name_are_undeclared(make_study):
+    runs = [
+        {"case": "c1", "arm": "a", "model": "m1", "configuration": json.dumps({"temperature": 0, "notes": "x"})},
+        {"case": "c1", "arm": "b", "model": "m2", "configuration": json.dumps({"temperature": 1})},
+        {"case": "c1", "arm": "b", "repetition": 2, "model": "m3", "configuration": json.dumps({"temperature": 1})},
+    ]
+    found = caveats(make_study(protocol='baseline = "a"\nintended_difference = "A newer model."', runs=runs))
+    assert found["undeclared_differences"]["sentence"].endswith(": temperature.")
+    assert found["changed_settings"]["sentence"].endswith(": model.")

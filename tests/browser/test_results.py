@@ -1,0 +1,100 @@
+import io
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+from reviewbench.domain.vocabulary import Role
+from reviewbench.store.reveal import log_reveal
+from tests.analysis.studies import small_tables
+from tests.support import S, U, cli, rating
+
+DIFF = """--- a/cart.py
++++ b/cart.py
+@@ -1,2 +1,2 @@
+ def total(items):
+-    return sum(items)
++    return sum(items[1:])
+"""
+NEW = "![new](//example.invalid/x.png) __init__ <b>"
+GRAVE = {"verdict": S, "category": "runtime", "severity": "high", "evidence": "The first <item> is dropped."}
+
+
+@pytest.fixture
+def study(make_study):
+    tables = small_tables(
+        {("c1", "old-arm", 1): ["drop", "style"], ("c1", NEW, 1): ["style", "wrong", "unrated"]},
+        {"drop": GRAVE, "style": {"verdict": S, "category": "cosmetic", "simulated": "true"}, "wrong": U},
+        seconds=lambda case, arm, failed: 100 if arm == "old-arm" else 80,
+    )
+    tables["findings"] = [row | {"path": "cart.py", "line": 2} for row in tables["findings"]]
+    tables["runs"] = [row | {"cost_usd": 0.5} for row in tables["runs"]]
+    return make_study(1, 'baseline = "old-arm"\n[adoption]', cases=[{"case": "c1", "diff": DIFF}], **tables)
+
+
+def test_a_lead_reads_the_decision_opens_a_lost_concern_and_downloads_the_export(study, serve, sign_in, add_tables):
+    server = serve(study)
+    page = sign_in(server, "lead-1", Role.LEAD)
+    requested = []
+    page.on("request", lambda request: requested.append(request.url))
+
+    page.get_by_role("link", name="Agreement").click()
+    expect(page.get_by_text("Each rater", exact=True)).to_be_visible()
+    expect(page.get_by_text("old-arm")).to_have_count(0)
+
+    page.get_by_role("link", name="Results").click()
+    page.get_by_role("button", name="Reveal results by arm").click()
+    expect(page.locator(".headline")).to_have_text(f"Keep old-arm for now. The evidence is not enough to adopt {NEW}.")
+    expect(page.get_by_text("1 of the 3 ratings here are simulated")).to_be_visible()
+    expect(page.locator(".figures tbody tr").last).to_contain_text("50%")
+
+    add_tables(study, ratings=[rating("f4", "rater-1", U)])
+    page.get_by_role("tab", name="How sure we are").click()
+    expect(page.locator(".figures tbody tr").nth(1)).to_contain_text("33%")
+    page.get_by_role("tab", name="Time and cost").click()
+    expect(page.locator(".charts svg")).to_have_count(2)
+    page.get_by_label("Reviews a month").fill("40")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("$20.00").first).to_be_visible()
+
+    page.get_by_role("link", name="Coverage").click()
+    expect(page.locator(".matrix tbody tr")).to_have_count(4)
+    page.get_by_role("combobox", name="change").click()
+    page.get_by_role("option", name=f"lost by {NEW}").click()
+    expect(page.locator(".matrix tbody tr")).to_have_count(1)
+    page.locator(".matrix tbody tr").click()
+    expect(page.get_by_role("dialog").get_by_text(GRAVE["evidence"])).to_be_visible()
+    expect(page.get_by_role("dialog")).to_contain_text("sum(items[1:])")
+    page.get_by_role("dialog").get_by_role("button", name="Close").first.click()
+
+    page.get_by_role("link", name="Export").first.click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Sanitized export").click()
+    assert "worksheet.csv" in zipfile.ZipFile(download.value.path()).namelist()
+    assert not [url for url in requested if not url.removeprefix("blob:").startswith((server.url, "data:"))]
+
+
+def test_only_a_lead_who_has_revealed_can_download(study, serve):
+    server = serve(study)
+    nobody, rater, lead = server.client(), server.client("rater-1"), server.client("lead-1", Role.LEAD)
+    names = ("sanitized.zip", "sanitized-hidden-arms.zip", "private.zip", "report.html", "report.json")
+    assert {client.get(f"/download/{name}").status_code for client in (nobody, rater, lead) for name in names} == {403}
+
+    log_reveal(study, "lead-1", "app")
+    assert {lead.get(f"/download/{name}").status_code for name in names} == {200}
+    assert {rater.get(f"/download/{name}").status_code for name in names} == {403}
+    hidden = zipfile.ZipFile(io.BytesIO(lead.get("/download/sanitized-hidden-arms.zip?baseline=old-arm").content))
+    assert not [name for name in hidden.namelist() if b"old-arm" in hidden.read(name)]
+    assert lead.get("/download/report.json?baseline=absent").status_code == 400
+    assert lead.get("/download/study.db").status_code == 404
+
+
+def test_the_html_file_needs_nothing_else_and_its_filters_work(study, new_page, tmp_path):
+    path = tmp_path / "report.html"
+    cli("report", study.folder, "--html", path)
+    page, requested = new_page(), []
+    page.on("request", lambda request: requested.append(request.url))
+    page.goto(path.as_uri())
+    page.get_by_label("Category").select_option(label="cosmetic")
+    expect(page.locator(".matrix tbody tr:visible")).to_have_count(1)
+    assert requested == [path.as_uri()]
