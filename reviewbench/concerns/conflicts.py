@@ -46,7 +46,7 @@ def conflicts(claims: Sequence[Claim], scores: Matrix) -> Pairs:
     is_brief = np.array([len(text) <= _BRIEF_CHARACTERS for text in texts])
     both_brief = is_brief & is_brief[:, None]
     # "Missing docstring" says what it is about only by where it stands.
-    apart = both_brief & (gaps > _SAME_SPOT_LINES)
+    apart: Pairs = both_brief & (gaps > _SAME_SPOT_LINES)
 
     alike = (scores > _WORTH_CHECKING) & ~np.eye(len(claims), dtype=bool)
     lengths = np.array([text.count(" ") for text in texts])
@@ -64,7 +64,7 @@ def _repeats(texts: list[str], gaps: Matrix, suspects: Pairs) -> Pairs:
     """One message, as a linter gives it, on another line or about another name."""
     if not suspects.any():
         return suspects
-    is_suspect = suspects.any(axis=1).tolist()
+    is_suspect = np.count_nonzero(suspects, axis=1).tolist()
     messages = [_message(text) if needed else _Message() for text, needed in zip(texts, is_suspect, strict=True)]
     subjects, predicates = _labels([m.subjects for m in messages]), _labels([m.predicate for m in messages])
     names_code = np.array([bool(message.subjects) for message in messages])

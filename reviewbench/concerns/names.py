@@ -16,8 +16,8 @@ _MODEL_FAMILIES = word_set("""
 """)
 # No claim could be read without these words, and as they are in every arm's prose they point to none.
 _GRAMMAR = word_set("""
-    after all and any before both first for from last link name new next none not null off old one other our second the third
-    this three two with without
+    after all and any before both first for from last link name new next none not null off old one other our
+    second the third this three two with without
 """)
 # These are likely to be in the code. Where a case has no code to look in, they are taken to be.
 _EVERYDAY = word_set("""

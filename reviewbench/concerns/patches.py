@@ -52,8 +52,9 @@ def without_patches(blocks: list[Block]) -> list[Block]:
 
 def _introduced(blocks: list[Block]) -> Iterator[Block]:
     """Without its fence's label, a bare suggestion would pass for the code under review."""
-    for before, block in pairwise([None, *blocks]):
-        is_bare = before and before.kind != Kind.CODE and not before.text.endswith((":", "："))
+    yield from blocks[:1]
+    for before, block in pairwise(blocks):
+        is_bare = before.kind != Kind.CODE and not before.text.endswith((":", "："))
         if is_bare and block.language.startswith("suggestion") and block.text.strip():
             yield Block(Kind.PARAGRAPH, block.start, "It could read:")
         yield block

@@ -31,7 +31,8 @@ _TYPOGRAPHY = [
     (re.compile(r"“([^“”]{2,200})”"), r'"\1"'),
     (re.compile(r"‘([^‘’]{2,200})’"), r"'\1'"),
     (re.compile(r"(?<=\w)[‑–](?=\w)"), "-"),
-    (re.compile(r" ?— ?| – "), " - "),
+    (re.compile(r"(?<=\d) ?[—–] ?(?=\d)"), "-"),
+    (re.compile(r" ?— ?| – "), ", "),
     (re.compile("…"), "..."),
     (re.compile(rf"(?<=[.!?:] ){EMOJI}+ ?"), ""),
 ]

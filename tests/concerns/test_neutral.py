@@ -100,7 +100,7 @@ def test_a_claim_that_is_only_in_a_prompt_is_kept():
 
 def test_titles_and_lists_become_sentences():
     body = "## Total is low\n\nTwo causes — both new:\n\n1. **Bound**: off by one\n2. The “tax” is dropped"
-    assert neutral_text(body) == 'Total is low. Two causes - both new: Bound: off by one. The "tax" is dropped.'
+    assert neutral_text(body) == 'Total is low. Two causes, both new: Bound: off by one. The "tax" is dropped.'
 
 
 def test_steps_keep_their_numbers_when_the_claim_cites_one():

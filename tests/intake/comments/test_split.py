@@ -34,8 +34,8 @@ PROMPT = fold("Prompt for AI agents", f"```\n1. {LEAK}\n2. {BOUND}\n```")
         f"## Summary\n\nAdds totals.\n\n## Issues found\n\n- {LEAK}\n- {BOUND}\n\n{PROMPT}",
         f"## Summary\n\nAdds totals.\n\n## Findings\n\n### {LEAK}\n\n**High Severity**\n\n### {BOUND}",
         f"This PR adds totals.\n\nFound 2 issues:\n\n1. {LEAK}\n\n2. {BOUND}\n\n🤖 Generated with Owl",
-        f"Hey there, I have reviewed your changes.\n\n**[P1]** {LEAK}\n\n**[P2]** {BOUND}",
-        f"## Overview\n\nTotals.\n\n## Problems\n\n| Severity | Issue |\n|---|---|\n| High | {LEAK} |\n| Low | {BOUND} |",
+        f"Hey, I have reviewed this.\n\n**[P1]** {LEAK}\n\n**[P2]** {BOUND}",
+        f"# Overview\n\nSums.\n\n# Bugs\n\n| Severity | Issue |\n|---|---|\n| High | {LEAK} |\n| Low | {BOUND} |",
         f"## Reviewer guide\n\n<table><tr><td>Effort: 2</td></tr><tr><td><strong>Focus areas for review</strong><br>"
         f"<details><summary>{LEAK}</summary></details><details><summary>{BOUND}</summary></details></td></tr></table>",
     ],
