@@ -17,6 +17,7 @@ _LEADING_RULE = re.compile(
 )
 _TRAILING_RULE = re.compile(
     rf"(?: \[(?:-W[\w=+-]+|[a-z@][a-z-]+(?:[/-][a-zA-Z]{{2,}})+|{_RULE_CODE})\]| \({_RULE_CODE}\)"
+    r"|(?<=\.) \([a-z@]+(?:[/-][a-z]+)+\)"
     r"""|(?<=[")]) \[[a-z]{4,}\])$"""
 )
 _RULE_NAME = re.compile(r" \([a-z]+(?:-[a-z]+)+\)$")

@@ -47,12 +47,12 @@ _BOILERPLATE = re.compile(
     r"(?:(?:confirmed|marked) as )?(?:addressed|resolved|fixed|outdated)"
     r"(?:\W*$| (?:in|by|with) (?:commits?\b|`?[0-9a-f]{7}|@|the latest|a later))"
     r"|(?:this (?:\w+ ){1,2}(?:was|is) )?(?:auto(?:matically)?[- ]|ai[- ])?"
-    r"(?:generated|powered|spotted|reviewed|posted|reported|written|found|detected|flagged) (?:by|with|using) "
+    r"(?:generated|powered|spotted|reviewed|posted|reported|found|detected|flagged) (?:by|with|using) "
     r"(?-i:[A-Z@\[]|an? (?:AI|bot))[^`,]{0,50}$"
     r"|(?:was|is) this (?:\w+ ){0,2}(?:helpful|useful)|(?:useful|helpful)\?|(?:please )?react (?:with|to this)\b"
     r"|(?:reply|comment|mention|tag) (?:with |to )?[`\"']?@\w|(?:note: )?if this \w+ .{0,80}\breply to this\b"
     r"|committable suggestion|also applies to:? (?:lines? )?[\d, .-]+$"
-    r"|sources?: [\w /,-]{1,60}$|copy this prompt"
+    r"|sources?: [\w /,-]{0,40}(?:linters|guidelines|learnings|instructions)[\w /,-]{0,40}$|copy this prompt"
     r"|(?:context|rule|learnings?) used:|\w+ (?:can|may) make mistakes|co-authored-by:)",
     re.IGNORECASE,
 )

@@ -118,6 +118,6 @@ class _Tags:
             return opened[name] > 0 or (name in BLOCK_TAGS and begins_line and not text.startswith(" ", tag.end()))
         if tag.start() > self.last_closer.get(name, -1) or opened.total() >= _MOST_OPEN_TAGS or "={" in tag[3]:
             return False
-        if name in BLOCK_TAGS:
+        if name in BLOCK_TAGS or name == "span":
             return begins_line or name == "details" or opened["details"] + opened["table"] > 0
         return name in _INLINE_TAGS and (name != "a" or bool(_WEB_ADDRESS.search(tag[3])))
