@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
-from math import exp, sqrt
+from math import exp, inf, sqrt
 from typing import Any, Protocol
 
 import numpy as np
@@ -52,6 +52,11 @@ def _reach(families: int, error_rate: float, growth: float, skewed: bool = False
     return float(stdtrit((families * growth - 1) / (1 + skewed), 1 - error_rate / 2)) / sqrt(growth)
 
 
+def _exp(power: float) -> float:
+    """Stays finite, whatever was imported."""
+    return exp(min(power, 100))
+
+
 class Evidence(Protocol):
     @property
     def families(self) -> int: ...
@@ -85,7 +90,7 @@ class Ratio:
     def estimate(self, error_rate: float = ERROR_RATE, growth: float = 1) -> Estimate:
         if not self.families:
             return Estimate(reason=self.undefined)
-        value = exp(self.value) if self.scale is Scale.LOG else self.value
+        value = _exp(self.value) if self.scale is Scale.LOG else self.value
         if self.families < MIN_FAMILIES:
             return Estimate(value=value, reason=TOO_FEW)
         low, high = self.bounds(error_rate, growth)
@@ -99,8 +104,8 @@ class Ratio:
             return self._count_score(t)
         reach = t * sqrt(self.variance)
         if self.scale is Scale.LOG:
-            return exp(self.value - reach), exp(min(self.value + reach, 700))
-        factor = exp(min(reach / self.value, 100)) if self.value else 1
+            return _exp(self.value - reach), _exp(self.value + reach)
+        factor = _exp(reach / self.value) if self.value else 1
         return self.value / factor, self.value * factor
 
     def _wilson(self, t: float, error_rate: float, growth: float) -> tuple[float, float]:
@@ -167,11 +172,10 @@ class Difference(Contrast):
         first_low, first_high = first.bounds(error_rate, growth)
         second_low, second_high = second.bounds(error_rate, growth)
         least_down, least_up = self._least_reach(_reach(self.families, error_rate, growth))
-        return Estimate(
-            value=value,
-            low=value - max(join(first.value - first_low, second_high - second.value), least_down),
-            high=value + max(join(first_high - first.value, second.value - second_low), least_up),
-        )
+        low = value - max(join(first.value - first_low, second_high - second.value), least_down)
+        high = value + max(join(first_high - first.value, second.value - second_low), least_up)
+        widest = 1 if first.scale is Scale.SHARE else inf
+        return Estimate(value=value, low=max(low, -widest), high=min(high, widest))
 
     def _least_reach(self, t: float) -> tuple[float, float]:
         """MOVER is too narrow for arms that agree except on a few cases, as when one skips large changes.
@@ -205,7 +209,7 @@ class Quotient(Contrast):
         if self.families < MIN_FAMILIES:
             return Estimate(value=value, reason=TOO_FEW)
         shifts = ours.shifts / (ours.value or 1) - theirs.shifts / (theirs.value or 1)
-        factor = exp(min(_reach(self.families, error_rate, growth, skewed=True) * sqrt(shifts @ shifts), 100))
+        factor = _exp(_reach(self.families, error_rate, growth, skewed=True) * sqrt(shifts @ shifts))
         return Estimate(value=value, low=value / factor, high=value * factor)
 
 

@@ -58,5 +58,10 @@ def span(low: float, high: float, unit: Unit) -> str:
     return f"{unit(low).removesuffix(' points').removesuffix(' s')} to {unit(high)}"
 
 
+def named(kind: str, name: str) -> str:
+    """Such as `case pr-7`. A name that says its kind is not made to say it twice."""
+    return name if name.lower().startswith(kind.lower()) else f"{kind} {name}"
+
+
 def listed(names: Sequence[str], most: int = 20) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -140,7 +140,7 @@ def _runs(tally: Tally) -> Iterator[Weakness]:
     )
     failed = (run.arm for run in runs if run.status != RunStatus.COMPLETED)
     yield _by_name("incomplete_runs", "Runs that failed, timed out or were incomplete, and still count", failed)
-    reasons = (f"{run.arm}, {excerpt(run.exclusion_reason or 'no reason given')}" for run in excluded)
+    reasons = (f"{run.arm} for “{excerpt(run.exclusion_reason or 'no stated reason')}”" for run in excluded)
     yield _by_name("excluded_runs", "Excluded runs, which count toward cost alone", reasons)
     undelivered = (run.arm for run in runs if False in (run.treatment_delivered, run.mandatory_pages_complete))
     yield _by_name("treatment_not_delivered", "Runs that lacked their treatment or some of the change", undelivered)

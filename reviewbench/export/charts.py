@@ -90,7 +90,7 @@ def pairs_chart(arm: str, baseline: str, pairs: list[Pair]) -> Scatter:
 def frontier_chart(
     points: dict[str, tuple[float, float]], frontier: list[str], quality: str, unit: units.Unit
 ) -> Scatter:
-    width, height, right = 760, 320, 620
+    width, height, right = 980, 380, 840
     costs, found = zip(*points.values(), strict=True)
     x = _axis("Cost per case", _even_ticks(max(costs)), lambda usd: f"${usd:g}", LEFT, right)
     y = _axis(quality, _even_ticks(max(found)), unit, height - BOTTOM, TOP)
@@ -101,6 +101,10 @@ def frontier_chart(
     labels: list[Label] = []
     for arm, dot in sorted(dots.items(), key=lambda item: item[1].y):
         label = Label(dot.x + 8, dot.y + 4, excerpt(arm, 20))
+        # No dot lies above and to the left of the frontier, so its labels go there when they fit.
+        start = dot.x - 6 - _LETTER_WIDTH * len(label.text)
+        if arm in frontier and start > LEFT:
+            label = label._replace(x=start, y=max(dot.y - 5, TOP))
         while any(_overlap(label, other) for other in labels):
             label = label._replace(y=label.y + 2)
         labels.append(label)

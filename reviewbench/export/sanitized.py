@@ -6,9 +6,9 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from reviewbench.analysis.counting import count
 from reviewbench.analysis.reading import read_snapshot
 from reviewbench.analysis.report import Report, choose_baseline, report_of
-from reviewbench.analysis.tally import count
 from reviewbench.export import public_tables
 from reviewbench.export.folder import MANIFEST_FILE, WORKSHEET_FILE
 from reviewbench.export.html import html_report

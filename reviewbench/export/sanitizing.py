@@ -49,7 +49,7 @@ _SETTINGS = {"provider", "concurrency", "configuration", FILE_CONTENTS}.union(
 _EFFORTS = re.compile(r"none|off|on|minimal|low|medium|high|xhigh|max|auto|default|\d{1,7}", re.IGNORECASE)
 # A self-hosted server may give a file's path or its own address as the model or the provider.
 _PUBLIC_ID = re.compile(
-    r"(?!.*\.(gguf|bin|safetensors)$)(\w[\w-]*/)?\w[\w.+ -]{0,80}(:[a-z]\w*|:\d+b\w*)?", re.IGNORECASE
+    r"(?!.*\.(gguf|bin|safetensors)$)(\w[\w-]*/)?\w[\w.+ -]{0,80}(:([a-z]|[\d.]+b)[\w.-]*)?", re.IGNORECASE
 )
 _HOST = re.compile(r"localhost|[\w.-]+\.[a-z]{2,}|\d+(\.\d+){3}", re.IGNORECASE)
 

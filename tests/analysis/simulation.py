@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
+from reviewbench.analysis.counting import count
 from reviewbench.analysis.snapshot import Case, Concern, Finding, Plan, Rating, Reference, Run, Snapshot
-from reviewbench.analysis.tally import count
 
 CASE_EFFECT = 0.8
 ARM_BY_CASE_EFFECT = 0.4

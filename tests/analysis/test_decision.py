@@ -2,10 +2,10 @@ import itertools
 
 import pytest
 
+from reviewbench.analysis.counting import count
 from reviewbench.analysis.decision.deciding import decide
 from reviewbench.analysis.reading import read_snapshot
 from reviewbench.analysis.report import build_report
-from reviewbench.analysis.tally import count
 from reviewbench.domain.adoption import AdoptionRule
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.protocol import parse_protocol

@@ -26,7 +26,8 @@ def test_an_interval_holds_its_value_has_width_and_mirrors_when_the_arms_swap(fa
     ours, theirs = (share(pairs) for pairs in zip(*families, strict=True))
     alone, forward, backward = ours.estimate(), Difference(ours, theirs).estimate(), Difference(theirs, ours).estimate()
     assert 0 <= alone.low <= alone.value <= alone.high <= 1
-    assert forward.low < forward.value < forward.high
+    assert -1 <= forward.low <= forward.value <= forward.high <= 1
+    assert forward.low < forward.high
     assert (forward.low, forward.high) == pytest.approx((-backward.high, -backward.low))
 
 

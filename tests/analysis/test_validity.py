@@ -33,7 +33,7 @@ def test_weak_runs_are_counted_by_arm(make_study):
         "too_few_cases": 1, "missing_runs": 2, "uneven_repetitions": 1, "incomplete_runs": 1, "excluded_runs": 1,
         "treatment_not_delivered": 1, "untimed_runs": 2,
     }  # fmt: skip
-    assert "b, dirty checkout (1)" in found["excluded_runs"]["sentence"]
+    assert "b for “dirty checkout” (1)" in found["excluded_runs"]["sentence"]
 
 
 def test_marked_ratings_and_logged_doubts_are_reported(make_study):

@@ -156,7 +156,7 @@ class Bound:
         if self._clears(plain) or (self._room(plain.value) > 0 >= self._room(cautious.value)):
             return "Rate the pending concerns and settle the unresolved ones: it depends on how they fall.", None
         if self._room(cautious.value) <= 0:
-            return "So far it is not on the right side of the limit, so more such cases are unlikely to meet it.", None
+            return "So far the figure itself falls short, so more cases like these are unlikely to meet the rule.", None
         for growth in _GROWTHS:
             if self._clears(worst.estimate(rates.meeting, growth)):
                 needed = ceil(worst.families * growth)

@@ -5,7 +5,7 @@ from enum import StrEnum
 import numpy as np
 
 from reviewbench.analysis import ratios
-from reviewbench.analysis.decision.clauses import Check, Clause, Fact, Kind, Rates, Result, all_of
+from reviewbench.analysis.decision.clauses import LOST_SERIOUS, Check, Clause, Fact, Kind, Rates, Result, all_of
 from reviewbench.analysis.decision.losses import SeriousLosses
 from reviewbench.analysis.decision.margins import Benefit, Pairing, failure_margin, precision_margin, yield_margin
 from reviewbench.analysis.decision.requirements import evidence, requirements
@@ -42,7 +42,7 @@ class Decision(Figures):
         missed = [clause for clause in unmet if clause.result == Result.MISSED]
         if self.outcome == Outcome.REJECT:
             return missed
-        return sorted(unmet, key=lambda clause: not (clause in missed or clause.is_a_loss()))
+        return sorted(unmet, key=lambda each: (each not in missed, not each.is_a_loss(), each.name == LOST_SERIOUS))
 
 
 class Rank(Figures):

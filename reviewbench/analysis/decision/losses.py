@@ -7,10 +7,13 @@ from scipy.special import comb
 
 from reviewbench.analysis.decision.clauses import LOST_SERIOUS, Clause, Kind, Rates, Result
 from reviewbench.analysis.decision.requirements import unmatched
+from reviewbench.analysis.snapshot import Concern, Reference
 from reviewbench.analysis.tally import AWAITING, Array, Tally
-from reviewbench.domain.phrases import counted
+from reviewbench.analysis.units import named
+from reviewbench.domain.phrases import counted, excerpt
 
-_NAMED = 3
+_NAMED = 2
+_CLAIM_CHARACTERS = 160
 
 
 @dataclass
@@ -57,7 +60,7 @@ class SeriousLosses:
             sentence += " That is more than chance explains."
         elif not self._is_acceptable(0):
             sentence += " Chance could still explain that."
-            settle = "Add repetitions on those cases, or more cases with serious defects."
+            settle = "To settle it, add repetitions on those cases, or more cases with serious defects."
         elif not self._is_acceptable(self.possibly_lost):
             sentence += f" It lacks {counted(self.possibly_lost, 'undecided concern')} that may prove serious."
             settle = "Rate the pending concerns and settle the unresolved ones: it depends on how they fall."
@@ -95,16 +98,20 @@ class SeriousLosses:
         return float(distribution[np.count_nonzero(net > 0) :].sum())
 
     def _name_losses(self) -> str:
-        snapshot = self.tally.snapshot
-        names = [f"reference {snapshot.references[at].name}" for at in self._references]
-        names += [f"concern {snapshot.concerns[at].name}" for at in self._concerns]
-        places = np.flatnonzero(self.lost)
-        described = [
-            f"{names[at]} on case {snapshot.cases[self.cases[at]].name} (the baseline caught it in "
-            f"{self.caught[1, at]} of {counted(int(self.runs[1, at]), 'run')}, this arm in 0 of {self.runs[0, at]})"
-            for at in places[:_NAMED]
-        ]
-        return "; ".join(described) + (f"; and {len(places) - _NAMED} more" if len(places) > _NAMED else "")
+        snapshot, places = self.tally.snapshot, np.flatnonzero(self.lost)
+        defects: list[Reference | Concern] = [snapshot.references[at] for at in self._references]
+        defects += [snapshot.concerns[at] for at in self._concerns]
+
+        def describe(at: int) -> str:
+            defect = defects[at]
+            name = named(type(defect).__name__.lower(), defect.name)
+            claim = f", “{excerpt(defect.text, _CLAIM_CHARACTERS)}”" if defect.text and len(places) == 1 else ""
+            return (
+                f"{name} on {named('case', snapshot.cases[defect.case].name)}{claim} (the baseline caught it in "
+                f"{self.caught[1, at]} of {counted(int(self.runs[1, at]), 'run')}, this arm in 0 of {self.runs[0, at]})"
+            )
+
+        return "; ".join(map(describe, places[:_NAMED])) + f"; and {len(places) - _NAMED} more" * (len(places) > _NAMED)
 
 
 def _lost(caught: Array, runs: Array) -> Array:

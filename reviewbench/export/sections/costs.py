@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from reviewbench.analysis import units
-from reviewbench.analysis.report import Report, cost_and_yield, has_recall
+from reviewbench.analysis.by_arm import cost_and_yield, has_recall
+from reviewbench.analysis.report import Report
 from reviewbench.analysis.resources import PairedChange, Spread
 from reviewbench.domain.phrases import counted
 from reviewbench.export.charts import frontier_chart, pairs_chart

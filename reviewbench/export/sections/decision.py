@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from reviewbench.analysis import units
+from reviewbench.analysis.by_arm import has_recall
 from reviewbench.analysis.coverage import ReferenceRow
 from reviewbench.analysis.decision.clauses import Clause, Kind, Result
 from reviewbench.analysis.decision.deciding import Decision, Outcome
-from reviewbench.analysis.report import AppliedRule, Report, has_recall
+from reviewbench.analysis.report import AppliedRule, Report
 from reviewbench.domain.phrases import counted
 from reviewbench.export.sections.blocks import (
     Block,
@@ -21,6 +22,7 @@ from reviewbench.export.sections.blocks import (
     estimate,
     figure,
 )
+from reviewbench.export.sections.losses import name_of
 
 _TONES = {Result.MET: "good", Result.OPEN: "warn", Result.MISSED: "bad"}
 _BADGES = {
@@ -132,9 +134,7 @@ def _settling(decision: Decision) -> list[str]:
     clauses = decision.deciding_clauses()
     lacking = [clause for clause in clauses if clause.kind == Kind.EVIDENCE]
     blocking = lacking or [clause for clause in clauses if clause.settle and not clause.families_needed][:1]
-    return [
-        f"{clause.sentence} {clause.settle}" if clause is not clauses[0] else f"{clause.settle}" for clause in blocking
-    ]
+    return [f"{clause.sentence} " * (clause is not clauses[0]) + f"{clause.settle}" for clause in blocking]
 
 
 def _clauses(decision: Decision) -> Table:
@@ -158,11 +158,7 @@ def _description(report: Report, arm: str) -> list[str]:
     losses = [each for each in report.coverage.losses(arm, baseline) if each.serious or isinstance(each, ReferenceRow)]
     sentences = []
     if losses:
-        names = [
-            f"{'serious ' * each.serious}{'reference' if isinstance(each, ReferenceRow) else 'concern'} {each.name} "
-            f"on case {each.case}"
-            for each in losses
-        ]
+        names = [f"{'serious ' * each.serious}{name_of(each)} on {units.named('case', each.case)}" for each in losses]
         sentences.append(f"It never catches {units.listed(names, 2)}, which {baseline} does.")
     sentences.append(
         f"Of supported concerns, it shares {comparison.shared:,} with {baseline}, "
@@ -191,7 +187,8 @@ def _at_a_glance(report: Report) -> Table:
         rows.append(
             [
                 Cell(arm, badge.text, badge.tone) if badge else arm_cell(report, arm),
-                Cell(f"{counts.supported:,}", minor or f"from {counted(counts.findings, 'finding')}"),
+                Cell(f"{counts.findings:,}"),
+                Cell(f"{counts.supported:,}", minor),
                 estimate(figures.precision, units.percent, (0, 1))._replace(note=", ".join(undecided)),
                 estimate(figures.recall, units.percent, (0, 1))._replace(note=caught),
                 estimate(figures.unsupported_per_case, units.number)._replace(note=""),
@@ -201,7 +198,16 @@ def _at_a_glance(report: Report) -> Table:
                 figure(figures.cost.per_case.value, units.dollars, hint=figures.cost.per_case.reason),
             ]
         )
-    headings = ("Arm", "Supported", "Precision", "Recall", "Unsupported per case", "Median time", "Cost per case")
+    headings = (
+        "Arm",
+        "Findings",
+        "Supported",
+        "Precision",
+        "Recall",
+        "Unsupported per case",
+        "Median time",
+        "Cost per case",
+    )
     caption = (
         "Supported: claims that raters found true, once per run. Precision: of the claims judged true or false, the "
         "share that are true. Recall: the share of known defects that a run catches."

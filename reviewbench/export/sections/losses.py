@@ -4,19 +4,23 @@ from collections.abc import Iterator
 
 from reviewbench.analysis.coverage import ConcernRow, Coverage, Defect, Overlap, ReferenceRow
 from reviewbench.analysis.report import Report
+from reviewbench.analysis.units import named
 from reviewbench.domain.adoption import SERIOUS
 from reviewbench.domain.phrases import counted, excerpt
 from reviewbench.domain.vocabulary import Category, Origin
 from reviewbench.export.sections.blocks import UNKNOWN, Block, Cell, Note, Section, Table, challengers, in_words
 
 LISTED = 10
+FEW_CHALLENGERS = 3
 
 
 def losses_section(report: Report) -> Section:
     blocks: list[Block] = []
     if report.comparisons:
         lists = list(_lost_defects(report))
-        blocks = [_overlaps(report), *lists] if len(report.comparisons) > 1 else [*lists, _overlaps(report)]
+        blocks = (
+            [_overlaps(report), *lists] if len(report.comparisons) > FEW_CHALLENGERS else [*lists, _overlaps(report)]
+        )
     else:
         blocks.append(Note("Losses are counted against a baseline, and this report has none to compare an arm with."))
     references = report.coverage.references
@@ -36,9 +40,13 @@ def losses_section(report: Report) -> Section:
     return Section("losses", "What would we lose?", blocks)
 
 
+def name_of(defect: Defect) -> str:
+    return named("reference" if isinstance(defect, ReferenceRow) else "concern", defect.name)
+
+
 def describe(defect: Defect) -> Cell:
-    name = f"{'Reference' if isinstance(defect, ReferenceRow) else 'Concern'} {defect.name}"
-    where = f"case {defect.case}" + (
+    name = name_of(defect)
+    where = named("case", defect.case) + (
         f" · {defect.path}{f':{defect.line}' if defect.line else ''}" if defect.path else ""
     )
     if isinstance(defect, ConcernRow) and defect.references:
@@ -77,7 +85,12 @@ def _lost_defects(report: Report) -> Iterator[Block]:
         serious = sum(each.serious for each in lost)
         title = f"{arm} never catches {counted(len(lost), 'defect')} that {baseline} does ({serious or 'none'} serious)"
         yield Table(
-            title, ("Defect", "Kind", baseline, arm), rows, _rest(lost), len(report.comparisons) > 3, prose=True
+            title,
+            ("Defect", "Kind", baseline, arm),
+            rows,
+            _rest(lost),
+            len(report.comparisons) > FEW_CHALLENGERS,
+            prose=True,
         )
 
 

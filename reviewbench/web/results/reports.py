@@ -3,9 +3,10 @@
 from functools import lru_cache
 
 from reviewbench.analysis.agreement import Agreement, agreement
+from reviewbench.analysis.counting import count
 from reviewbench.analysis.reading import read_snapshot
 from reviewbench.analysis.report import MONTHLY_REVIEWS, Report, choose_baseline, report_of
-from reviewbench.analysis.tally import Tally, count
+from reviewbench.analysis.tally import Tally
 from reviewbench.intake.loading.collector import collector_paused
 from reviewbench.store.study import Study
 
