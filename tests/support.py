@@ -2,16 +2,21 @@
 
 import csv
 import json
+import os
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from reviewbench.cli.main import commands
+from reviewbench.store.database import URL_VARIABLE
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the shared data sets are not beside this checkout")
+ON_POSTGRES = bool(os.environ.get(URL_VARIABLE))
+sqlite_only = pytest.mark.skipif(ON_POSTGRES, reason="it tests SQLite itself")
+postgres_only = pytest.mark.skipif(not ON_POSTGRES, reason="it needs PostgreSQL: run `make test-postgres`")
 
 S, U, X = "supported", "unsupported", "unresolved"
 

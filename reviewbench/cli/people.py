@@ -63,6 +63,8 @@ def status(folder: Path, as_json: bool) -> None:
     for person in state.people:
         click.echo(f"{'':<10}{person.name}: {counted(person.ratings, 'rating')}; link: {person.access}")
     click.echo(f"\nNext: {state.next_step}\n  {state.next_command}")
+    if state.stuck:
+        click.echo(f"  reviewbench close {folder}")
 
 
 @click.command()

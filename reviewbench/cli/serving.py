@@ -59,7 +59,7 @@ def demo(folder: Path | None, host: str, port: int, no_browser: bool) -> None:
 
     listener, address = _listen(host, port)
     folder = folder or Path(tempfile.mkdtemp(prefix="reviewbench-demo-"))
-    click.echo(f"The sample study is in {folder}. Its reviewers and earlier ratings are simulated.")
+    click.echo(f"Preparing the sample study in {folder}. Its reviewers and earlier ratings are simulated.")
     study = open_study(folder) if (folder / PROTOCOL_FILE).exists() else build_sample(folder)
     remember_address(study, address)
     rater, lead = invite(study, "demo-rater"), invite(study, "demo-lead", Role.LEAD)

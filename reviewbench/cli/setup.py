@@ -1,10 +1,10 @@
-"""Commands that start a study and look after its protocol."""
+"""Commands that start a study and look after it."""
 
 from pathlib import Path
 
 import click
 
-from reviewbench.cli.options import open_study, study_argument
+from reviewbench.cli.options import PATH, open_study, study_argument
 
 
 @click.command()
@@ -36,4 +36,26 @@ def amend(folder: Path, reason: str) -> None:
     click.echo(f"Recorded the reason for changing {', '.join(changed)}.")
 
 
-COMMANDS = [init, amend]
+@click.command()
+@study_argument
+@click.argument("target", metavar="[FILE]", type=PATH, required=False)
+def backup(folder: Path, target: Path | None) -> None:
+    """Copy the whole study into one file, while raters work.
+
+    Without a FILE, it goes in the study's backups folder. Whoever can read it can unblind the study.
+    """
+    click.echo(f"Backed up to {open_study(folder).back_up(target)}")
+
+
+@click.command()
+@click.argument("source", metavar="FILE", type=PATH)
+@study_argument
+def restore(source: Path, folder: Path) -> None:
+    """Make a new study folder from a backup."""
+    from reviewbench.store.study import Study
+
+    Study.restore(source, folder)
+    click.echo(f"Restored to {folder}. Next: reviewbench status {folder}")
+
+
+COMMANDS = [init, amend, backup, restore]

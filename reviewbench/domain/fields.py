@@ -1,7 +1,7 @@
 """Field types that accept values as people type them."""
 
 import re
-from functools import cache
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError
@@ -9,10 +9,13 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from reviewbench.domain import limits
 from reviewbench.domain.phrases import excerpt
 
+_COMPOUNDS = ("tiebreak", "preexisting", "holdout", "timeout", "runtime", "unsupported", "unresolved")
 
-@cache
+
+@lru_cache(maxsize=1024)
 def _squeeze(spelling: str) -> str:
-    return re.sub(r"[\s_-]", "", spelling.lower())
+    squeezed = re.sub(r"[\s_-]", "", spelling.lower())
+    return squeezed if squeezed in _COMPOUNDS else spelling.strip().lower()
 
 
 def _fold(value: object) -> object:

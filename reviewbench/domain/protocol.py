@@ -7,13 +7,17 @@ from functools import lru_cache
 from hashlib import sha256
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, field_validator
 
 from reviewbench.domain.adoption import AdoptionRule
 from reviewbench.domain.arms import Arm, Collection
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import AnyCase, Name, explain
+from reviewbench.domain.machine import MachineSettings
+from reviewbench.domain.phrases import excerpt
+from reviewbench.domain.rubric import Rubric
 from reviewbench.domain.settings import Settings, UnknownKey
+from reviewbench.domain.smoke import SmokeSettings
 from reviewbench.domain.vocabulary import Verdict
 
 
@@ -54,11 +58,11 @@ class Protocol(Settings):
     """How many ratings each concern needs."""
     repetitions: int = Field(default=3, ge=1, le=1000, strict=True)
     """How often `run` runs each arm on each case."""
-    baseline: str | None = None
+    baseline: Name | None = None
     """The arm that the others are compared with."""
     intended_difference: str = ""
     """What is meant to differ between the arms."""
-    seed: int = 0
+    seed: int = Field(default=0, strict=True)
     """Fixes the random order in which cases are rated."""
     arms: dict[Name, Arm] = {}
     """The reviewers that `run` drives. Imported arms need no entry."""
@@ -68,6 +72,19 @@ class Protocol(Settings):
     """What raters see and must give."""
     adoption: AdoptionRule | None = None
     """The rule that decides. Without one, the report describes and does not decide."""
+    rubric: Rubric | None = None
+    """Has raters score whole reviews, apart from checking their claims."""
+    machine: MachineSettings | None = None
+    """Lets a model help. Its opinions never count as a person's."""
+    smoke: SmokeSettings = SmokeSettings()
+    """What `smoke` checks."""
+
+    @field_validator("arms", mode="before")
+    @classmethod
+    def _refuse_lookalike_arms(cls, arms: object) -> object:
+        if isinstance(arms, dict) and len({name.strip().casefold() for name in arms}) < len(arms):
+            raise ValueError("two arms have names that differ only in letter case or spaces")
+        return arms
 
     def stated(self) -> dict[str, Any]:
         """What differs from the defaults, so that neither a comment nor a later release's new key is a change."""
@@ -81,13 +98,13 @@ class Protocol(Settings):
 def parse_protocol(text: str, source: str = "study.toml") -> Protocol:
     try:
         return Protocol.model_validate(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        advice = " Write a Windows path in 'single quotes'." if re.search(r'"[^"\n]*\\', text) else ""
-        raise UserError(f"{source}: not valid TOML: {error}.{advice}") from error
     except RecursionError as error:
         raise UserError(f"{source}: its values are nested too deeply.") from error
     except ValidationError as error:
         raise UserError(f"{source}{_line_of(error, text)}: {explain(error)}") from error
+    except ValueError as error:
+        advice = " Write a Windows path in 'single quotes'." if re.search(r'"[^"\n]*\\', text) else ""
+        raise UserError(f"{source}: not valid TOML: {excerpt(error, 200)}.{advice}") from error
 
 
 def _line_of(error: ValidationError, text: str) -> str:

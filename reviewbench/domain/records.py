@@ -40,6 +40,10 @@ class Case(Record):
     """Notes on findings that count as catching a reference. Shown only at matching."""
     irrelevant: Text | None = None
     """Notes on findings that do not. Shown only at matching."""
+    gold_review: Document | None = None
+    """A model answer, shown beside each review that is scored on the rubric. No arm sees it."""
+    answer_key: Text | None = None
+    """For `smoke`: a JSON object of the fields that a right answer has. No arm sees it."""
 
 
 class Located(Record):
@@ -102,6 +106,8 @@ class Finding(Located):
     concern: Name | None = None
     confirmed: Flag = True
     neutral_text: Text | None = None
+    restated_from: Text | None = None
+    """The neutral text that a model's restatement replaced."""
     arm_severity: Name | None = None
     """The arm's own label. Raters never see it."""
     verifier: Text | None = None
@@ -109,7 +115,7 @@ class Finding(Located):
     excluded_run: Flag = False
     """It came from an excluded attempt, not from the counted run with the same key."""
     late: Flag | None = None
-    """It arrived after rating began on its case."""
+    """Its arm came to the case after rating began there."""
     part_of: Name | None = None
     """The finding from which a rater split this claim."""
     retired: Flag = False

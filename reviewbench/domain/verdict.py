@@ -30,7 +30,7 @@ class Standing(NamedTuple):
 
 def standing(votes: Sequence[Vote], raters: int) -> Standing:
     """The verdict of a concern that needs `raters` ratings, or what it still waits for."""
-    result = _joint_resolution(votes) or _by_majority(votes, raters)
+    result = _by_majority(votes, raters)
     if result.verdict == PENDING and any(vote.round == Round.CLOSED for vote in votes):
         return Standing(Verdict.UNRESOLVED)
     if result.verdict != Verdict.SUPPORTED:
@@ -63,15 +63,17 @@ def is_serious(category: str | None, severity: str | None, origin: str | None) -
     return grave and category == Category.RUNTIME and origin == Origin.INTRODUCED
 
 
-def _joint_resolution(votes: Sequence[Vote]) -> Standing | None:
-    verdicts = list(verdict_by_rater(votes, Round.RESOLUTION).values())
-    if len(verdicts) >= 2 and len(set(verdicts)) == 1 and verdicts[0]:
-        return Standing(verdicts[0])
-    return None
+def _first_round_as_resolved(votes: Sequence[Vote]) -> dict[int, str | None]:
+    """A joint resolution replaces its own raters' votes. It cannot speak for others whom a later join brings in."""
+    first = verdict_by_rater(votes, Round.FIRST)
+    resolved = verdict_by_rater(votes, Round.RESOLUTION)
+    if len(resolved) < 2 or len(set(resolved.values())) > 1:
+        return first
+    return resolved | {rater: verdict and resolved.get(rater, verdict) for rater, verdict in first.items()}
 
 
 def _by_majority(votes: Sequence[Vote], raters: int) -> Standing:
-    first = verdict_by_rater(votes, Round.FIRST)
+    first = _first_round_as_resolved(votes)
     everyone = verdict_by_rater(votes, Round.TIEBREAK) | first
     if len(everyone) < raters:
         return Standing(PENDING, wanted=raters - len(everyone))

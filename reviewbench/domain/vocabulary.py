@@ -115,3 +115,8 @@ class EventKind(StrEnum):
     BLINDING_GUESS = "blinding_guess"
     """Detail: case, same (whether one arm made both claims), guess (whether the rater thought so)."""
     EXPORT = "export"
+    MACHINE = "machine"
+    """A model was asked to help. Detail: task."""
+    LOOK = "look"
+    """An interim look."""
+    REUSE = "reuse"

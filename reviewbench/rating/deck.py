@@ -22,10 +22,15 @@ _FEWEST_FOR_A_PACE = 3
 
 class DeckRequest(BaseModel):
     showing: str | None = Field(default=None, max_length=100)
+    holding: list[str] = Field(default=[], max_length=1000)
+    """Tickets of the cards that the browser already has."""
 
 
 class Deck(BaseModel):
+    order: list[str]
+    """Every ticket in the deck."""
     cards: list[Card]
+    """Those that the browser lacks."""
     done: int
     left: int
     seconds_per_card: float | None
@@ -37,12 +42,15 @@ def next_deck(study: Study, person: Person, request: DeckRequest) -> Deck:
     with study.write(changes_results=False) as connection:
         protocol = stored_protocol(connection)
         dealt = deal(connection, protocol, person.id, showing[0] if showing else None)
+    by_ticket = {tickets.issue(key, item.round): item for key, item in dealt.items()}
+    lacking = [item for ticket, item in by_ticket.items() if ticket not in request.holding]
     with study.read() as connection:
-        cards = practice_cards(connection, protocol, person) + make_cards(connection, tickets, dealt)
+        practice = practice_cards(connection, protocol, person)
+        cards = practice + make_cards(connection, tickets, lacking)
         done, pace = _record_so_far(connection, person.id)
-        return Deck(
-            cards=cards, done=done, left=max(cards_left(connection, person.id), len(dealt)), seconds_per_card=pace
-        )
+        left = max(cards_left(connection, person.id), len(dealt))
+    order = [*(card.ticket for card in practice), *by_ticket]
+    return Deck(order=order, cards=cards, done=done, left=left, seconds_per_card=pace)
 
 
 def _record_so_far(connection: Connection, person_id: int) -> tuple[int, float | None]:

@@ -144,7 +144,7 @@ def _next_step(status: Status, has_raters: bool) -> tuple[str, str | None]:
         (
             status.stuck and (has_raters or not open_ratings),
             f"Nobody is left to rate or break the tie on {counted(status.stuck, 'concern')}. Invite another rater, "
-            "have the raters settle their ties under Resolve, or close them as unresolved with `reviewbench close`.",
+            "have the raters settle their ties under Resolve, or close them as unresolved.",
             "invite STUDY NAME",
         ),
         ((pending or status.cases_to_match) and not has_raters, "Invite your raters.", "invite STUDY NAME"),

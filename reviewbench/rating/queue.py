@@ -48,8 +48,8 @@ _MY_HOLDS = (
 )
 
 
-def deal(connection: Connection, protocol: Protocol, person_id: int, showing: str | None) -> list[Dealt]:
-    """This person's next cards, in order. `showing` is the key of the finding on their screen."""
+def deal(connection: Connection, protocol: Protocol, person_id: int, showing: str | None) -> dict[str, Dealt]:
+    """This person's next cards, in order, by finding key. `showing` is the key of the one on their screen."""
     now, me = time.time(), {"me": person_id}
     connection.execute(card_holds.delete().where(card_holds.c.expires_at < now))
     connection.execute(people.update().where(people.c.id == person_id).values(seen_at=now))
@@ -74,7 +74,7 @@ def deal(connection: Connection, protocol: Protocol, person_id: int, showing: st
     deck = sorted(chosen, key=turn)[:DECK_SIZE]
     on_screen = showing or (deck[0].key if deck else None)
     _hold(connection, person_id, deck, on_screen, now + 60 * protocol.rating.hold_minutes)
-    return [Dealt(row.card_id, row.round) for row in deck]
+    return {row.key: Dealt(row.card_id, row.round) for row in deck}
 
 
 def move_on(connection: Connection, protocol: Protocol, person_id: int, showing: str | None) -> set[str]:

@@ -6,9 +6,10 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
 from reviewbench.concerns.blinding import blind_texts
+from reviewbench.domain.verdict import Vote, verdict_by_rater
 from reviewbench.domain.vocabulary import Round
 from reviewbench.rating.cards import Card, Dealt, make_cards
-from reviewbench.rating.eligibility import stuck_concerns
+from reviewbench.rating.eligibility import rater_pool, stuck_concerns
 from reviewbench.rating.people import Person
 from reviewbench.rating.tickets import Tickets
 from reviewbench.store.current import IS_RATING
@@ -69,6 +70,10 @@ def open_disagreements(study: Study, person: Person) -> Disagreements:
     return Disagreements(disagreements=shown)
 
 
+def _vote(row: AnyRow) -> Vote:
+    return Vote(row.person_id, row.round, row.verdict)
+
+
 def _awaiting(connection: Connection, person: Person) -> list[tuple[AnyRow, list[AnyRow]]]:
     """Ties that this person is part of, with their votes, where theirs is not the latest proposal."""
     ties = {concern.id: concern for concern in stuck_concerns(connection) if concern.round == Round.TIEBREAK}
@@ -82,11 +87,14 @@ def _awaiting(connection: Connection, person: Person) -> list[tuple[AnyRow, list
     votes: dict[int, list[AnyRow]] = defaultdict(list)
     for vote in rows_where_in(connection, query, findings.c.concern_id, ties):
         votes[vote.concern_id].append(vote)
+    pool = rater_pool(connection)
     awaiting = [
         (ties[concern_id], cast)
         for concern_id, cast in votes.items()
-        if person.id in (raters := {vote.person_id for vote in cast})
-        and len(raters) > 1
+        if person.id in (first := verdict_by_rater(map(_vote, cast), Round.FIRST))
+        # A rater who judged two joined wordings differently has no one vote to resolve.
+        and all(first.values())
+        and first.keys() <= pool
         and (cast[-1].round, cast[-1].person_id) != (Round.RESOLUTION, person.id)
     ]
     return sorted(awaiting, key=lambda pair: pair[0].case_id)

@@ -1,6 +1,7 @@
-"""Reads users' files."""
+"""Reads and replaces users' files."""
 
 import json
+import os
 from pathlib import Path
 
 from reviewbench.domain import limits
@@ -35,3 +36,10 @@ def decode(content: bytes, source: str) -> str:
 
 def read_text(path: Path, limit: int = limits.FILE_BYTES) -> str:
     return decode(read_bytes(path, limit), str(path))
+
+
+def replace_file(path: Path, text: str) -> None:
+    """A reader sees the old text or the new, never a part."""
+    draft = path.with_name(f"{path.name}.{os.getpid()}.new")
+    draft.write_text(text, encoding="utf-8", newline="")
+    draft.replace(path)

@@ -1,9 +1,11 @@
 """Bulk reads and writes."""
 
 from collections.abc import Collection, Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, Table, bindparam, func, select
+from sqlalchemy import JSON, ColumnElement, Connection, Insert, Row, Select, Table, Update, bindparam, func, select
+from sqlalchemy.sql.compiler import SQLCompiler
 
 Values = dict[str, Any]
 AnyRow = Row[*tuple[Any, ...]]
@@ -20,8 +22,7 @@ def insert_rows(connection: Connection, table: Table, rows: Sequence[Values]) ->
     first = (connection.scalar(select(func.max(table.c.id))) or 0) + 1
     for row_id, row in enumerate(rows, first):
         row["id"] = row_id
-    for start in range(0, len(rows), CHUNK):
-        connection.execute(table.insert(), rows[start : start + CHUNK])
+    _execute_many(connection, table.insert(), rows)
     return list(range(first, first + len(rows)))
 
 
@@ -29,7 +30,18 @@ def update_rows(connection: Connection, table: Table, changes: dict[int, Values]
     """Set values by row id. Every row's values have the same keys."""
     if changes:
         statement = table.update().where(table.c.id == bindparam("row_id"))
-        connection.execute(statement, [{"row_id": row_id, **values} for row_id, values in changes.items()])
+        _execute_many(connection, statement, [{"row_id": row_id, **values} for row_id, values in changes.items()])
+
+
+def _execute_many(connection: Connection, statement: Insert | Update, rows: Sequence[Values]) -> None:
+    """SQLAlchemy takes longer to bind a row than SQLite to write it, so large writes bind their own."""
+    is_json = any(isinstance(column.type, JSON) for column in statement.table.columns)
+    if len(rows) < 100 or is_json or connection.dialect.name != "sqlite":
+        connection.execute(statement, rows)
+        return
+    compiled = statement.compile(connection, column_keys=list(rows[0]))
+    assert isinstance(compiled, SQLCompiler) and compiled.positiontup
+    connection.exec_driver_sql(compiled.string, list(map(itemgetter(*compiled.positiontup), rows)))
 
 
 def rows_where_in(

@@ -1,29 +1,30 @@
 """A study: a folder with study.toml and its database."""
 
 import secrets
+import shutil
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Self
 
 from sqlalchemy import Connection, select
-from sqlalchemy.exc import DatabaseError, IntegrityError
 
 from reviewbench.domain import limits
 from reviewbench.domain.errors import UserError
+from reviewbench.domain.hashing import digest
 from reviewbench.domain.protocol import Protocol, parse_protocol
-from reviewbench.store import amendments, schema, tables
-from reviewbench.store.engine import WRITING, open_engine
-from reviewbench.store.files import read_text
+from reviewbench.store import amendments, backups, schema, tables
+from reviewbench.store.database import DATABASE_FILE, POINTER_FILE, open_database, read_pointer, write_pointer
+from reviewbench.store.files import read_text, replace_file
+from reviewbench.store.transactions import transaction
 
 PROTOCOL_FILE = "study.toml"
-DATABASE_FILE = "study.db"
+BACKUPS_FOLDER = "backups"
 TEMPLATE = Path(__file__).parent / "study.template.toml"
 
-
-class StorageError(UserError):
-    """The database cannot be used just now: the disk is full, say. The same request may work later."""
+_NEXT_REVISION = tables.study.update().values(revision=tables.study.c.revision + 1)
 
 
 class Study:
@@ -34,43 +35,54 @@ class Study:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.engine = open_engine(folder / DATABASE_FILE)
+        self.engine = open_database(folder)
         # Threads queue here, in order. Left to SQLite, they would sleep and retry.
         self._write_lock = threading.Lock()
 
     @classmethod
     def create(cls, folder: Path, raters: int = 2) -> Self:
-        if (folder / PROTOCOL_FILE).exists() or (folder / DATABASE_FILE).exists():
-            raise UserError(f"{folder} already holds a study. Choose another folder.")
         text = read_text(TEMPLATE).replace("raters = 2", f"raters = {raters}", 1)
         parse_protocol(text)
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / PROTOCOL_FILE).write_text(text, encoding="utf-8", newline="")
-        return cls.open(folder)
+        with _new_study_folder(folder):
+            replace_file(folder / PROTOCOL_FILE, text)
+            return cls.open(folder)
+
+    @classmethod
+    def restore(cls, backup: Path, folder: Path) -> Self:
+        """Make a new folder from a backup. Personal links keep working in it."""
+        source, text = backups.open_backup(backup)
+        with _new_study_folder(folder):
+            target = open_database(folder)
+            try:
+                backups.copy_database(source, target)
+            finally:
+                source.dispose()
+                target.dispose()
+            # Written last, so that a restore that is cut short does not look like a study.
+            replace_file(folder / PROTOCOL_FILE, text)
+            return cls.open(folder)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
         if not (folder / PROTOCOL_FILE).is_file():
             raise UserError(f"{folder} is not a study: it has no {PROTOCOL_FILE}. Run: reviewbench init {folder}")
+        text = _protocol_on_disk(folder)
         study = cls(folder)
-        text = study._protocol_on_disk()
         study._migrate(text)
         study.key, study.secret = study._setting("key"), study._setting("secret")
         study.sync_protocol()
         return study
 
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        """One consistent snapshot. Keep it short: without WAL, writers wait for it."""
-        with self._transaction(writing=False) as connection:
-            yield connection
+    def read(self) -> AbstractContextManager[Connection]:
+        """One consistent snapshot. Keep it short: on SQLite without WAL, writers wait for it."""
+        return transaction(self.engine, writing=False)
 
     @contextmanager
     def write(self, *, changes_results: bool = True) -> Iterator[Connection]:
         """The only writer until it ends. Everything in it is saved, or nothing."""
-        with self._write_lock, self._transaction(writing=True) as connection:
+        with self._write_lock, transaction(self.engine, writing=True) as connection:
             if changes_results:
-                connection.execute(tables.study.update().values(revision=tables.study.c.revision + 1))
+                connection.execute(_NEXT_REVISION)
             yield connection
 
     @property
@@ -85,21 +97,25 @@ class Study:
 
     def sync_protocol(self) -> None:
         """Take in study.toml as it is on disk. After the first run, a change is logged as an amendment."""
-        text = self._protocol_on_disk()
-        if text != self._setting("protocol"):
+        text, stored = _protocol_on_disk(self.folder), self._setting("protocol")
+        pointer = read_pointer(self.folder)
+        if text != stored and pointer and pointer.protocol == digest(text):
+            # The change was made on another machine, and this copy must not undo it.
+            self.replace_protocol_file(text := stored)
+        elif text != stored:
             with self.write() as connection:
                 amendments.store_protocol(connection, text)
+        if pointer and pointer.protocol != digest(text):
+            write_pointer(self.folder, pointer.model_copy(update={"protocol": digest(text)}))
 
     def replace_protocol_file(self, text: str) -> None:
-        draft = self.folder / f"{PROTOCOL_FILE}.new"
-        draft.write_text(text, encoding="utf-8", newline="")
-        draft.replace(self.folder / PROTOCOL_FILE)
+        replace_file(self.folder / PROTOCOL_FILE, text)
 
-    def _protocol_on_disk(self) -> str:
-        path = self.folder / PROTOCOL_FILE
-        text = read_text(path, limits.PROTOCOL_BYTES)
-        parse_protocol(text, str(path))
-        return text
+    def back_up(self, target: Path | None = None, label: str = "backup") -> Path:
+        stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+        target = target or self.folder / BACKUPS_FOLDER / f"{label}-{stamp}.db"
+        backups.write_backup(self.engine, target)
+        return target
 
     def _setting(self, name: str) -> str:
         with self.read() as connection:
@@ -107,21 +123,40 @@ class Study:
 
     def _migrate(self, protocol_text: str) -> None:
         with self.read() as connection:
-            if schema.stored_format(connection) == schema.FORMAT:
-                return
+            stored = schema.readable_format(connection)
+        if stored == schema.FORMAT:
+            return
+        if stored:
+            self.back_up(label=f"format-{stored}")
         with self.write(changes_results=False) as connection:
-            is_new = schema.stored_format(connection) is None
-            schema.upgrade(connection)
+            # Another process may have got here first.
+            is_new = schema.readable_format(connection) is None
+            schema.upgrade(connection, schema.FORMAT)
             if is_new:
                 identity = {"key": secrets.token_hex(6), "secret": secrets.token_hex(32)}
                 connection.execute(tables.study.insert().values(id=1, revision=0, protocol=protocol_text, **identity))
 
-    @contextmanager
-    def _transaction(self, *, writing: bool) -> Iterator[Connection]:
-        try:
-            with self.engine.connect() as connection, connection.execution_options(**{WRITING: writing}).begin():
-                yield connection
-        except IntegrityError:
-            raise
-        except DatabaseError as error:
-            raise StorageError(f"{self.folder / DATABASE_FILE}: {error.orig}. Nothing was changed.") from error
+
+def _protocol_on_disk(folder: Path) -> str:
+    path = folder / PROTOCOL_FILE
+    text = read_text(path, limits.PROTOCOL_BYTES)
+    parse_protocol(text, str(path))
+    return text
+
+
+@contextmanager
+def _new_study_folder(folder: Path) -> Iterator[None]:
+    """Leaves nothing behind if making the study fails."""
+    own_files = [folder / name for name in (PROTOCOL_FILE, DATABASE_FILE, POINTER_FILE)]
+    if any(path.exists() for path in own_files):
+        raise UserError(f"{folder} already holds a study. Choose another folder.")
+    existed = folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        for path in own_files:
+            path.unlink(missing_ok=True)
+        if not existed:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise

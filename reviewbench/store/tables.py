@@ -71,7 +71,7 @@ cases = _table(
     *_optional(Boolean, "clean"),
     *_optional(Text, "title", "kind", "family", "split", "url", "base", "head", "repository"),
     *_optional(Text, "reproduce", "acceptable", "irrelevant", "context", "contract", "policy", "prior_comments"),
-    *_optional(Text, "diff"),
+    *_optional(Text, "gold_review", "answer_key", "diff"),
     Index("ix_cases_name", "name", unique=True),
     Index("ix_cases_key", "key", unique=True),
     Index("ix_cases_position", "position", unique=True),
@@ -135,7 +135,8 @@ findings = _table(
     # The key stands for the finding in a rater's browser. It is random, because names often hold the arm.
     *_required(Text, "name", "key"),
     _link("case_id", "cases"),
-    _link("run_id", "runs", index=False),
+    # A wording reused from an earlier study has no run. It lends its concern a verdict, and counts for no arm.
+    _link("run_id", "runs", nullable=True),
     # These three repeat the finding's newest placement.
     _link("concern_id", "concerns", nullable=True),
     *_required(Boolean, "confirmed", "retired"),
@@ -144,6 +145,8 @@ findings = _table(
     *_optional(Integer, "line", "end_line"),
     *_required(Text, "side"),
     *_optional(Text, "wording", "part_of", "path", "arm_severity", "verifier", "neutral_text"),
+    # Where a model restated the claim, the neutral text that it replaced. Matchers check one against the other.
+    *_optional(Text, "restated_from"),
     *_required(Text, "text"),
     Index("ix_findings_name", "name", unique=True),
     Index("ix_findings_key", "key", unique=True),
@@ -182,6 +185,31 @@ ratings = _table(
     *_optional(Text, "evidence"),
     Index("ix_ratings_submission", "submission", unique=True),
     Index("ix_ratings_replaces", "replaces", unique=True),
+)
+
+# A person's scores for one whole review, by criterion.
+rubric_scores = _table(
+    "rubric_scores",
+    _link("run_id", "runs"),
+    _link("person_id", "people"),
+    *_required(JSON, "scores"),
+    *_optional(Double, "seconds"),
+    *_required(Double, "at"),
+    *_required(Boolean, "after_reveal"),
+    *_required(Text, "submission"),
+    Index("ix_rubric_scores_submission", "submission", unique=True),
+)
+
+# What a model said of a case, a finding's wording or a run. It is kept apart from what people said, and never counts.
+machine_answers = _table(
+    "machine_answers",
+    _link("case_id", "cases"),
+    _link("finding_id", "findings", nullable=True),
+    _link("run_id", "runs", nullable=True, index=False),
+    *_required(Text, "task", "model"),
+    *_required(JSON, "answer"),
+    *_optional(Double, "cost_usd"),
+    *_required(Double, "at"),
 )
 
 # What a person has seen or declared that limits their rating: see `rating.exposure`.

@@ -15,7 +15,8 @@ from reviewbench.domain.fields import explain
 from reviewbench.rating import answers, corrections, deck, history, matching, resolution, todo
 from reviewbench.rating.code import listing, overview, search
 from reviewbench.rating.people import Person
-from reviewbench.store.study import StorageError, Study
+from reviewbench.store.study import Study
+from reviewbench.store.transactions import StorageError
 from reviewbench.web.guard import has_csrf_token, signed_in
 
 Handler = Callable[[Study, Person, Any], BaseModel | None]

@@ -21,12 +21,12 @@ def _diff(dice, paths, lines):
     return "".join(files)
 
 
-def write_study_tables(folder, findings, *, diff_lines=60, rated=False, label=lambda number: ""):
+def write_study_tables(folder, findings, *, diff_lines=60, rated=False, prefix="", label=lambda number: ""):
     """Cases of three changed files, each with fifteen findings of about 45 words. One in three repeats a claim."""
     dice = random.Random(findings)
     tables = {"cases": [], "runs": [], "findings": []}
     for number in range(findings):
-        case, turn = f"case-{number // FINDINGS_PER_CASE}", number % FINDINGS_PER_CASE
+        case, turn = f"{prefix}case-{number // FINDINGS_PER_CASE}", number % FINDINGS_PER_CASE
         if turn == 0:
             paths = [f"src/{word}_{index}.py" for index, word in enumerate(_words(dice, 3))]
             diff = _diff(dice, paths, diff_lines)
@@ -35,7 +35,7 @@ def write_study_tables(folder, findings, *, diff_lines=60, rated=False, label=la
         if turn % 3 != 2:
             claim, place = _words(dice, 40), {"path": dice.choice(paths), "line": dice.randint(1, diff_lines)}
         text = f"{label(number)}{' '.join(claim)} `{'_'.join(_words(dice, 2))}` {' '.join(_words(dice, 4))}."
-        row = {"finding": f"f{number}", "case": case, "arm": ARMS[turn % 3], "text": text, **place}
+        row = {"finding": f"{prefix}f{number}", "case": case, "arm": ARMS[turn % 3], "text": text, **place}
         tables["findings"].append(row)
     if rated:
         tables["ratings"] = [

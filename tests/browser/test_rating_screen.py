@@ -161,7 +161,7 @@ def test_a_matcher_splits_a_proposal_and_undoes_the_save(rating):
     page.get_by_role("button", name="Start").click()
     expect(page.get_by_text("Step 2 of")).to_be_visible()
     while not page.get_by_text("This case has 4 concerns").is_visible():
-        press(page, "Enter")
+        press(page, "n" if page.get_by_text("None of them").is_visible() else "Enter")
     press(page, "1", "2", "m")
     expect(page.get_by_text("This case has 3 concerns")).to_be_visible()
     press(page, "z", "Enter")

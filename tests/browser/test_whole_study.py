@@ -108,6 +108,8 @@ def test_a_lead_needs_no_terminal_after_serve(make_study, tmp_path, serve, sign_
     rater = new_page()
     rater.goto(link)
     rate_cards(rater, 1, lambda _: "2")
+    lead.reload()
+    expect(lead.get_by_role("button", name="Revoke", exact=True)).to_be_disabled()
     lead.get_by_role("combobox", name="Revoke a link").click()
     lead.get_by_role("option").click()
     lead.get_by_role("button", name="Revoke", exact=True).click()

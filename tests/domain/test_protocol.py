@@ -23,6 +23,10 @@ def test_the_way_it_is_saved_does_not_change_the_hash(encoding, ending):
     [
         ("seed = 1\nratres = 2", "line 2: unknown key 'ratres'. Did you mean 'raters'"),
         (TEXT.replace("command =", "comand ="), "line 6: arms.lint: unknown key 'comand'. Did you mean 'command'"),
+        ("seed = " + "9" * 5000, "not valid TOML"),
+        ("seed = true", "line 1: 'seed'"),
+        ('raters = "\\u001b[2J"', "is '\ufffd\\[2J'"),
+        (TEXT + '[arms.Lint]\ncommand = ["x"]', "differ only in letter case"),
         ("raters = 0", "line 1: 'raters' is '0'"),
         ("raters = true", "line 1: 'raters'"),
         ('baseline = "C:\\Users"', "Windows path in 'single quotes'"),

@@ -61,6 +61,12 @@ def test_a_resolution_must_be_joint():
     assert standing(votes(S, U) + votes(U, U, round_="resolution"), 2).verdict == U
 
 
+def test_a_resolution_does_not_outvote_what_a_later_join_brings():
+    resolved = votes(S, U) + votes(S, S, round_="resolution")
+    assert standing(resolved + votes(U, U, start=2), 2)[:3] == ("pending", 1, "tiebreak")
+    assert standing(resolved + votes(U, U), 2)[:3] == ("pending", 1, "tiebreak")
+
+
 def test_closing_settles_only_what_is_pending():
     closed = Vote(9, "closed", X)
     assert standing([*votes(S), closed], 2)[:2] == (X, 0)

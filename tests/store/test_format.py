@@ -6,14 +6,16 @@ from sqlalchemy import create_engine, inspect, text
 
 from reviewbench.domain.errors import UserError
 from reviewbench.store import schema, tables
-from reviewbench.store.engine import wal_is_safe
+from reviewbench.store.sqlite import wal_is_safe
 from reviewbench.store.study import Study
+from tests.support import sqlite_only
 
 
 def test_the_format_is_alembics_head():
     assert ScriptDirectory(str(schema.MIGRATIONS)).get_heads() == [schema.FORMAT]
 
 
+@sqlite_only
 def test_the_migrations_make_the_declared_tables(make_study):
     def layout(connection):
         """Alembic's comparison leaves out primary keys and the conditions of partial indexes."""
@@ -27,6 +29,7 @@ def test_the_migrations_make_the_declared_tables(make_study):
         assert layout(migrated) == layout(declared)
 
 
+@sqlite_only
 def test_a_newer_format_is_refused_and_left_alone(make_study):
     study = make_study()
     with study.write() as connection:
@@ -38,6 +41,7 @@ def test_a_newer_format_is_refused_and_left_alone(make_study):
     assert (study.folder / "study.db").read_bytes() == before
 
 
+@sqlite_only
 def test_a_file_that_is_no_database_is_refused(tmp_path):
     (tmp_path / "study.toml").write_text("")
     (tmp_path / "study.db").write_text("Not a database. " * 100)

@@ -1,3 +1,6 @@
+import pytest
+from sqlalchemy.exc import IntegrityError
+
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.rating.answers import Answer, Answers, save_answers
 from reviewbench.rating.deck import DeckRequest, next_deck
@@ -30,6 +33,13 @@ def test_an_edit_and_an_undo_add_records(make_study):
         save_answers(study, person, Answers(answers=[answer]))
         assert history(study) > before
         assert verdicts(study) == {"f1": verdict}
+
+
+def test_the_database_itself_refuses_to_rewrite_history(make_study):
+    study = make_study(1, findings=[finding("f1")], ratings=[rating("f1", "rater-1", S)])
+    for statement in (tables.ratings.update().values(verdict=U), tables.ratings.delete(), tables.placements.delete()):
+        with pytest.raises(IntegrityError, match="append-only"), study.write() as connection:
+            connection.execute(statement)
 
 
 def test_a_merge_and_a_split_add_records_and_touch_no_rating(make_study):

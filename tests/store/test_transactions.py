@@ -7,9 +7,10 @@ from sqlalchemy import text
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store import tables
 from reviewbench.store.events import log_event
-from reviewbench.store.study import StorageError, Study
+from reviewbench.store.study import Study
+from reviewbench.store.transactions import StorageError
 from tests.intake.loading.stored import rows
-from tests.support import ROOT
+from tests.support import ROOT, sqlite_only
 
 OPEN = """
 import sys
@@ -27,7 +28,8 @@ WRITE_AND_WAIT = """
 with study.write() as connection:
     log_event(connection, "invite")
 with study.write() as connection:
-    connection.exec_driver_sql("PRAGMA cache_size=1")
+    if study.engine.name == "sqlite":
+        connection.exec_driver_sql("PRAGMA cache_size=1")
     log_event(connection, "import", filler="x" * 1_000_000)
     print("writing", flush=True)
     sys.stdin.read()
@@ -57,6 +59,7 @@ def test_a_killed_writer_keeps_what_it_committed_and_nothing_else(make_study):
     assert [event.kind for event in rows(study, tables.events)] == ["invite"]
 
 
+@sqlite_only
 def test_a_full_database_gives_a_message_and_recovers(make_study):
     study = make_study()
     with pytest.raises(StorageError, match=r"full\. Nothing was changed"), study.write() as connection:

@@ -42,9 +42,8 @@ def load_findings(loading: Loading, records: list[Finding], run_loader: RunLoade
 
     case_ids = {loading.case_ids[record.case] for record in fresh.values()}
     _refuse_crowded_cases(loading, list(fresh.values()), case_ids)
-    query = select(findings.c.case_id).join_from(ratings, findings).distinct()
-    rated = {row.case_id for row in rows_where_in(loading.connection, query, findings.c.case_id, case_ids)}
-    rows = [_row(name, record, run_loader.run_of(record), rated) for name, record in fresh.items()]
+    early_arms = _arms_on_rated_cases(loading, case_ids)
+    rows = [_row(name, record, run_loader.run_of(record), early_arms) for name, record in fresh.items()]
     ids = dict(zip(fresh, insert_rows(loading.connection, findings, rows), strict=True))
     loading.added["findings"] += len(rows)
     return [ids[name] if name in ids else stored[name].id for name in names]
@@ -77,7 +76,19 @@ def _refuse_crowded_cases(loading: Loading, records: list[Finding], case_ids: se
             )
 
 
-def _row(name: str, record: Finding, run: Values, rated_cases: set[int]) -> Values:
+def _arms_on_rated_cases(loading: Loading, case_ids: set[int]) -> dict[int, set[str]]:
+    """On each case that has a rating, the arms whose findings came before it. Any other arm is late there."""
+    query = select(findings.c.case_id).join_from(ratings, findings).distinct()
+    rated = rows_where_in(loading.connection, query, findings.c.case_id, case_ids)
+    arms: dict[int, set[str]] = {row.case_id: set() for row in rated}
+    early = select(findings.c.case_id, runs.c.arm).join_from(findings, runs).where(~findings.c.late).distinct()
+    for case_id, arm in rows_where_in(loading.connection, early, findings.c.case_id, arms):
+        arms[case_id].add(arm)
+    return arms
+
+
+def _row(name: str, record: Finding, run: Values, early_arms: dict[int, set[str]]) -> Values:
+    is_late = run["case_id"] in early_arms and record.arm not in early_arms[run["case_id"]]
     neutral_text = record.neutral_text
     return {
         "name": name,
@@ -89,12 +100,13 @@ def _row(name: str, record: Finding, run: Values, rated_cases: set[int]) -> Valu
         "blinded": False,
         "counted": run["status"] != RunStatus.EXCLUDED,
         "published": record.published,
-        "late": run["case_id"] in rated_cases if record.late is None else record.late,
+        "late": is_late if record.late is None else record.late,
         "path": record.path,
         "line": record.line,
         "end_line": record.end_line,
         "side": record.side,
         "wording": neutral_text and wording_key(neutral_text, record.path, record.line, record.end_line, record.side),
+        "restated_from": record.restated_from,
         "part_of": record.part_of,
         "arm_severity": record.arm_severity,
         "verifier": record.verifier,

@@ -62,6 +62,7 @@ export function codeRows({ marksOf, onPick }) {
     },
     show(newRows, index = null) {
       rows = newRows;
+      height = element.clientHeight || height;
       spacer.style.height = `${rows.length * ROW_HEIGHT}px`;
       if (index !== null) element.scrollLeft = 0;
       scrollTo(index === null ? top : index * ROW_HEIGHT - height / 3);

@@ -1,7 +1,7 @@
 // The cards fetched ahead. The one on screen changes only when the rater acts.
 import { call } from "./api.js";
 
-const LOW = 30;
+const LOW = 24;
 const RENEW_MILLISECONDS = 20_000;
 
 export function deck({ unsent, onChange }) {
@@ -18,10 +18,12 @@ export function deck({ unsent, onChange }) {
       else if (action !== "flag") answered.add(ticket);
     }
     try {
-      const reply = await call("deck", { showing: state.cards[0]?.ticket });
+      const known = new Map(state.cards.filter((card) => !card.revising).map((card) => [card.ticket, card]));
+      const reply = await call("deck", { showing: state.cards[0]?.ticket, holding: [...known.keys()] });
+      for (const card of reply.cards) known.set(card.ticket, card);
       const kept = state.cards.filter((card, index) => index === 0 || card.interrupted);
-      const fresh = reply.cards.filter((card) => !answered.has(card.ticket));
-      const ahead = reply.cards.length - fresh.length;
+      const fresh = reply.order.filter((ticket) => !answered.has(ticket)).map((ticket) => known.get(ticket));
+      const ahead = reply.order.length - fresh.length;
       state.cards = [...kept, ...fresh.filter((card) => !kept.some((other) => other.ticket === card.ticket))];
       Object.assign(state, { done: reply.done + ahead, left: reply.left - ahead, pace: reply.seconds_per_card });
       Object.assign(state, { loaded: true, trouble: "" });

@@ -82,7 +82,8 @@ function referenceStep(context, { id }) {
     place: reference.place ?? screen.wordings[groups[0]?.wordings[0]]?.place,
     body: [box("anchor prose", prose(reference.text), notes), rows.slice(0, LIKELIEST), rows.length > LIKELIEST && [muted("Less likely"), rows.slice(LIKELIEST)]],
     keys,
-    buttons: [["Enter", linked ? `Next, with ${linked} ticked` : "None of them", work.accept]],
+    // Enter through the earlier steps must not run on and declare a defect missed.
+    buttons: [linked ? ["Enter", `Next, with ${linked} ticked`, work.accept] : ["N", "None of them", work.accept]],
   };
 }
 

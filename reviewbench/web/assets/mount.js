@@ -10,7 +10,9 @@ export async function mount({ data, parentElement }) {
   Object.assign(session, data.session);
   const [screen] = await Promise.all([import(`./${data.screen}.js`), styled]);
   if (parentElement.querySelector(".rb")) return;
-  const root = h("div", { className: `rb ${data.screen}` });
+  const root = h("div", { className: `rb ${data.screen}`, tabIndex: -1 });
   parentElement.append(root);
+  // Left on the navigation link that led here, the focus would keep Enter from the screen.
+  if (document.activeElement.closest("header")) root.focus({ preventScroll: true });
   screen.start(root, data.settings);
 }

@@ -16,7 +16,7 @@ from reviewbench.store.current import matches_by_finding
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, place
 from tests.intake.loading.stored import everything, rows, run_keys, verdicts
-from tests.support import SHARED, S, U, cli, cli_error, finding, needs_shared, rating, write_tables
+from tests.support import SHARED, S, U, cli, cli_error, finding, needs_shared, rating, sqlite_only, write_tables
 
 RUN = {"case": "c1", "arm": "alpha"}
 EXCLUDED = RUN | {"status": "excluded", "cost_usd": 1, "exclusion_reason": "an\noutage"}
@@ -153,10 +153,10 @@ def test_importing_again_does_not_undo_a_matchers_move(make_study, add_tables):
     assert [row.concern_id for row in rows(study, tables.findings)] == [1, 1]
 
 
-def test_findings_on_a_rated_case_are_marked_late(make_study, add_tables):
+def test_a_new_arms_findings_on_a_rated_case_are_marked_late(make_study, add_tables):
     study = make_study(findings=[finding("f1")], ratings=[rating("f1", "rater-1", S)])
-    add_tables(study, findings=[finding("f2", arm="beta")])
-    assert [row.late for row in rows(study, tables.findings)] == [False, True]
+    add_tables(study, findings=[finding("f2", arm="beta"), finding("f3", repetition=2)])
+    assert [row.late for row in rows(study, tables.findings)] == [False, True, False]
 
 
 def test_a_rating_imported_after_its_raters_reveal_is_marked(make_study, add_tables):
@@ -173,6 +173,7 @@ def test_a_crowded_case_is_refused(make_study, add_tables):
     assert "row 10002: case 'c1' would pass the limit" in add_tables(make_study(), run=cli_error, findings=findings)
 
 
+@sqlite_only
 def test_one_runs_batch_takes_no_more_work_in_a_large_study(make_study):
     def database_steps(size):
         study = make_study(findings=[finding(f"f{number}", case=f"c{number}") for number in range(size)])

@@ -6,7 +6,7 @@ from alembic import op
 revision = "0001"
 down_revision = None
 
-HISTORY = ("events", "exposures", "matches", "placements", "ratings", "raw_outputs")
+HISTORY = ("events", "exposures", "machine_answers", "matches", "placements", "ratings", "raw_outputs", "rubric_scores")
 
 
 def upgrade() -> None:
@@ -33,6 +33,8 @@ def upgrade() -> None:
         sa.Column("contract", sa.Text()),
         sa.Column("policy", sa.Text()),
         sa.Column("prior_comments", sa.Text()),
+        sa.Column("gold_review", sa.Text()),
+        sa.Column("answer_key", sa.Text()),
         sa.Column("diff", sa.Text()),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -205,7 +207,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
         sa.Column("case_id", sa.Integer(), nullable=False),
-        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("run_id", sa.Integer()),
         sa.Column("concern_id", sa.Integer()),
         sa.Column("confirmed", sa.Boolean(), nullable=False),
         sa.Column("retired", sa.Boolean(), nullable=False),
@@ -222,6 +224,7 @@ def upgrade() -> None:
         sa.Column("arm_severity", sa.Text()),
         sa.Column("verifier", sa.Text()),
         sa.Column("neutral_text", sa.Text()),
+        sa.Column("restated_from", sa.Text()),
         sa.Column("text", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["case_id"], ["cases.id"]),
         sa.ForeignKeyConstraint(["concern_id"], ["concerns.id"]),
@@ -232,6 +235,7 @@ def upgrade() -> None:
     op.create_index("ix_findings_concern_id", "findings", ["concern_id"])
     op.create_index("ix_findings_key", "findings", ["key"], unique=True)
     op.create_index("ix_findings_name", "findings", ["name"], unique=True)
+    op.create_index("ix_findings_run_id", "findings", ["run_id"])
     op.create_table(
         "raw_outputs",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
@@ -241,6 +245,23 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_raw_outputs_run_id", "raw_outputs", ["run_id"])
+    op.create_table(
+        "rubric_scores",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("run_id", sa.Integer(), nullable=False),
+        sa.Column("person_id", sa.Integer(), nullable=False),
+        sa.Column("scores", sa.JSON(), nullable=False),
+        sa.Column("seconds", sa.Double()),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.Column("after_reveal", sa.Boolean(), nullable=False),
+        sa.Column("submission", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"]),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"]),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_rubric_scores_person_id", "rubric_scores", ["person_id"])
+    op.create_index("ix_rubric_scores_run_id", "rubric_scores", ["run_id"])
+    op.create_index("ix_rubric_scores_submission", "rubric_scores", ["submission"], unique=True)
     op.create_table(
         "exposures",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
@@ -256,6 +277,24 @@ def upgrade() -> None:
     )
     op.create_index("ix_exposures_case_id", "exposures", ["case_id"])
     op.create_index("ix_exposures_person_id", "exposures", ["person_id"])
+    op.create_table(
+        "machine_answers",
+        sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("case_id", sa.Integer(), nullable=False),
+        sa.Column("finding_id", sa.Integer()),
+        sa.Column("run_id", sa.Integer()),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("answer", sa.JSON(), nullable=False),
+        sa.Column("cost_usd", sa.Double()),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(["case_id"], ["cases.id"]),
+        sa.ForeignKeyConstraint(["finding_id"], ["findings.id"]),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"]),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_machine_answers_case_id", "machine_answers", ["case_id"])
+    op.create_index("ix_machine_answers_finding_id", "machine_answers", ["finding_id"])
     op.create_table(
         "matches",
         sa.Column("id", sa.Integer(), autoincrement=False, nullable=False),
@@ -315,9 +354,13 @@ def upgrade() -> None:
 
 
 def _make_history_append_only() -> None:
+    refusal = "BEGIN SELECT RAISE(ABORT, 'history is append-only'); END"
+    if op.get_bind().dialect.name == "postgresql":
+        op.execute(
+            "CREATE FUNCTION refuse_rewrite() RETURNS trigger LANGUAGE plpgsql AS "
+            "$$ BEGIN RAISE integrity_constraint_violation USING MESSAGE = 'history is append-only'; END $$"
+        )
+        refusal = "EXECUTE FUNCTION refuse_rewrite()"
     for table in HISTORY:
         for action in ("update", "delete"):
-            op.execute(
-                f"CREATE TRIGGER {table}_no_{action} BEFORE {action} ON {table} "
-                "BEGIN SELECT RAISE(ABORT, 'history is append-only'); END"
-            )
+            op.execute(f"CREATE TRIGGER {table}_no_{action} BEFORE {action} ON {table} {refusal}")

@@ -1,0 +1,5 @@
+"""Commands that size a study and stop it early."""
+
+import click
+
+COMMANDS: list[click.Command] = []
