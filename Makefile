@@ -1,14 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist loadfile
 
-.PHONY: demo test lint
+.PHONY: demo test test-postgres lint
 
 demo: .venv/.product
 	$(BIN)/reviewbench demo
 
 test: .venv/.dev
-	$(BIN)/python -m pytest --numprocesses auto --dist loadfile
+	$(PYTEST)
+
+# Debian's pg_virtualenv starts a server of its own, and removes it afterwards.
+test-postgres: .venv/.dev
+	REVIEWBENCH_DATABASE_URL=postgresql:// pg_virtualenv -t $(PYTEST) tests/store tests/rating tests/runner
 
 lint: .venv/.dev
 	$(BIN)/ruff check
