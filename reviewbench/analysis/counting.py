@@ -7,7 +7,6 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
-import pandas as pd
 
 from reviewbench.analysis.snapshot import Finding, Run, Snapshot
 from reviewbench.analysis.tally import (
@@ -28,15 +27,16 @@ from reviewbench.domain.vocabulary import Category, Origin, RunStatus
 
 def count(snapshot: Snapshot) -> Tally:
     arms = snapshot.arms
-    runs = _runs_frame(snapshot.runs, arms)
+    runs = _run_columns(snapshot.runs, arms)
     verdict = np.array([VERDICTS.index(concern.verdict) for concern in snapshot.concerns], dtype=int)
     matches = [(at, found) for at, concern in enumerate(snapshot.concerns) for found in concern.references or ()]
-    findings = _frame(snapshot.findings, Finding._fields).astype({"published": bool, "original": bool})
+    findings = _columns(snapshot.findings, Finding._fields)
+    findings |= {flag: findings[flag].astype(bool) for flag in ("published", "original")}
     with _database().cursor() as database:
         database.register("runs", runs)
         database.register("findings", findings)
-        database.register("concerns", pd.DataFrame({"concern": np.arange(len(verdict)), "verdict": verdict}))
-        database.register("matches", _frame(matches, ("concern", "reference")))
+        database.register("concerns", {"concern": np.arange(len(verdict)), "verdict": verdict})
+        database.register("matches", _columns(matches, ("concern", "reference")))
         database.execute(_query("raised"))
         case_sums, concern_runs, reference_runs, run_counts, arm_totals = (
             {name: np.asarray(column) for name, column in database.execute(_query(query)).fetchnumpy().items()}
@@ -82,25 +82,24 @@ def _query(name: str) -> str:
     return (Path(__file__).parent / "queries" / f"{name}.sql").read_text(encoding="utf-8")
 
 
-def _frame(rows: Sequence[tuple[int, ...]], columns: Sequence[str]) -> pd.DataFrame:
+def _columns(rows: Sequence[tuple[int, ...]], columns: Sequence[str]) -> Columns:
     flat = np.fromiter(chain.from_iterable(rows), dtype=int, count=len(rows) * len(columns))
-    return pd.DataFrame(flat.reshape(-1, len(columns)), columns=list(columns))
+    return {name: flat[at :: len(columns)].copy() for at, name in enumerate(columns)}
 
 
-def _runs_frame(runs: list[Run], arms: list[str]) -> pd.DataFrame:
+def _run_columns(runs: list[Run], arms: list[str]) -> Columns:
     arm_at = {arm: at for at, arm in enumerate(arms)}
-    return pd.DataFrame(
-        {
-            "run": np.arange(len(runs)),
-            "arm": np.array([arm_at[run.arm] for run in runs], dtype=int),
-            "case_at": np.array([run.case for run in runs], dtype=int),
-            "repetition": np.array([run.repetition for run in runs], dtype=int),
-            "counted": np.array([run.status != RunStatus.EXCLUDED for run in runs], dtype=bool),
-            "completed": np.array([run.status == RunStatus.COMPLETED for run in runs], dtype=bool),
-            "seconds": np.array([run.seconds for run in runs], dtype=float),
-            "cost": np.array([run.cost_usd for run in runs], dtype=float),
-        }
-    )
+    return {
+        "run": np.arange(len(runs)),
+        "arm": np.array([arm_at[run.arm] for run in runs], dtype=int),
+        "case_at": np.array([run.case for run in runs], dtype=int),
+        "repetition": np.array([run.repetition for run in runs], dtype=int),
+        "counted": np.array([run.status != RunStatus.EXCLUDED for run in runs], dtype=bool),
+        "completed": np.array([run.status == RunStatus.COMPLETED for run in runs], dtype=bool),
+        "seconds": np.array([run.seconds for run in runs], dtype=float),
+        # DuckDB reads NaN here as NULL.
+        "cost": np.array([run.cost_usd for run in runs], dtype=float),
+    }
 
 
 def _by_arm(columns: Columns, arms: int, width: int) -> Columns:
@@ -111,8 +110,8 @@ def _by_arm(columns: Columns, arms: int, width: int) -> Columns:
     return tables
 
 
-def _slots(runs: pd.DataFrame, arms: int) -> Slots:
-    counted = {name: runs[name].to_numpy()[runs["counted"].to_numpy()] for name in runs}
+def _slots(runs: Columns, arms: int) -> Slots:
+    counted = {name: column[runs["counted"]] for name, column in runs.items()}
     keys, slot = np.unique(counted["case_at"] << 32 | counted["repetition"], return_inverse=True)
     run = np.full((arms, len(keys)), -1)
     run[counted["arm"], slot] = counted["run"]

@@ -9,6 +9,7 @@ from reviewbench.analysis.intervals import MIN_FAMILIES, Estimate, Evidence, Fig
 from reviewbench.analysis.units import Unit, span
 
 LOST_SERIOUS = "max_lost_serious"
+SETTLE_THE_UNDECIDED = "It depends on the undecided concerns: rate the pending ones, and settle the unresolved."
 _GROWTHS = (1.1, 1.25, 1.5, 1.75, 2, 2.5, 3, 4, 5, 7, 10, 15, 20, 30, 50)
 
 
@@ -145,7 +146,7 @@ class Bound:
         return f"{self.unit(figure.value)}, and could be {span(figure.low, figure.high, self.unit)}"
 
     def settle(self, rates: Rates) -> tuple[str, int | None]:
-        worst = self.extremes[0] if self.extremes else self.evidence
+        worst, best = self.extremes or (self.evidence, self.evidence)
         plain, cautious = self.evidence.estimate(rates.meeting), worst.estimate(rates.meeting)
         if self.unfinished:
             return self.unfinished, None
@@ -153,10 +154,11 @@ class Bound:
             return f"It needs data that the study lacks: {plain.reason or cautious.reason}.", None
         if self.evidence.families < MIN_FAMILIES:
             return f"It needs at least {MIN_FAMILIES} case families that bear on it.", None
-        if self._clears(plain) or (self._room(plain.value) > 0 >= self._room(cautious.value)):
-            return "Rate the pending concerns and settle the unresolved ones: it depends on how they fall.", None
+        hopeful = best.estimate(rates.meeting).value or 0
+        if self._clears(plain) or (self._room(hopeful) > 0 >= self._room(cautious.value)):
+            return SETTLE_THE_UNDECIDED, None
         if self._room(cautious.value) <= 0:
-            return "So far the figure itself falls short, so more cases like these are unlikely to meet the rule.", None
+            return "The figure itself falls short so far, so more cases would likely settle it against this arm.", None
         for growth in _GROWTHS:
             if self._clears(worst.estimate(rates.meeting, growth)):
                 needed = ceil(worst.families * growth)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import comb
 
-from reviewbench.analysis.decision.clauses import LOST_SERIOUS, Clause, Kind, Rates, Result
+from reviewbench.analysis.decision.clauses import LOST_SERIOUS, SETTLE_THE_UNDECIDED, Clause, Kind, Rates, Result
 from reviewbench.analysis.decision.requirements import unmatched
 from reviewbench.analysis.snapshot import Concern, Reference
 from reviewbench.analysis.tally import AWAITING, Array, Tally
@@ -63,7 +63,7 @@ class SeriousLosses:
             settle = "To settle it, add repetitions on those cases, or more cases with serious defects."
         elif not self._is_acceptable(self.possibly_lost):
             sentence += f" It lacks {counted(self.possibly_lost, 'undecided concern')} that may prove serious."
-            settle = "Rate the pending concerns and settle the unresolved ones: it depends on how they fall."
+            settle = SETTLE_THE_UNDECIDED
         return Clause(
             name=LOST_SERIOUS,
             kind=self.kind,

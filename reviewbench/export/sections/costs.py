@@ -60,9 +60,10 @@ def _times(report: Report) -> Table:
         others = ", ".join(f"{n:,} {name}" for name, n in (("excluded", runs.excluded), ("missing", runs.missing)) if n)
         failed = Cell(f"{runs.failed:,} of {runs.completed + runs.failed:,}", others, "bad" * bool(runs.failed))
         rows.append([arm_cell(report, arm), *_spread(report.arms[arm].seconds, units.seconds), failed])
-    return Table(
-        "Review time", ("Arm", *_SPREAD_HEADINGS, "Failed runs"), rows, "Whole reviews, with retries and failures."
-    )
+    if not any(figures.seconds for figures in report.arms.values()):
+        return Table("Runs", ("Arm", "Failed runs"), [(row[0], row[-1]) for row in rows], "No run has a recorded time.")
+    caption = "Whole reviews, with retries and failures."
+    return Table("Review time", ("Arm", *_SPREAD_HEADINGS, "Failed runs"), rows, caption)
 
 
 def _change(found: PairedChange, unit: units.Unit) -> list[Cell]:

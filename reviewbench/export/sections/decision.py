@@ -43,7 +43,8 @@ def decision_section(report: Report) -> Section:
     if not report.arms:
         return Section("decision", "Nothing to report yet", [Note(report.next_step or "")])
     cards, glance = list(_cards(report)), _at_a_glance(report)
-    body: list[Block] = [*cards[:1], glance, *cards[1:]] if len(report.arms) > MANY_ARMS else [*cards, glance]
+    leading = len(cards) if len(report.arms) <= MANY_ARMS else 1 if report.rule else 0
+    body: list[Block] = [*cards[:leading], glance, *cards[leading:]]
     if report.rule and len(report.arms) > 2:
         body.append(_ranking(report, report.rule))
     if report.validity:
@@ -160,9 +161,10 @@ def _description(report: Report, arm: str) -> list[str]:
     if losses:
         names = [f"{'serious ' * each.serious}{name_of(each)} on {units.named('case', each.case)}" for each in losses]
         sentences.append(f"It never catches {units.listed(names, 2)}, which {baseline} does.")
+    overlap = f"shares {comparison.shared:,} with {baseline}, loses {comparison.lost:,} and gains {comparison.gained:,}"
+    has_any = comparison.shared or comparison.lost or comparison.gained
     sentences.append(
-        f"Of supported concerns, it shares {comparison.shared:,} with {baseline}, "
-        f"loses {comparison.lost:,} and gains {comparison.gained:,}."
+        f"Of supported concerns, it {overlap}." if has_any else "There is no supported concern to compare."
     )
     ratio, paired = comparison.seconds.ratio_of_medians, comparison.seconds.median_paired_change
     if ratio is not None and paired is not None:
@@ -182,7 +184,7 @@ def _at_a_glance(report: Report) -> Table:
         undecided = [
             f"{n:,} {name}" for name, n in (("unresolved", counts.unresolved), ("pending", counts.pending)) if n
         ]
-        caught = f"{sum(arm in row.caught for row in serious)} of {len(serious)} serious ever caught" if serious else ""
+        caught = f"{sum(arm in row.caught for row in serious)} of {len(serious)} serious caught" if serious else ""
         minor = f"{figures.minor_supported:,} cosmetic or pre-existing" if figures.minor_supported else ""
         rows.append(
             [

@@ -74,9 +74,7 @@ def _lost_defects(report: Report) -> Iterator[Block]:
     for arm in challengers(report):
         lost = coverage.losses(arm, baseline)
         if not lost:
-            yield Note(
-                f"{arm} catches every reference and supported concern that {baseline} does, in at least one run."
-            )
+            yield Note(f"Of what has been matched or found supported, {arm} misses nothing that {baseline} catches.")
             continue
         rows = [
             [describe(each), labels(each), *(Cell(f"{k_of_n(coverage, each, who)} runs") for who in (baseline, arm))]
