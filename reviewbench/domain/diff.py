@@ -53,10 +53,10 @@ class FileDiff:
         return [line for hunk in self.hunks for line in hunk.lines]
 
 
-def parse_diff(text: str, source: str = "The diff") -> list[FileDiff]:
+def parse_diff(text: str, source: str = "The diff", *, names_only: bool = False) -> list[FileDiff]:
     """The files that a diff changes. Lines come without their endings, LF or CRLF."""
     try:
-        return [_file_diff(file) for file in PatchSet(text.replace("\r\n", "\n"))]
+        return [_file_diff(file) for file in PatchSet(text.replace("\r\n", "\n"), metadata_only=names_only)]
     except (UnidiffParseError, ValueError) as error:
         raise UserError(f"{source}: not a well-formed unified diff ({excerpt(error, 100)}).") from error
 

@@ -23,7 +23,6 @@ from reviewbench.store.events import has_seen_arms, log_event
 from reviewbench.store.exposure import Exposure, exposures_on
 from reviewbench.store.rows import AnyRow, Values, insert_rows
 from reviewbench.store.standings import settle_concerns
-from reviewbench.store.study import Study
 from reviewbench.store.tables import events, findings, ratings
 
 Token = Annotated[str, Field(pattern=r"^[\w.-]{1,100}$")]
@@ -68,18 +67,17 @@ class Receipt(BaseModel):
     """Cards ahead that no longer need this rater."""
 
 
-def save_answers(study: Study, person: Person, sent: Answers) -> Receipt:
-    tickets = Tickets(study.secret, person.id)
+def record_answers(connection: Connection, secret: str, person: Person, sent: Answers) -> Receipt:
+    tickets = Tickets(secret, person.id)
+    protocol = stored_protocol(connection)
     refused = {}
-    with study.write() as connection:
-        protocol = stored_protocol(connection)
-        for answer in sent.answers:
-            try:
-                _save(connection, protocol, person, tickets, answer)
-            except UserError as refusal:
-                refused[answer.id] = str(refusal)
-        showing = tickets.read(sent.showing or "")
-        held = move_on(connection, protocol, person.id, showing[0] if showing else None)
+    for answer in sent.answers:
+        try:
+            _save(connection, protocol, person, tickets, answer)
+        except UserError as refusal:
+            refused[answer.id] = str(refusal)
+    showing = tickets.read(sent.showing or "")
+    held = move_on(connection, protocol, person.id, showing[0] if showing else None)
     ahead = {ticket: dealt for ticket in sent.ahead if (dealt := tickets.read(ticket))}
     gone = [ticket for ticket, (key, round_) in ahead.items() if key not in held and round_ != Round.DECOY]
     return Receipt(refused=refused, gone=gone)

@@ -14,6 +14,12 @@ from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.rows import rows_where_in
 from reviewbench.store.tables import cases, findings
 
+_SHOWN = (
+    select(*findings.c["id", "key", "neutral_text", "path", "line", "end_line", "side"], cases.c.key.label("case"))
+    .join(cases)
+    .where(findings.c.blinded)
+)
+
 
 class Practice(BaseModel):
     verdict: str
@@ -42,9 +48,9 @@ def needs_evidence(protocol: Protocol, round_: str) -> bool:
 
 
 def make_cards(connection: Connection, tickets: Tickets, dealt: Sequence[Dealt]) -> list[Card]:
-    query = select(*findings.c["id", "key", "neutral_text", "path", "line", "end_line", "side"])
-    query = query.add_columns(cases.c.key.label("case")).join(cases).where(findings.c.blinded)
-    rows = {row.id: row for row in rows_where_in(connection, query, findings.c.id, {item.finding_id for item in dealt})}
+    rows = {
+        row.id: row for row in rows_where_in(connection, _SHOWN, findings.c.id, {item.finding_id for item in dealt})
+    }
     locators = {case: places_in_case(connection, case) for case in {row.case for row in rows.values()}}
     protocol = stored_protocol(connection)
     return [

@@ -3,21 +3,26 @@
 from statistics import median
 
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, select
 
 from reviewbench.domain.vocabulary import Round
 from reviewbench.rating.calibration import practice_cards
 from reviewbench.rating.cards import Card, make_cards
+from reviewbench.rating.eligibility import ME
 from reviewbench.rating.people import Person
 from reviewbench.rating.queue import cards_left, deal
 from reviewbench.rating.tickets import Tickets
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.current import IS_ANSWER
-from reviewbench.store.study import Study
 from reviewbench.store.tables import ratings
 
 _PACE_SAMPLE = 30
 _FEWEST_FOR_A_PACE = 3
+_MY_TIMES = (
+    select(ratings.c.seconds)
+    .where(ratings.c.person_id == ME, IS_ANSWER, ratings.c.round != Round.CLOSED)
+    .order_by(ratings.c.id)
+)
 
 
 class DeckRequest(BaseModel):
@@ -36,26 +41,22 @@ class Deck(BaseModel):
     seconds_per_card: float | None
 
 
-def next_deck(study: Study, person: Person, request: DeckRequest) -> Deck:
-    tickets = Tickets(study.secret, person.id)
+def deal_deck(connection: Connection, secret: str, person: Person, request: DeckRequest) -> Deck:
+    tickets = Tickets(secret, person.id)
     showing = tickets.read(request.showing or "")
-    with study.write(changes_results=False) as connection:
-        protocol = stored_protocol(connection)
-        dealt = deal(connection, protocol, person.id, showing[0] if showing else None)
+    protocol = stored_protocol(connection)
+    dealt = deal(connection, protocol, person.id, showing[0] if showing else None)
     by_ticket = {tickets.issue(key, item.round): item for key, item in dealt.items()}
     lacking = [item for ticket, item in by_ticket.items() if ticket not in request.holding]
-    with study.read() as connection:
-        practice = practice_cards(connection, protocol, person)
-        cards = practice + make_cards(connection, tickets, lacking)
-        done, pace = _record_so_far(connection, person.id)
-        left = max(cards_left(connection, person.id), len(dealt))
+    practice = practice_cards(connection, protocol, person)
+    cards = practice + make_cards(connection, tickets, lacking)
+    done, pace = _record_so_far(connection, person.id)
+    left = max(cards_left(connection, person.id), len(dealt))
     order = [*(card.ticket for card in practice), *by_ticket]
     return Deck(order=order, cards=cards, done=done, left=left, seconds_per_card=pace)
 
 
 def _record_so_far(connection: Connection, person_id: int) -> tuple[int, float | None]:
-    mine = (ratings.c.person_id == person_id) & IS_ANSWER & (ratings.c.round != Round.CLOSED)
-    timed = select(ratings.c.seconds).where(mine, ratings.c.seconds.is_not(None)).order_by(ratings.c.id.desc())
-    recent = connection.scalars(timed.limit(_PACE_SAMPLE)).all()
-    done = connection.execute(select(func.count()).where(mine)).scalar_one()
-    return done, median(recent) if len(recent) >= _FEWEST_FOR_A_PACE else None
+    times = connection.scalars(_MY_TIMES, {"me": person_id}).all()
+    recent = [seconds for seconds in times if seconds is not None][-_PACE_SAMPLE:]
+    return len(times), median(recent) if len(recent) >= _FEWEST_FOR_A_PACE else None

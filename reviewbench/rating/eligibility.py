@@ -28,11 +28,10 @@ def my_cases(kind: Exposure) -> Select[int]:
     return select(exposures.c.case_id).where(exposures.c.person_id == ME, exposures.c.kind == kind)
 
 
-OPEN_TO_ME = (
-    (concerns.c.wanted > 0)
-    & concerns.c.id.not_in(_ANSWERS.where(ratings.c.person_id == ME))
-    & concerns.c.case_id.not_in(my_cases(Exposure.RECUSAL))
-)
+_ANSWERED_BY_ME = concerns.c.id.in_(_ANSWERS.where(ratings.c.person_id == ME))
+CLOSED_TO_ME = _ANSWERED_BY_ME | concerns.c.case_id.in_(my_cases(Exposure.RECUSAL))
+
+OPEN_TO_ME = (concerns.c.wanted > 0) & ~CLOSED_TO_ME
 """A concern that needs a rating which this person can give."""
 
 MATCHED_BY_ME = concerns.c.case_id.in_(my_cases(Exposure.MATCHING))

@@ -74,7 +74,11 @@ def authenticate(study: Study, token: str | None) -> Person | None:
     if not token:
         return None
     with study.read() as connection:
-        row = connection.execute(_BY_TOKEN, {"token_hash": _hash(token)}).first()
+        return person_with_link(connection, token)
+
+
+def person_with_link(connection: Connection, token: str) -> Person | None:
+    row = connection.execute(_BY_TOKEN, {"token_hash": _hash(token)}).first()
     return Person(row.id, row.name, Role(row.role)) if row else None
 
 

@@ -4,6 +4,7 @@ A hold on the card on screen is firm. Holds on cards fetched ahead give way to a
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 
 from sqlalchemy import ColumnElement, Connection, ScalarSelect, bindparam, func, select
@@ -13,7 +14,7 @@ from reviewbench.domain.protocol import Protocol
 from reviewbench.domain.vocabulary import Round
 from reviewbench.rating.cards import Dealt
 from reviewbench.rating.decoys import decoys_for
-from reviewbench.rating.eligibility import MATCHED_BY_ME, ME, OPEN_TO_ME, rater_pool, remaining_raters
+from reviewbench.rating.eligibility import CLOSED_TO_ME, MATCHED_BY_ME, ME, OPEN_TO_ME, rater_pool, remaining_raters
 from reviewbench.store.exposure import Exposure
 from reviewbench.store.rows import AnyRow
 from reviewbench.store.tables import card_holds, cases, concerns, findings, people
@@ -41,11 +42,21 @@ _FREE_IN_CASES = _FREE.where(cases.c.id.in_(bindparam("case_ids", expanding=True
 _FETCHED_AHEAD_BY_OTHERS = _CANDIDATES.where(_NOT_ON_SCREEN, ~MATCHED_BY_ME)
 _AFTER_MY_MATCHING = _CANDIDATES.where(_NOT_ON_SCREEN, MATCHED_BY_ME)
 _MY_HOLDS = (
-    select(card_holds.c.concern_id, card_holds.c.on_screen, concerns.c.case_id, concerns.c.wanted, findings.c.key)
+    select(card_holds.c.concern_id, card_holds.c.on_screen, concerns.c.case_id, findings.c.key)
     .join_from(card_holds, concerns)
     .join(findings, findings.c.id == concerns.c.card_id)
-    .where(card_holds.c.person_id == ME)
+    .where(card_holds.c.person_id == ME, concerns.c.wanted > 0)
 )
+_IS_SHOWING = card_holds.c.concern_id == bindparam("showing")
+_MOVE_ON = (
+    card_holds.update()
+    .where(card_holds.c.person_id == ME, card_holds.c.on_screen | _IS_SHOWING)
+    .values(on_screen=_IS_SHOWING, expires_at=bindparam("until"))
+)
+_RELEASE = card_holds.delete().where(card_holds.c.person_id == ME, card_holds.c.concern_id == bindparam("concern"))
+_WANTED = select(func.count()).select_from(concerns).where(concerns.c.wanted > 0)
+# Subtracting the few that are closed to a person is quicker than testing every concern.
+_CARDS_LEFT = select(_WANTED.scalar_subquery() - _WANTED.where(CLOSED_TO_ME).scalar_subquery())
 
 
 def deal(connection: Connection, protocol: Protocol, person_id: int, showing: str | None) -> dict[str, Dealt]:
@@ -79,22 +90,19 @@ def deal(connection: Connection, protocol: Protocol, person_id: int, showing: st
 
 def move_on(connection: Connection, protocol: Protocol, person_id: int, showing: str | None) -> set[str]:
     """Make the hold on the card on screen firm, and return the keys of the cards that are still this person's."""
-    held = {hold.key: hold for hold in connection.execute(_MY_HOLDS, {"me": person_id}) if hold.wanted}
-    on_screen = card_holds.c.concern_id == (held[showing].concern_id if showing in held else 0)
-    renewed = {"on_screen": on_screen, "expires_at": time.time() + 60 * protocol.rating.hold_minutes}
-    connection.execute(card_holds.update().where(card_holds.c.person_id == person_id).values(renewed))
+    held = {key: concern_id for concern_id, _, _, key in connection.execute(_MY_HOLDS, {"me": person_id})}
+    until = time.time() + 60 * protocol.rating.hold_minutes
+    connection.execute(_MOVE_ON, {"me": person_id, "showing": held.get(showing, 0), "until": until})
     return set(held)
 
 
 def release(connection: Connection, person_id: int, concern_id: int) -> None:
-    connection.execute(card_holds.delete().filter_by(person_id=person_id, concern_id=concern_id))
+    connection.execute(_RELEASE, {"me": person_id, "concern": concern_id})
 
 
 def cards_left(connection: Connection, person_id: int) -> int:
     """The most that this person could still be dealt. Other raters may take some."""
-    return connection.execute(
-        select(func.count()).select_from(concerns).where(OPEN_TO_ME), {"me": person_id}
-    ).scalar_one()
+    return connection.execute(_CARDS_LEFT, {"me": person_id}).scalar_one()
 
 
 def _take_from_others(connection: Connection, person_id: int) -> Sequence[AnyRow]:
@@ -119,9 +127,11 @@ def _hold(connection: Connection, person_id: int, deck: list[AnyRow], on_screen:
         return
     fetched_ahead = card_holds.delete().where(~card_holds.c.on_screen)
     query = select(card_holds).where(card_holds.c.concern_id.in_([row.id for row in real]))
-    others = connection.execute(query.order_by(card_holds.c.on_screen, card_holds.c.expires_at)).all()
+    others = defaultdict(list)
+    for hold in connection.execute(query.order_by(card_holds.c.on_screen, card_holds.c.expires_at)):
+        others[hold.concern_id].append(hold)
     for row in real:
-        rivals = [hold for hold in others if hold.concern_id == row.id]
+        rivals = others[row.id]
         for rival in rivals[: max(0, len(rivals) + 1 - row.wanted)]:
             connection.execute(fetched_ahead.filter_by(person_id=rival.person_id, concern_id=row.id))
     holds = [{"concern_id": row.id, "on_screen": row.key == on_screen} for row in real]

@@ -10,9 +10,11 @@ from reviewbench.store.order import reorder_cases
 from reviewbench.store.standings import settle_cases
 from reviewbench.store.tables import study
 
+_STORED_TEXT = select(study.c.protocol)
+
 
 def stored_text(connection: Connection) -> str:
-    text: str = connection.execute(select(study.c.protocol)).scalar_one()
+    text: str = connection.execute(_STORED_TEXT).scalar_one()
     return text
 
 

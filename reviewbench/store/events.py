@@ -9,6 +9,8 @@ from reviewbench.domain.vocabulary import EventKind, Role
 from reviewbench.store.rows import AnyRow, insert_rows
 from reviewbench.store.tables import events, links, people
 
+_REVEALERS = select(events.c.actor).where(events.c.kind == EventKind.REVEAL).distinct()
+
 
 def log_event(
     connection: Connection, kind: EventKind, actor: str | None = None, submission: str | None = None, **detail: Any
@@ -37,7 +39,7 @@ def read_events(connection: Connection, *kinds: EventKind, actor: str | None = N
 
 def has_seen_arms(connection: Connection, actor: str | None) -> bool:
     """Whether a reveal counts against this person. Any reveal counts against the command line."""
-    revealers = set(connection.scalars(select(events.c.actor).where(events.c.kind == EventKind.REVEAL).distinct()))
+    revealers = set(connection.scalars(_REVEALERS))
     if actor is None:
         return bool(revealers)
     if actor in revealers or None not in revealers:

@@ -17,7 +17,7 @@ def wal_is_safe(version: tuple[int, int, int]) -> bool:
 
 
 def open_sqlite(path: Path, *, is_backup: bool = False) -> Engine:
-    journal = "WAL" if wal_is_safe(sqlite3.sqlite_version_info) else "TRUNCATE"
+    journal = "WAL" if wal_is_safe(sqlite3.sqlite_version_info) else "PERSIST"
     engine = create_engine(
         URL.create("sqlite", database=str(path)),
         # With no isolation level the driver leaves BEGIN to us.
@@ -29,6 +29,7 @@ def open_sqlite(path: Path, *, is_backup: bool = False) -> Engine:
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         if not is_backup:
             connection.execute(f"PRAGMA journal_mode={journal}")
+        connection.execute("PRAGMA journal_size_limit=4000000")
         connection.execute("PRAGMA synchronous=FULL")
         connection.execute("PRAGMA foreign_keys=ON")
         # A write that outgrows the cache locks readers out until it commits.

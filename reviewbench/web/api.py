@@ -1,11 +1,12 @@
 """The routes that the browser components call. Each takes and gives JSON, for any signed-in person."""
 
-from collections.abc import Callable
-from typing import Any
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeGuard
 
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
@@ -14,59 +15,101 @@ from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import explain
 from reviewbench.rating import answers, corrections, deck, history, matching, resolution, todo
 from reviewbench.rating.code import listing, overview, search
-from reviewbench.rating.people import Person
+from reviewbench.rating.people import Person, person_with_link
+from reviewbench.store.group_commit import GroupCommit
 from reviewbench.store.study import Study
 from reviewbench.store.transactions import StorageError
-from reviewbench.web.guard import has_csrf_token, signed_in
+from reviewbench.web.guard import cookie_name, has_csrf_token, signed_in
 
-Handler = Callable[[Study, Person, Any], BaseModel | None]
+_LOG = logging.getLogger(__name__)
+
+Call = Callable[[Request, bytes], Awaitable[BaseModel | None]]
 
 
 class Nothing(BaseModel):
     pass
 
 
-_CALLS: dict[str, tuple[type[BaseModel], Handler]] = {
-    "deck": (deck.DeckRequest, deck.next_deck),
-    "answers": (answers.Answers, answers.save_answers),
-    "history": (history.HistoryRequest, history.own_history),
-    "todo": (Nothing, lambda study, person, _: todo.other_work(study, person)),
-    "split": (corrections.SplitRequest, corrections.split_card),
-    "undo": (matching.Change, corrections.undo_change),
-    "step-back": (overview.CaseRequest, corrections.step_back),
-    "disagreements": (Nothing, lambda study, person, _: resolution.open_disagreements(study, person)),
-    "matching/list": (Nothing, lambda study, person, _: matching.list_matching(study, person)),
-    "matching/open": (matching.OpenRequest, matching.open_matching),
-    "matching/save": (matching.Matching, matching.save_matching),
-    "case": (overview.CaseRequest, lambda study, _, request: overview.case_overview(study, request)),
-    "code": (listing.ListingRequest, lambda study, _, request: listing.list_code(study, request)),
-    "search": (search.SearchRequest, lambda study, _, request: search.search_code(study, request)),
+class SignedOut(Exception):
+    pass
+
+
+def _may_call(request: Request, person: Person | None) -> TypeGuard[Person]:
+    return person is not None and has_csrf_token(request.scope["study"], person, request)
+
+
+def _simple(model: type[BaseModel], handler: Callable[[Study, Person, Any], BaseModel | None]) -> Call:
+    def respond(request: Request, body: bytes) -> BaseModel | None:
+        study = request.scope["study"]
+        person = signed_in(study, request.cookies)
+        if not _may_call(request, person):
+            raise SignedOut
+        return handler(study, person, model.model_validate_json(body))
+
+    return lambda request, body: run_in_threadpool(respond, request, body)
+
+
+def _shared(model: type[BaseModel], work: Callable[..., BaseModel], *, changes_results: bool) -> Call:
+    """For the calls that every rater makes all the time. They share transactions, the check of the link included."""
+
+    async def respond(request: Request, body: bytes) -> BaseModel:
+        study: Study = request.scope["study"]
+        writer: GroupCommit = request.scope["writer"]
+        if not (token := request.cookies.get(cookie_name(study))):
+            raise SignedOut
+
+        def checked(connection: Any) -> BaseModel | None:
+            person = person_with_link(connection, token)
+            if not _may_call(request, person):
+                return None
+            return work(connection, study.secret, person, model.model_validate_json(body))
+
+        if (result := await writer.write(checked, changes_results=changes_results)) is None:
+            raise SignedOut
+        return result
+
+    return respond
+
+
+_CALLS: dict[str, Call] = {
+    "deck": _shared(deck.DeckRequest, deck.deal_deck, changes_results=False),
+    "answers": _shared(answers.Answers, answers.record_answers, changes_results=True),
+    "history": _simple(history.HistoryRequest, history.own_history),
+    "todo": _simple(Nothing, lambda study, person, _: todo.other_work(study, person)),
+    "split": _simple(corrections.SplitRequest, corrections.split_card),
+    "undo": _simple(matching.Change, corrections.undo_change),
+    "step-back": _simple(overview.CaseRequest, corrections.step_back),
+    "disagreements": _simple(Nothing, lambda study, person, _: resolution.open_disagreements(study, person)),
+    "matching/list": _simple(Nothing, lambda study, person, _: matching.list_matching(study, person)),
+    "matching/open": _simple(matching.OpenRequest, matching.open_matching),
+    "matching/save": _simple(matching.Matching, matching.save_matching),
+    "case": _simple(overview.CaseRequest, lambda study, _, request: overview.case_overview(study, request)),
+    "code": _simple(listing.ListingRequest, lambda study, _, request: listing.list_code(study, request)),
+    "search": _simple(search.SearchRequest, lambda study, _, request: search.search_code(study, request)),
 }
 
 
-def _route(name: str, model: type[BaseModel], handler: Handler) -> Route:
-    def respond(request: Request, body: bytes) -> Response:
-        study: Study = request.scope["study"]
+def _route(name: str, call: Call) -> Route:
+    async def endpoint(request: Request) -> Response:
+        body = bytearray()
         try:
-            person = signed_in(study, request.cookies)
-            if person is None or not has_csrf_token(study, person, request):
-                return _refusal(403, "You are signed out. Open your personal link, or ask your lead for a new one.")
-            result = handler(study, person, model.model_validate_json(body)) or Nothing()
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > limits.REQUEST_BYTES:
+                    return _refusal(413, f"The request is over {limits.REQUEST_BYTES // limits.MEGABYTE} MB.")
+            result = await call(request, bytes(body)) or Nothing()
+        except ClientDisconnect:
+            return _refusal(400, "The request was cut short.")
+        except SignedOut:
+            return _refusal(403, "You are signed out. Open your personal link, or ask your lead for a new one.")
         except ValidationError as error:
             return _refusal(422, f"The request is not valid: {explain(error)}.")
-        except StorageError:
+        except StorageError as error:
+            _LOG.error("%s", error)
             return _refusal(503, "The server cannot use its database just now. Tell your lead.")
         except UserError as error:
             return _refusal(409, str(error))
         return Response(result.model_dump_json(), headers={"cache-control": "no-store"}, media_type="application/json")
-
-    async def endpoint(request: Request) -> Response:
-        body = bytearray()
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limits.REQUEST_BYTES:
-                return _refusal(413, f"The request is over the limit of {limits.REQUEST_BYTES // limits.MEGABYTE} MB.")
-        return await run_in_threadpool(respond, request, bytes(body))
 
     return Route(f"/api/{name}", endpoint, methods=["POST"])
 
@@ -75,4 +118,4 @@ def _refusal(status: int, message: str) -> Response:
     return JSONResponse({"error": message}, status)
 
 
-ROUTES = [_route(name, *call) for name, call in _CALLS.items()]
+ROUTES = [_route(name, call) for name, call in _CALLS.items()]

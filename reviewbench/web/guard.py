@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from reviewbench.domain.hashing import digest
 from reviewbench.domain.vocabulary import Role
 from reviewbench.rating.people import Person, authenticate
+from reviewbench.store.group_commit import GroupCommit
 from reviewbench.store.reveal import has_revealed
 from reviewbench.store.study import Study
 from reviewbench.web.notice import sign_in_notice
@@ -80,6 +81,7 @@ class Guard:
     def __init__(self, app: ASGIApp, study: Study) -> None:
         self.app = app
         self.study = study
+        self.writer = GroupCommit(study)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -87,7 +89,7 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        scope["study"] = self.study
+        scope.update(study=self.study, writer=self.writer)
         if scope["type"] == "http" and scope["path"] == "/_stcore/host-config":
             await JSONResponse(_HOST_CONFIG)(scope, receive, send_with_headers)
         elif scope["type"] == "lifespan" or await self._admits(HTTPConnection(scope)):

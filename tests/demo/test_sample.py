@@ -12,12 +12,13 @@ from reviewbench.demo.build import build_sample
 from reviewbench.demo.sample import read_cases
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.rating.answers import Answer, Answers, save_answers
-from reviewbench.rating.deck import DeckRequest, next_deck
+from reviewbench.rating.answers import Answer, Answers
+from reviewbench.rating.deck import DeckRequest
 from reviewbench.rating.people import authenticate, invite
 from reviewbench.store import tables
 from reviewbench.store.events import read_events
 from reviewbench.store.study import Study
+from tests.rating.simulated import next_deck, save_answers
 from tests.support import cli_json
 
 CASES = read_cases()

@@ -7,8 +7,8 @@ from sqlalchemy import select
 from reviewbench.concerns.dedup import deduplicate
 from reviewbench.concerns.matching import Group
 from reviewbench.domain.vocabulary import Role
-from reviewbench.rating.answers import Answer, Answers, save_answers
-from reviewbench.rating.deck import DeckRequest, next_deck
+from reviewbench.rating.answers import Answer, Answers, record_answers
+from reviewbench.rating.deck import DeckRequest, deal_deck
 from reviewbench.rating.history import HistoryRequest, own_history
 from reviewbench.rating.matching import Matching, OpenRequest, open_matching, save_matching
 from reviewbench.rating.people import authenticate, invite
@@ -18,6 +18,16 @@ from reviewbench.store.tables import ratings
 from tests.support import S, finding
 
 LABELS = {"category": "runtime", "severity": "high", "origin": "introduced"}
+
+
+def save_answers(study, person, sent):
+    with study.write() as connection:
+        return record_answers(connection, study.secret, person, sent)
+
+
+def next_deck(study, person, request):
+    with study.write(changes_results=False) as connection:
+        return deal_deck(connection, study.secret, person, request)
 
 
 class Rater:

@@ -6,12 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.rating.answers import Answers, save_answers
+from reviewbench.rating.answers import Answers
 from reviewbench.rating.code.overview import CaseRequest
 from reviewbench.rating.corrections import step_back
 from reviewbench.rating.people import revoke
 from reviewbench.rating.progress import study_status
-from tests.rating.simulated import Rater, concerns_study, rating_rows, verdicts
+from tests.rating.simulated import Rater, concerns_study, rating_rows, save_answers, verdicts
 from tests.support import S, U, X, cli, cli_error, finding
 
 

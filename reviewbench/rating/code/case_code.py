@@ -16,7 +16,9 @@ from reviewbench.store.tables import cases, source_files
 Revision = Literal["base", "head"]
 SIDE_OF: dict[Revision, Side] = {"base": Side.LEFT, "head": Side.RIGHT}
 
-_CASE = select(*cases.c["id", "url", "base", "head", "repository", "diff"]).where(cases.c.key == bindparam("key"))
+_CASE = select(*cases.c["id", "url", "base", "head", "diff"], cases.c.repository.label("repository_path")).where(
+    cases.c.key == bindparam("key")
+)
 
 
 @dataclass
@@ -27,10 +29,12 @@ class CaseCode:
     head: str | None
     repository_path: str | None
     diff: str | None
+    names_only: bool
+    """Whether to leave out the hunks' lines, which is several times quicker."""
 
     @cached_property
     def files(self) -> dict[str, FileDiff]:
-        return _changed_files(self.diff or "")
+        return _changed_files(self.diff or "", self.names_only)
 
     @cached_property
     def repository(self) -> Repository | None:
@@ -45,11 +49,11 @@ class CaseCode:
         return known.get(resolve_path(cited, known) or "")
 
 
-def load_case_code(connection: Connection, case_key: str) -> CaseCode:
+def load_case_code(connection: Connection, case_key: str, *, names_only: bool = False) -> CaseCode:
     row = connection.execute(_CASE, {"key": case_key}).first()
     if row is None:
         raise UserError("There is no such case.")
-    return CaseCode(*row)
+    return CaseCode(**row._asdict(), names_only=names_only)
 
 
 def stored_files(
@@ -65,10 +69,10 @@ def split_lines(text: str) -> list[str]:
     return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
 
 
-@lru_cache(maxsize=64)
-def _changed_files(diff: str) -> dict[str, FileDiff]:
+@lru_cache(maxsize=32)
+def _changed_files(diff: str, names_only: bool) -> dict[str, FileDiff]:
     try:
-        files = parse_diff(diff)
+        files = parse_diff(diff, names_only=names_only)
     except UserError:
         # An imported diff may be a mere excerpt. It is then shown as it is, without line numbers.
         return {}

@@ -28,7 +28,7 @@ Locator = Callable[[str | None, int | None, int | None, str], Place | None]
 
 
 def places_in_case(connection: Connection, case_key: str) -> Locator:
-    return partial(locate, load_case_code(connection, case_key))
+    return partial(locate, load_case_code(connection, case_key, names_only=True))
 
 
 def locate(code: CaseCode, path: str | None, line: int | None, end_line: int | None, side: str) -> Place | None:
