@@ -8,13 +8,17 @@ from reviewbench.web.look import dress_page
 from reviewbench.web.visit import require
 
 RATING = {"rate": "Rate", "match": "Match", "resolve": "Resolve", "blinding": "Blinding check"}
+SCORING = {"score": "Score reviews"}
 LEADING = {"progress": "Progress", "upload": "Upload", "agreement": "Agreement"}
 BY_ARM = {"results": "Results", "coverage": "Coverage", "export": "Export"}
 
 
 def navigate() -> None:
     dress_page()
-    titles = LEADING | BY_ARM | RATING if require().person.role == Role.LEAD else RATING
+    visit = require()
+    protocol = visit.study.protocol
+    titles = LEADING | BY_ARM if visit.person.role == Role.LEAD else {}
+    titles |= (RATING if protocol.rates_claims else {}) | (SCORING if protocol.rubric else {})
     pages = [st.Page(bundled("pages") / f"{name}.py", title=title) for name, title in titles.items()]
     # The default page has no address of its own, so a hidden one takes that place and forwards.
     home = st.Page(lambda: st.switch_page(pages[0]), title="ReviewBench", default=True, visibility="hidden")

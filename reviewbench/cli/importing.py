@@ -71,6 +71,24 @@ def import_(
 
 @click.command()
 @study_argument
+@click.argument("earlier", type=PATH)
+def reuse(folder: Path, earlier: Path) -> None:
+    """Reuse an EARLIER study's concerns and verdicts on the same cases.
+
+    Then only new claims need rating, and old ones only matching. Do it before `dedup`. A study with no cases takes
+    the earlier one's cases and references too.
+    """
+    from reviewbench.intake import reuse
+
+    result = reuse.reuse(open_study(folder), open_study(earlier))
+    for note in result.notes:
+        click.echo(note)
+    taken = f", and took {counted(result.cases, 'case')}" if result.cases else ""
+    click.echo(f"Reused {counted(result.concerns, 'concern')}{taken}. Next: reviewbench status {folder}")
+
+
+@click.command()
+@study_argument
 def dedup(folder: Path) -> None:
     """Give new findings neutral wording, and propose concerns within each case."""
     if run_dedup(open_study(folder)):
@@ -92,4 +110,4 @@ def run_dedup(study: "Study") -> bool:
     return True
 
 
-COMMANDS = [import_, dedup]
+COMMANDS = [import_, reuse, dedup]

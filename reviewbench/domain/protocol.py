@@ -86,6 +86,14 @@ class Protocol(Settings):
             raise ValueError("two arms have names that differ only in letter case or spaces")
         return arms
 
+    @property
+    def rates_claims(self) -> bool:
+        if self.rubric is None:
+            return True
+        if self.rubric.rate_claims is not None:
+            return self.rubric.rate_claims
+        return not self.arms or not all(getattr(arm, "prose", False) for arm in self.arms.values())
+
     def stated(self) -> dict[str, Any]:
         """What differs from the defaults, so that neither a comment nor a later release's new key is a change."""
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -8,6 +8,9 @@ from reviewbench.domain.fields import Amount, AnyCase, Document, FilePath, Flag,
 from reviewbench.domain.hashing import digest
 from reviewbench.domain.vocabulary import Category, CostBasis, Origin, Round, RunStatus, Severity, Side, Split, Verdict
 
+NO_ARM = "(earlier study)"
+"""Fills the arm column of a reused wording."""
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -120,6 +123,8 @@ class Finding(Located):
     """The finding from which a rater split this claim."""
     retired: Flag = False
     """It was split into parts, which count in its place."""
+    reused: Flag = False
+    """A wording from an earlier study. It belongs to no arm or run of this one."""
 
 
 class Match(Record):
@@ -142,6 +147,8 @@ class Rating(Record):
     after_matching: Flag = False
     not_blind: Flag = False
     """The card plainly came from an arm that was added late."""
+    reused: Flag = False
+    """It was given in an earlier study of the same case."""
 
 
 class SourceFile(Record):

@@ -11,7 +11,7 @@ from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import Amount, Text
 from reviewbench.domain.protocol import Protocol
 from reviewbench.domain.vocabulary import Action, Category, EventKind, Origin, Round, Severity, Verdict, rating_slot
-from reviewbench.rating import calibration
+from reviewbench.rating import calibration, scoring
 from reviewbench.rating.cards import needs_evidence
 from reviewbench.rating.decoys import has_decoys
 from reviewbench.rating.people import Person
@@ -23,14 +23,14 @@ from reviewbench.store.events import has_seen_arms, log_event
 from reviewbench.store.exposure import Exposure, exposures_on
 from reviewbench.store.rows import AnyRow, Values, insert_rows
 from reviewbench.store.standings import settle_concerns
-from reviewbench.store.tables import events, findings, ratings
+from reviewbench.store.tables import events, findings, ratings, rubric_scores
 
 Token = Annotated[str, Field(pattern=r"^[\w.-]{1,100}$")]
 
 _SEEN_BEFORE = (
     select(ratings.c.id)
     .where(ratings.c.submission == bindparam("id"))
-    .union_all(select(events.c.id).where(events.c.submission == bindparam("id")))
+    .union_all(*(select(table.c.id).where(table.c.submission == bindparam("id")) for table in (events, rubric_scores)))
 )
 _FINDING = select(*findings.c["id", "name", "case_id", "concern_id", "late"]).where(findings.c.key == bindparam("key"))
 _MY_LATEST = select(*ratings.c["id", "submission", "action", "round", "seconds"]).where(
@@ -48,6 +48,8 @@ class Answer(BaseModel):
     origin: Origin | None = None
     evidence: Text = ""
     """For a skip or a flag, the reason."""
+    scores: dict[str, int] = {}
+    """For a whole review, by criterion."""
     seconds: Amount | None = None
     replaces: Token | None = None
     """The id of the answer that this one edits or undoes."""
@@ -100,7 +102,16 @@ def _save(connection: Connection, protocol: Protocol, person: Person, tickets: T
         return
     if answer.ticket.startswith(calibration.TICKET_PREFIX):
         calibration.record_practice(connection, protocol, person, answer.id, answer.ticket, answer.verdict)
-        return
+    elif answer.ticket.startswith(scoring.TICKET_PREFIX):
+        given = answer.model_dump(include={"ticket", "scores", "seconds"})
+        scoring.record_scores(connection, tickets.secret, person, submission=answer.id, **given)
+    else:
+        _save_on_claim(connection, protocol, person, tickets, answer)
+
+
+def _save_on_claim(
+    connection: Connection, protocol: Protocol, person: Person, tickets: Tickets, answer: Answer
+) -> None:
     key, round_ = tickets.read(answer.ticket) or ("", Round.FIRST)
     finding = connection.execute(_FINDING, {"key": key}).first()
     if finding is None:
@@ -127,6 +138,7 @@ def _save(connection: Connection, protocol: Protocol, person: Person, tickets: T
         "seconds": (answer.seconds or 0) + earlier.seconds if earlier and earlier.seconds else answer.seconds,
         "at": time.time(),
         "simulated": False,
+        "reused": False,
         "after_reveal": has_seen_arms(connection, person.name),
         "after_matching": (Exposure.MATCHING, None) in seen and round_ != Round.RESOLUTION,
         "not_blind": finding.late and not (protocol.rating.decoys and has_decoys(connection, finding.case_id)),

@@ -32,7 +32,7 @@ def close_stuck_concerns(study: Study, lead: str | None = None) -> int:
             "verdict": Verdict.UNRESOLVED,
             "at": time.time(),
             "after_reveal": has_seen_arms(connection, lead),
-            **dict.fromkeys(("simulated", "after_matching", "not_blind"), False),
+            **dict.fromkeys(("simulated", "after_matching", "not_blind", "reused"), False),
         }
         rows = [{"finding_id": concern.card_id, "submission": secrets.token_hex(16), **closure} for concern in stuck]
         insert_rows(connection, ratings, rows)

@@ -20,7 +20,7 @@ _PACE_SAMPLE = 30
 _FEWEST_FOR_A_PACE = 3
 _MY_TIMES = (
     select(ratings.c.seconds)
-    .where(ratings.c.person_id == ME, IS_ANSWER, ratings.c.round != Round.CLOSED)
+    .where(ratings.c.person_id == ME, IS_ANSWER, ~ratings.c.reused, ratings.c.round != Round.CLOSED)
     .order_by(ratings.c.id)
 )
 

@@ -41,7 +41,7 @@ def own_history(study: Study, person: Person, request: HistoryRequest) -> Histor
     query = (
         select(ratings, findings.c.case_id)
         .join(findings)
-        .where(ratings.c.person_id == person.id, IS_ANSWER, IS_LIVE, findings.c.blinded)
+        .where(ratings.c.person_id == person.id, IS_ANSWER, ~ratings.c.reused, IS_LIVE, findings.c.blinded)
         .where(ratings.c.round.not_in([Round.CLOSED, Round.RESOLUTION]))
         .order_by(ratings.c.id.desc())
     )

@@ -10,12 +10,17 @@ from reviewbench.domain.phrases import counted
 from reviewbench.domain.vocabulary import PENDING, EventKind, Round, RunStatus, Verdict
 from reviewbench.rating.eligibility import rater_pool, stuck_concerns
 from reviewbench.rating.people import HAS_WORKING_LINK
+from reviewbench.rating.scoring import scores_needed
 from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.current import IS_LIVE, IS_RATING
+from reviewbench.store.current import IS_LIVE, IS_OWN, IS_RATING
 from reviewbench.store.study import Study
 from reviewbench.store.tables import cases, concerns, events, findings, links, people, ratings, runs
 
-_IS_PERSONS_RATING = IS_RATING & (ratings.c.round != Round.CLOSED)
+_IS_PERSONS_RATING = IS_RATING & (ratings.c.round != Round.CLOSED) & ~ratings.c.reused
+_RAISED = select(findings.c.concern_id).where(IS_LIVE, IS_OWN, findings.c.confirmed)
+_NO_CLAIMS = {"verdicts": dict.fromkeys([*Verdict, PENDING], 0)} | dict.fromkeys(
+    ("concerns", "findings_to_deduplicate", "ratings_needed", "tiebreaks_needed", "cases_to_match", "stuck"), 0
+)
 
 
 class PersonProgress(BaseModel):
@@ -44,6 +49,8 @@ class Status(BaseModel):
     """For the concerns as they stand. Disagreements and splits will add some."""
     tiebreaks_needed: int
     cases_to_match: int
+    scores_needed: int
+    """Of whole reviews, on the rubric."""
     stuck: int
     """Concerns that need a rating which nobody invited can give."""
     flagged_cards: int
@@ -56,6 +63,8 @@ def study_status(study: Study) -> Status:
     with study.read() as connection:
         status = _count(connection)
         has_raters = bool(rater_pool(connection))
+        if not stored_protocol(connection).rates_claims:
+            status = status.model_copy(update=_NO_CLAIMS)
     status.next_step, command = _next_step(status, has_raters)
     status.next_command = command and "reviewbench " + command.replace("STUDY", shlex.quote(study.folder.as_posix()))
     return status
@@ -76,7 +85,7 @@ def _count(connection: Connection) -> Status:
     query = select(concerns.c.verdict, concerns.c.round, func.count(), func.sum(concerns.c.wanted))
     verdicts, needed = Counter(dict.fromkeys([*Verdict, PENDING], 0)), Counter[str]()
     for verdict, round_, number, wanted in connection.execute(
-        query.where(concerns.c.card_id.is_not(None)).group_by(concerns.c.verdict, concerns.c.round)
+        query.where(concerns.c.id.in_(_RAISED)).group_by(concerns.c.verdict, concerns.c.round)
     ):
         verdicts[verdict] += number
         needed[round_] += wanted
@@ -86,7 +95,7 @@ def _count(connection: Connection) -> Status:
         cases=count(cases),
         runs=count(runs),
         runs_to_make=count(cases) * len(protocol.arms) * protocol.repetitions - made,
-        findings=count(findings, findings.c.part_of.is_(None)),
+        findings=count(findings, findings.c.part_of.is_(None), IS_OWN),
         findings_to_deduplicate=count(findings, IS_LIVE, ~findings.c.blinded | findings.c.concern_id.is_(None)),
         concerns=verdicts.total(),
         verdicts=verdicts,
@@ -94,6 +103,7 @@ def _count(connection: Connection) -> Status:
         ratings_needed=needed.total(),
         tiebreaks_needed=needed[Round.TIEBREAK],
         cases_to_match=count(cases, cases.c.needs_matching),
+        scores_needed=scores_needed(connection, protocol),
         stuck=len(stuck_concerns(connection)),
         flagged_cards=count(events, events.c.kind == EventKind.CARD_FLAGGED),
         people=everyone,
@@ -147,9 +157,14 @@ def _next_step(status: Status, has_raters: bool) -> tuple[str, str | None]:
             "have the raters settle their ties under Resolve, or close them as unresolved.",
             "invite STUDY NAME",
         ),
-        ((pending or status.cases_to_match) and not has_raters, "Invite your raters.", "invite STUDY NAME"),
+        (
+            (pending or status.cases_to_match or status.scores_needed) and not has_raters,
+            "Invite your raters.",
+            "invite STUDY NAME",
+        ),
         (pending, f"Raters have {counted(status.ratings_needed, 'rating')} to give.", "serve STUDY"),
         (status.cases_to_match, f"Raters have {counted(status.cases_to_match, 'case')} to match.", "serve STUDY"),
+        (status.scores_needed, f"Raters have {counted(status.scores_needed, 'review')} to score.", "serve STUDY"),
     ]
     finished = ("Rating is done. Read the results by arm, which is logged as a reveal.", "report STUDY")
     return next(((step, command) for due, step, command in steps if due), finished)

@@ -22,6 +22,9 @@ IS_ANSWER = IS_LATEST & (ratings.c.action != Action.UNDO)
 IS_LIVE = findings.c.counted & ~findings.c.retired
 """A finding that can enter the figures."""
 
+IS_OWN = findings.c.run_id.is_not(None)
+"""A finding of one of this study's runs, not a wording reused from an earlier study."""
+
 UNIT = case(
     (findings.c.concern_id.is_(None), "f" + cast(findings.c.id, Text)),
     (findings.c.confirmed, "c" + cast(findings.c.concern_id, Text)),

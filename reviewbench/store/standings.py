@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from reviewbench.domain.hashing import digest
 from reviewbench.domain.verdict import Standing, Vote, standing
-from reviewbench.store.current import IS_LIVE, IS_RATING, UNIT, matches_by_unit, reference_counts
+from reviewbench.store.current import IS_LIVE, IS_OWN, IS_RATING, UNIT, matches_by_unit, reference_counts
 from reviewbench.store.rows import AnyRow, rows_where_in, update_rows
 from reviewbench.store.tables import cases, concerns, findings, ratings
 
@@ -19,7 +19,7 @@ _VOTES = (
     .join_from(ratings, findings)
     .where(IS_RATING, findings.c.confirmed, ~findings.c.retired)
 )
-_CANDIDATE_CARDS = select(findings.c.concern_id, findings.c.id, findings.c.name, findings.c.blinded).where(
+_CANDIDATE_CARDS = select(findings.c.concern_id, findings.c.id, findings.c.name, findings.c.blinded, IS_OWN).where(
     IS_LIVE, findings.c.confirmed
 )
 _STORED = select(concerns.c.id, concerns.c.card_id, *concerns.c[*Standing._fields])
@@ -64,7 +64,8 @@ def _settle(
         # Later raters see the wording that earlier ones saw. Otherwise a digest chooses, without regard to arm.
         card = min(members[concern_id], key=lambda row: (row[1] not in rated, digest(row[2])), default=None)
         result = standing(votes[concern_id], raters) if concern_id in votes else unrated
-        if card is None or not card.blinded:
+        # A reused concern is worth more ratings only once an arm of this study has raised it.
+        if card is None or not card.blinded or not any(is_own for *_, is_own in members[concern_id]):
             result = result._replace(wanted=0)
         card_id = card.id if card else None
         if before != [card_id, *result]:

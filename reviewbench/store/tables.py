@@ -177,7 +177,7 @@ ratings = _table(
     *_optional(Text, "verdict", "category", "severity", "origin"),
     *_optional(Double, "seconds"),
     *_required(Double, "at"),
-    *_required(Boolean, "simulated", "after_reveal", "after_matching", "not_blind"),
+    *_required(Boolean, "simulated", "after_reveal", "after_matching", "not_blind", "reused"),
     _link("replaces", "ratings", nullable=True, index=False),
     # Chosen by the sender, so that a rating sent twice is saved once.
     *_required(Text, "submission"),

@@ -13,7 +13,7 @@ from starlette.routing import Route
 from reviewbench.domain import limits
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import explain
-from reviewbench.rating import answers, corrections, deck, history, matching, resolution, todo
+from reviewbench.rating import answers, corrections, deck, history, matching, resolution, scoring, todo
 from reviewbench.rating.code import listing, overview, search
 from reviewbench.rating.people import Person, person_with_link
 from reviewbench.store.group_commit import GroupCommit
@@ -76,6 +76,7 @@ _CALLS: dict[str, Call] = {
     "answers": _shared(answers.Answers, answers.record_answers, changes_results=True),
     "history": _simple(history.HistoryRequest, history.own_history),
     "todo": _simple(Nothing, lambda study, person, _: todo.other_work(study, person)),
+    "reviews": _simple(Nothing, lambda study, person, _: scoring.next_reviews(study, person)),
     "split": _simple(corrections.SplitRequest, corrections.split_card),
     "undo": _simple(matching.Change, corrections.undo_change),
     "step-back": _simple(overview.CaseRequest, corrections.step_back),

@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 import httpx
 
 from reviewbench.domain.vocabulary import Role
-from reviewbench.rating.people import invite
+from reviewbench.rating.people import authenticate, invite
+from reviewbench.web.guard import CSRF_HEADER, cookie_name, csrf_token
 
 
 def find_chromium():
@@ -57,7 +58,9 @@ class Server:
 
     def client(self, name=None, role=Role.RATER):
         """An HTTP client, signed in if given a name."""
-        client = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
+        headers = {}
         if name:
-            client.get(self.link(name, role))
-        return client
+            token = self.link(name, role).rpartition("/")[2]
+            csrf = csrf_token(self.study, authenticate(self.study, token))
+            headers = {"cookie": f"{cookie_name(self.study)}={token}", CSRF_HEADER: csrf}
+        return httpx.Client(base_url=self.url, headers=headers, trust_env=False, timeout=60)

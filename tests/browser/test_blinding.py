@@ -15,7 +15,7 @@ from tests.support import ROOT, S, U
 
 NEVER = [*ARMS, "secret-id-", "secret-severity", "pull/4242"]
 NOR_IN_DATA = re.compile(rb'"(arm|run|run_id|repetition|finding|finding_id|concern_id|published)"')
-RATERS_PAGES = {"rate", "match", "resolve", "blinding"}
+RATERS_PAGES = {"rate", "match", "resolve", "blinding", "score"}
 LEAD_PAGES = sorted({path.stem for path in (ROOT / "pages").glob("*.py")} - RATERS_PAGES)
 DOWNLOADS = ["/download/sanitized.zip", "/download/report.html", *(route.path for route in downloads.ROUTES)]
 
@@ -47,7 +47,7 @@ class Recorder:
 
 @pytest.fixture
 def study(make_study, add_tables, tmp_path):
-    study = two_arm_study(make_study, add_tables, tmp_path / "repo")
+    study = two_arm_study(make_study, add_tables, tmp_path / "repo", '[rubric.criteria]\naccuracy = "Is it right?"')
     deduplicate(study)
     return study
 
@@ -83,6 +83,10 @@ def test_no_screen_or_route_tells_a_rater_an_arm_or_a_vote(study, serve, new_pag
     match_case(page)
     go_to(page, "Blinding check")
     page.get_by_role("button", name="Same reviewer").click()
+    go_to(page, "Score reviews")
+    for left in ("2 reviews", "1 review"):
+        expect(page.get_by_text(f"Up to {left} left")).to_be_visible()
+        press(page, "4")
     go_to(page, "Resolve")
     expect(page.get_by_text("1 disagreement to resolve")).to_be_visible()
     assert not recorder.holding("marker-123", "rater-other")

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 from reviewbench.domain import limits
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.hashing import digest
-from reviewbench.domain.records import Finding, wording_key
+from reviewbench.domain.records import NO_ARM, Finding, wording_key
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.loading.context import Loading, refuse_changes
 from reviewbench.intake.loading.runs import RunLoader
@@ -19,9 +19,10 @@ from reviewbench.store.tables import cases, findings, ratings, runs
 _IDENTITY = ("case", "arm", "repetition", "text", "path", "line", "end_line", "side", "published")
 _identity = attrgetter(*_IDENTITY)
 _STORED = (
-    select(findings.c.name, findings.c.id, cases.c.name.label("case"), runs.c.arm, runs.c.repetition)
+    select(findings.c.name, findings.c.id, cases.c.name.label("case"))
+    .add_columns(func.coalesce(runs.c.arm, NO_ARM), func.coalesce(runs.c.repetition, 1))
     .add_columns(*findings.c[*_IDENTITY[3:]])
-    .join_from(findings, runs)
+    .outerjoin_from(findings, runs)
     .join(cases, cases.c.id == findings.c.case_id)
 )
 
@@ -43,7 +44,7 @@ def load_findings(loading: Loading, records: list[Finding], run_loader: RunLoade
     case_ids = {loading.case_ids[record.case] for record in fresh.values()}
     _refuse_crowded_cases(loading, list(fresh.values()), case_ids)
     early_arms = _arms_on_rated_cases(loading, case_ids)
-    rows = [_row(name, record, run_loader.run_of(record), early_arms) for name, record in fresh.items()]
+    rows = [_row(name, record, _run_of(loading, run_loader, record), early_arms) for name, record in fresh.items()]
     ids = dict(zip(fresh, insert_rows(loading.connection, findings, rows), strict=True))
     loading.added["findings"] += len(rows)
     return [ids[name] if name in ids else stored[name].id for name in names]
@@ -76,9 +77,15 @@ def _refuse_crowded_cases(loading: Loading, records: list[Finding], case_ids: se
             )
 
 
+def _run_of(loading: Loading, run_loader: RunLoader, record: Finding) -> Values:
+    if record.reused:
+        return {"id": None, "case_id": loading.case_ids[record.case], "status": None}
+    return run_loader.run_of(record)
+
+
 def _arms_on_rated_cases(loading: Loading, case_ids: set[int]) -> dict[int, set[str]]:
     """On each case that has a rating, the arms whose findings came before it. Any other arm is late there."""
-    query = select(findings.c.case_id).join_from(ratings, findings).distinct()
+    query = select(findings.c.case_id).join_from(ratings, findings).where(~ratings.c.reused).distinct()
     rated = rows_where_in(loading.connection, query, findings.c.case_id, case_ids)
     arms: dict[int, set[str]] = {row.case_id: set() for row in rated}
     early = select(findings.c.case_id, runs.c.arm).join_from(findings, runs).where(~findings.c.late).distinct()
@@ -88,7 +95,7 @@ def _arms_on_rated_cases(loading: Loading, case_ids: set[int]) -> dict[int, set[
 
 
 def _row(name: str, record: Finding, run: Values, early_arms: dict[int, set[str]]) -> Values:
-    is_late = run["case_id"] in early_arms and record.arm not in early_arms[run["case_id"]]
+    is_late = not record.reused and run["case_id"] in early_arms and record.arm not in early_arms[run["case_id"]]
     neutral_text = record.neutral_text
     return {
         "name": name,

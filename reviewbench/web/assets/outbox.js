@@ -73,7 +73,7 @@ export function outbox(root, { position = () => ({}), onReceipt = () => {} } = {
     const notices = entries("refused/").map(({ name, answer, claim, reason }) =>
       box(
         "notice trouble",
-        h("p", {}, h("b", {}, `Not saved: ${answer.verdict ?? answer.action}. `), reason),
+        h("p", {}, h("b", {}, `Not saved: ${answer.verdict ?? answer.action ?? "scores"}. `), reason),
         h("p", { className: "one-line muted" }, claim),
         answer.evidence && h("p", {}, `Your note: ${answer.evidence}`),
         button("Dismiss", dismiss(name)),

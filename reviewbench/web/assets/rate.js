@@ -145,6 +145,7 @@ function whatNext(todo, othersHoldCards) {
   const links = [
     todo.cases_to_match && pageLink("match", `Match ${counted(todo.cases_to_match, "case")}`),
     todo.disagreements && pageLink("resolve", `Resolve ${counted(todo.disagreements, "disagreement")}`),
+    todo.reviews && pageLink("score", `Score ${counted(todo.reviews, "review")}`),
     todo.blinding_pairs && pageLink("blinding", `Guess ${counted(todo.blinding_pairs, "pair")} for the blinding check`),
   ].filter(Boolean);
   const explanation = othersHoldCards ? "The remaining cards are with other raters." : "Thank you.";

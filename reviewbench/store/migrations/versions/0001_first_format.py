@@ -338,6 +338,7 @@ def upgrade() -> None:
         sa.Column("after_reveal", sa.Boolean(), nullable=False),
         sa.Column("after_matching", sa.Boolean(), nullable=False),
         sa.Column("not_blind", sa.Boolean(), nullable=False),
+        sa.Column("reused", sa.Boolean(), nullable=False),
         sa.Column("replaces", sa.Integer()),
         sa.Column("submission", sa.Text(), nullable=False),
         sa.Column("evidence", sa.Text()),

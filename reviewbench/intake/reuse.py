@@ -1,0 +1,121 @@
+"""Brings an earlier study's confirmed concerns and their ratings into a follow-up on the same frozen cases."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple, TypeVar
+
+from sqlalchemy import Connection, select
+
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.hashing import digest
+from reviewbench.domain.phrases import counted
+from reviewbench.domain.records import NO_ARM, Case, Finding, Match, Rating, Record, Reference, SourceFile, columns_of
+from reviewbench.domain.vocabulary import PENDING, EventKind, Round
+from reviewbench.intake.batch import Batch
+from reviewbench.intake.loading.load import load_batch
+from reviewbench.store.current import IS_LIVE, IS_RATING, matches_by_unit
+from reviewbench.store.events import log_event
+from reviewbench.store.rows import AnyRow
+from reviewbench.store.study import Study
+from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, source_files
+
+_FROZEN = ("diff", "base", "head", "context", "contract", "policy")
+
+R = TypeVar("R", bound=Record)
+Known = dict[str, set[tuple[str, str]]]
+"""By case, the id and text of each reference."""
+
+
+class Reused(NamedTuple):
+    cases: int
+    concerns: int
+    notes: list[str]
+
+
+def reuse(study: Study, earlier: Study) -> Reused:
+    """A study with no cases takes the earlier one's too. Nothing of the earlier arms or runs comes along."""
+    if study.key == earlier.key:
+        raise UserError(f"{earlier.folder} is this same study, or a copy of it. Start the follow-up with `init`.")
+    with earlier.read() as connection:
+        offered = _read(connection, str(earlier.folder))
+    with study.write() as connection:
+        own = {row.name: row for row in connection.execute(select(cases))}
+        batch = _for_these_cases(connection, offered, own) if own else offered
+        added = load_batch(connection, batch)
+        if added:
+            log_event(connection, EventKind.REUSE, concerns=added["concerns"])
+    return Reused(added["cases"], added["concerns"], batch.notes)
+
+
+def _record(kind: type[R], row: AnyRow, source: str, **given: Any) -> R:
+    stored = {name: getattr(row, name) for name in columns_of(kind) if name in row._fields}
+    return kind(source=source, **stored | given)
+
+
+def _read(connection: Connection, source: str) -> Batch:
+    batch, case_rows = Batch(), connection.execute(select(cases)).all()
+    case_name = {row.id: row.name for row in case_rows}
+    batch.cases = [_record(Case, row, source, case=row.name) for row in case_rows]
+    batch.repositories = {row.name: row.repository for row in case_rows if row.repository}
+    for row in connection.execute(select(source_files)):
+        batch.source_files.append(_record(SourceFile, row, source, case=case_name[row.case_id]))
+    reference_name = {}
+    for row in connection.execute(select(references)):
+        reference_name[row.id] = row.name
+        batch.references.append(_record(Reference, row, source, case=case_name[row.case_id], reference=row.name))
+
+    query = select(findings, concerns.c.name.label("concern")).join(concerns).where(concerns.c.verdict != PENDING)
+    matched, names = matches_by_unit(connection), {}
+    for row in connection.execute(query.where(IS_LIVE, findings.c.confirmed).order_by(findings.c.id)):
+        # Identical wordings were rated as one, and are reused as one.
+        case, text = case_name[row.case_id], row.neutral_text or row.text
+        names[row.id] = name = f"reused-{digest(case, row.concern, row.wording or row.name)}"
+        place = {field: getattr(row, field) for field in ("path", "line", "end_line", "side")}
+        words = {"text": text, "neutral_text": row.neutral_text, "concern": f"reused-{digest(row.concern)}"}
+        batch.findings.append(
+            Finding(source=source, case=case, arm=NO_ARM, finding=name, reused=True, **words, **place)
+        )
+        if (found := matched.get(f"c{row.concern_id}")) is not None:
+            batch.matches += [Match(finding=name, reference=reference_name.get(each)) for each in found or [0]]
+
+    given = select(ratings, people.c.name.label("rater")).join(people).where(IS_RATING)
+    by_slot = {
+        (names[row.finding_id], row.rater, row.round == Round.RESOLUTION): row
+        for row in connection.execute(given.where(ratings.c.round.not_in([Round.CLOSED, Round.DECOY])))
+        if row.finding_id in names
+    }
+    batch.ratings = [_record(Rating, row, source, finding=slot[0], reused=True) for slot, row in by_slot.items()]
+    return batch
+
+
+def _for_these_cases(connection: Connection, offered: Batch, own: dict[str, AnyRow]) -> Batch:
+    """Only where the change is the same, and before deduplication, which is when new findings join old concerns."""
+    shared = [case for case in offered.cases if case.case in own]
+    if not shared:
+        raise UserError("The two studies have no case id in common.")
+    query = select(findings.c.case_id).where(findings.c.run_id.is_not(None), findings.c.concern_id.is_not(None))
+    grouped = set(connection.scalars(query.distinct()))
+    changed = {case.case for case in shared if any(getattr(case, n) != getattr(own[case.case], n) for n in _FROZEN)}
+    too_late = {case.case for case in shared if own[case.case].id in grouped} - changed
+    usable = {case.case for case in shared} - changed - too_late
+
+    ours: Known = defaultdict(set)
+    theirs: Known = defaultdict(set)
+    for case, name, text in connection.execute(select(cases.c.name, references.c.name, references.c.text).join(cases)):
+        ours[case].add((name, text))
+    for reference in offered.references:
+        theirs[reference.case].add((reference.reference, reference.text))
+
+    kept = [finding for finding in offered.findings if finding.case in usable]
+    names = {finding.finding for finding in kept}
+    checked = {finding.finding for finding in kept if ours[finding.case] == theirs[finding.case]}
+    left_out = {"whose frozen change or context differs": changed, "whose findings are already in concerns": too_late}
+    return Batch(
+        findings=kept,
+        ratings=[rating for rating in offered.ratings if rating.finding in names],
+        matches=[match for match in offered.matches if match.finding in checked],
+        notes=[
+            f"Left out {counted(len(some), 'case')} {why}, such as {min(some)}."
+            for why, some in left_out.items()
+            if some
+        ],
+    )

@@ -1,0 +1,76 @@
+// Scores one whole review on the rubric: a digit for each criterion, in turn.
+import { call } from "./api.js";
+import { activeClock } from "./clock.js";
+import { box, button, counted, fill, h, message, muted, prose } from "./dom.js";
+import { every, shortcuts } from "./events.js";
+import { outbox } from "./outbox.js";
+import { titled } from "./verdict-form.js";
+
+const LOW = 4;
+
+export function start(root, { criteria, scale }) {
+  const clock = activeClock(root);
+  const mail = outbox(root, { onReceipt: () => cards.length < LOW && refill() });
+  const [tally, reading, documents] = [h("b"), box("reading"), box("viewer documents")];
+  const steps = Array.from({ length: scale }, (_, index) => index + 1);
+  const scored = [];
+  let cards = [];
+  let scores = new Map();
+  let left = 0;
+  const undo = button("Undo", goBack, { key: "Z", className: "quiet" });
+  fill(root, box("side", box("line", tally, mail.status), mail.refusals, reading, box("tools", undo)), documents).classList.add("empty");
+
+  const current = () => criteria.find(([name]) => !scores.has(name))?.[0];
+
+  async function refill() {
+    const reply = await call("reviews").catch((error) => void (cards.length || fill(reading, message("No reviews can be fetched", error.message))));
+    if (!reply) return;
+    const [shown] = cards;
+    const taken = new Set([shown, ...scored, ...mail.waiting()].map((card) => card?.ticket));
+    cards = [shown, ...reply.cards.filter((card) => !taken.has(card.ticket))].filter(Boolean);
+    left = reply.left;
+    if (!shown) present();
+  }
+
+  function choose(name, score) {
+    scores.set(name, score);
+    if (current()) return draw();
+    mail.add({ ticket: cards[0].ticket, scores: Object.fromEntries(scores), seconds: clock.lap() }, cards[0].review);
+    scored.push(cards.shift());
+    left -= 1;
+    present();
+  }
+
+  function goBack() {
+    if (scores.size) return scores.delete([...scores.keys()].at(-1)), draw();
+    if (!scored.length) return;
+    cards.unshift(scored.pop());
+    left += 1;
+    present();
+  }
+
+  function present() {
+    const [card] = cards;
+    scores = new Map();
+    clock.lap();
+    root.classList.toggle("empty", !card);
+    fill(tally, card && `Up to ${counted(Math.max(left, 1), "review")} left`);
+    if (!card) return fill(reading, message("No reviews to score right now", h("p", {}, "Thank you.")));
+    const section = (title, text, properties) => text && h("section", { tabIndex: 0, "aria-label": title }, h("h3", {}, title), h("div", { className: "prose", ...properties }, prose(text)));
+    const answers = [section("Review to score", card.review || "The reviewer reported nothing.", { "data-testid": "review" }), section("Gold review", card.gold_review)];
+    fill(documents, section(card.title || "What was asked", card.prompt), box("answers", answers));
+    draw();
+  }
+
+  function draw() {
+    const option = (name) => (score) =>
+      button(String(score), () => choose(name, score), { "aria-pressed": scores.get(name) === score, "aria-label": `${name} ${score}` });
+    const row = ([name, question]) =>
+      box(`criterion ${name === current() ? "current" : ""}`, h("b", {}, name === current() && "▶ ", titled(name)), muted(question), box("options", steps.map(option(name))));
+    fill(reading, muted(`Press a digit for each: 1 is worst, and ${scale} is best. The last one saves.`), criteria.map(row));
+  }
+
+  shortcuts(root, () => ({ z: goBack, ...(cards.length && Object.fromEntries(steps.map((score) => [score, () => choose(current(), score)]))) }));
+  every(root, 5000, () => cards.length || document.hidden || refill());
+  mail.flush().then(refill);
+}
