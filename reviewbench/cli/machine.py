@@ -1,5 +1,110 @@
-"""Commands that ask a model for help, and quick scores that need no raters."""
+"""Commands that ask a model for help. They print counts, and nothing by arm, so they are no reveal."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
-COMMANDS: list[click.Command] = []
+from reviewbench.cli.collect import _INTERRUPTED, _on_interruption, _printable, _say
+from reviewbench.cli.options import open_study, study_argument
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.phrases import counted
+
+if TYPE_CHECKING:
+    from reviewbench.machine.asking import Outcome
+    from reviewbench.machine.questions import Inquiry
+
+
+def _asking_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option(
+            "--cap", type=click.FloatRange(0), metavar="USD", help="Stop before all machine help costs more than this."
+        ),
+        click.option("--jobs", "-j", type=click.IntRange(1, 64), default=1, help="Calls at once."),
+        click.option("--dry-run", is_flag=True, help="Show how many calls would go where, at what cost. Send nothing."),
+        study_argument,
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@_asking_options
+def assist(folder: Path, **options: Any) -> None:
+    """Have a model propose merges and reference matches, and restate claims. People still confirm."""
+    from reviewbench.domain.machine import Task
+    from reviewbench.machine.assisting import plan_assistance
+    from reviewbench.machine.restating import apply_restatements
+
+    inquiry = plan_assistance(open_study(folder))
+    if (outcome := _ask(inquiry, **options)) is None:
+        return
+    restated = apply_restatements(inquiry) if Task.RESTATE in inquiry.settings.tasks else 0
+    if outcome.answered or restated:
+        _say(
+            f"Findings proposed for a merge: {outcome.affected[Task.MERGE]:,}. "
+            f"Suggested for a reference: {outcome.affected[Task.REFERENCES]:,}. Restated: {restated:,}."
+        )
+    _conclude(inquiry, outcome, f"reviewbench assist {folder}")
+
+
+@click.command()
+@_asking_options
+def judge(folder: Path, **options: Any) -> None:
+    """Have a model rate the blind cards, and the rubric. The report audits it; it decides nothing."""
+    from reviewbench.machine.judging import plan_judging
+
+    inquiry = plan_judging(open_study(folder))
+    if outcome := _ask(inquiry, **options):
+        _conclude(inquiry, outcome, f"reviewbench judge {folder}")
+
+
+def _ask(inquiry: "Inquiry", *, dry_run: bool, jobs: int, cap: float | None) -> "Outcome | None":
+    """None for a dry run."""
+    from reviewbench.machine.asking import Asker, Outcome
+    from reviewbench.machine.preview import preview
+
+    asker = Asker(inquiry, jobs=jobs, cap=cap)
+    if dry_run:
+        for line in preview(inquiry):
+            _say(line)
+        try:
+            asker.check()
+        except UserError as error:
+            _say(f"Not ready. {error}")
+        _say("Nothing was sent or recorded.")
+        return None
+    if not inquiry.questions:
+        _say("Nothing to ask: the model has answered all that it may help with.")
+        return Outcome()
+    progress = click.progressbar(length=len(inquiry.questions), label="Asking", show_pos=True, file=sys.stderr)
+    with _on_interruption(asker.interrupt), progress as bar:
+        return asker.run(bar.update)
+
+
+def _conclude(inquiry: "Inquiry", outcome: "Outcome", command: str) -> None:
+    from reviewbench.domain.failures import Stop
+
+    if outcome.answered or outcome.failures:
+        cost = f"${outcome.cost_usd:,.4f}"
+        if outcome.unpriced:
+            cost = f"at least {cost}" if outcome.cost_usd else "unknown"
+        causes = ", ".join(f"{number:,} {cause}" for cause, number in outcome.failures.most_common())
+        _say(f"Answers: {outcome.answered.total():,}. Failures: {causes or 0}. Cost: {cost}.")
+    left = len(inquiry.questions) - outcome.answered.total()
+    resume = f"{counted(left, 'question')} left. To go on: {command}"
+    if outcome.stop and outcome.stop.cause == Stop.INTERRUPTED:
+        _say(f"Interrupted, with {resume}")
+        sys.exit(_INTERRUPTED)
+    if outcome.stop:
+        reason = f"{outcome.stop.cause.replace('_', ' ')}): {str(outcome.stop).rstrip('.')}"
+        raise UserError(_printable(f"Stopped ({reason}. {resume}"))
+    if left and not outcome.answered:
+        raise UserError(f"No call gave an answer. {resume}")
+    if left:
+        _say(resume)
+
+
+COMMANDS = [assist, judge]

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection, select
 
 from reviewbench.concerns.links import mask_links
 from reviewbench.concerns.names import CaseCode, Names, names_for
 from reviewbench.concerns.neutral import neutral_text
+from reviewbench.domain.records import wording_key
 from reviewbench.store.amendments import stored_protocol
+from reviewbench.store.rows import Values
 from reviewbench.store.tables import cases, findings, runs, source_files
 
 
@@ -34,6 +37,13 @@ def blind_texts(connection: Connection, case_id: int, texts: Sequence[str], *, p
     blinder = case_blinder(read_names(connection), lambda: read_code(connection, case_id), list(paths), url)
     blind = blinder.neutral if plain else blinder.masked
     return [blind(text) if text.strip() else text for text in texts]
+
+
+def worded(finding: Any, neutral: str, restated_from: str | None) -> Values:
+    """A finding's columns for these words. Claims that a model restated alike stay apart, so that each is checked."""
+    words = f"{neutral} {restated_from or ''}"
+    wording = wording_key(words, finding.path, finding.line, finding.end_line, finding.side)
+    return {"neutral_text": neutral, "restated_from": restated_from, "wording": wording}
 
 
 def case_blinder(names: Names, read: Callable[[], str], paths: Sequence[str | None], url: str | None) -> Blinder:

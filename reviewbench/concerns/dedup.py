@@ -1,6 +1,6 @@
 """Gives new findings their neutral wording and their places in concerns."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from reviewbench.concerns.blinding import Blinder, case_blinder, read_code, read_names
+from reviewbench.concerns.blinding import Blinder, case_blinder, read_code, read_names, worded
 from reviewbench.concerns.learning import learn_threshold, read_matched_cases
 from reviewbench.concerns.names import Names
-from reviewbench.concerns.proposals import Wording, propose
+from reviewbench.concerns.proposals import THRESHOLD, Wording, propose
 from reviewbench.concerns.similarity import Claim
-from reviewbench.domain.records import wording_key
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.current import IS_LIVE
@@ -49,6 +48,8 @@ class _Finding(NamedTuple):
     blinded: bool
     wording: str
     neutral_text: str
+    restated_from: str | None
+    part_of: str | None
     path: str | None
     line: int | None
     end_line: int | None
@@ -77,7 +78,8 @@ def deduplicate(study: Study, actor: str | None = None) -> DedupResult:
         matched_cases = read_matched_cases(connection)
         query = select(findings.c.case_id, func.count()).where(_NEEDS_WORK).group_by(findings.c.case_id)
         waiting = dict(connection.execute(query).all())
-    threshold = learn_threshold(matched_cases) if waiting else 0
+    threshold = learn_threshold(matched_cases) if waiting else THRESHOLD
+    waiting = _cases_that_may_name_an_arm(study) | waiting
 
     handled = proposed = 0
     for case_ids in _batches(waiting):
@@ -93,6 +95,16 @@ def deduplicate(study: Study, actor: str | None = None) -> DedupResult:
     with study.read() as connection:
         total = connection.scalar(select(func.count(findings.c.concern_id.distinct())).where(IS_LIVE))
     return DedupResult(handled, total or 0, proposed)
+
+
+def _cases_that_may_name_an_arm(study: Study) -> dict[int, int]:
+    """An arm that was added after a text was blinded has yet to be masked in it."""
+    with study.read() as connection:
+        names = read_names(connection)
+        query = select(*findings.c["case_id", "neutral_text", "restated_from"]).where(findings.c.blinded)
+        rows = connection.execute(query).all()
+    suspects = {case_id for case_id, text, earlier in rows if names.may_be_in(f"{text} {earlier or ''}")}
+    return dict(Counter(row[0] for row in rows if row[0] in suspects))
 
 
 def _batches(sizes: dict[int, int]) -> Iterator[set[int]]:
@@ -129,8 +141,11 @@ def _plan_cases(study: Study, case_ids: Collection[int], threshold: float) -> tu
     for case_id, rows in by_case.items():
         blinder = case_blinder(names, partial(_read_code, study, case_id), [row.path for row in rows], urls[case_id])
         plan = _Plan(rows)
-        blinded = [row if row.blinded else _blind(row, texts[row.id], blinder, plan) for row in rows]
-        _plan_places([row for row in blinded if row.is_live], threshold, plan)
+        blinded = [
+            _mask_again(row, blinder, plan) if row.blinded else _blind(row, texts[row.id], blinder, plan)
+            for row in rows
+        ]
+        _plan_places(_follow_restatements([row for row in blinded if row.is_live], plan), threshold, plan)
         if plan.texts or plan.joins or plan.new_concerns:
             plans[case_id] = plan
     return names, plans
@@ -144,9 +159,34 @@ def _read_code(study: Study, case_id: int) -> str:
 def _blind(finding: _Finding, text: str, blinder: Blinder, plan: _Plan) -> _Finding:
     imported = finding.neutral_text or ""
     neutral = blinder.masked(imported, in_claim=True) if imported.strip() else blinder.neutral(text)
-    wording = wording_key(neutral, finding.path, finding.line, finding.end_line, finding.side)
-    plan.texts[finding.id] = {"neutral_text": neutral, "wording": wording, "blinded": True}
-    return finding._replace(neutral_text=neutral, wording=wording)
+    earlier = finding.restated_from and blinder.masked(finding.restated_from, in_claim=True)
+    return _reword(finding, neutral, earlier, plan)
+
+
+def _mask_again(finding: _Finding, blinder: Blinder, plan: _Plan) -> _Finding:
+    neutral, earlier = finding.neutral_text, finding.restated_from
+    if not blinder.names.may_be_in(f"{neutral} {earlier or ''}"):
+        return finding
+    masked = blinder.masked(neutral), earlier and blinder.masked(earlier)
+    return finding if masked == (neutral, earlier) else _reword(finding, *masked, plan)
+
+
+def _follow_restatements(rows: list[_Finding], plan: _Plan) -> list[_Finding]:
+    """A new twin of a claim that a model has restated is restated in the same words."""
+    restated = {
+        worded(row, row.restated_from, None)["wording"]: row for row in rows if row.restated_from and not row.part_of
+    }
+    return [
+        _reword(row, twin.neutral_text, twin.restated_from, plan)
+        if row.concern_id is None and (twin := restated.get(row.wording))
+        else row
+        for row in rows
+    ]
+
+
+def _reword(finding: _Finding, neutral: str, restated_from: str | None, plan: _Plan) -> _Finding:
+    plan.texts[finding.id] = worded(finding, neutral, restated_from) | {"blinded": True}
+    return finding._replace(**plan.texts[finding.id])
 
 
 def _plan_places(rows: list[_Finding], threshold: float, plan: _Plan) -> None:

@@ -81,8 +81,11 @@ class Names:
         found = self._signature.search(paragraph, max(0, len(paragraph) - 120))
         return paragraph[: found.start()].rstrip() if found else paragraph
 
+    def may_be_in(self, text: str) -> bool:
+        return _holds_any(text, self._maskable_clues)
+
     def mask(self, text: str, code: CaseCode) -> str:
-        if not _holds_any(text, self._maskable_clues):
+        if not self.may_be_in(text):
             return text
         masked = self._mention.sub(lambda found: self._replacement(found, code), text)
         return re.sub(r"\[name\](?:[ /:_-]\[name\])+", MASK, masked)
