@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from reviewbench.cli import collect, importing, machine, people, planning, results, serving, setup
+from reviewbench.cli import collect, importing, machine, people, planning, results, serving, setup, smoke
 from reviewbench.domain.errors import UserError
 
 
@@ -35,7 +35,7 @@ def commands() -> None:
     """
 
 
-for module in (setup, collect, importing, serving, people, results, planning, machine):
+for module in (setup, collect, importing, serving, people, results, smoke, planning, machine):
     for command in module.COMMANDS:
         commands.add_command(command)
 

@@ -13,6 +13,7 @@ from reviewbench.domain.adoption import AdoptionRule
 from reviewbench.domain.arms import Arm, Collection
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import AnyCase, Name, explain
+from reviewbench.domain.looks import Looks
 from reviewbench.domain.machine import MachineSettings
 from reviewbench.domain.phrases import excerpt
 from reviewbench.domain.rubric import Rubric
@@ -72,6 +73,8 @@ class Protocol(Settings):
     """What raters see and must give."""
     adoption: AdoptionRule | None = None
     """The rule that decides. Without one, the report describes and does not decide."""
+    looks: Looks | None = None
+    """Interim looks, at which the study may stop early."""
     rubric: Rubric | None = None
     """Has raters score whole reviews, apart from checking their claims."""
     machine: MachineSettings | None = None

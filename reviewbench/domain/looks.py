@@ -1,0 +1,7 @@
+"""The `[looks]` section of study.toml: when a study may stop early."""
+
+from reviewbench.domain.settings import Settings
+
+
+class Looks(Settings):
+    pass
