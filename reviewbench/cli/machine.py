@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbench.cli.collect import _INTERRUPTED, _on_interruption, _printable, _say
+from reviewbench.cli.collect import _INTERRUPTED, _on_interruption
 from reviewbench.cli.options import open_study, study_argument
+from reviewbench.cli.terminal import printable, say
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.phrases import counted
 
@@ -43,7 +44,7 @@ def assist(folder: Path, **options: Any) -> None:
         return
     restated = apply_restatements(inquiry) if Task.RESTATE in inquiry.settings.tasks else 0
     if outcome.answered or restated:
-        _say(
+        say(
             f"Findings proposed for a merge: {outcome.affected[Task.MERGE]:,}. "
             f"Suggested for a reference: {outcome.affected[Task.REFERENCES]:,}. Restated: {restated:,}."
         )
@@ -69,15 +70,15 @@ def _ask(inquiry: "Inquiry", *, dry_run: bool, jobs: int, cap: float | None) -> 
     asker = Asker(inquiry, jobs=jobs, cap=cap)
     if dry_run:
         for line in preview(inquiry):
-            _say(line)
+            say(line)
         try:
             asker.check()
         except UserError as error:
-            _say(f"Not ready. {error}")
-        _say("Nothing was sent or recorded.")
+            say(f"Not ready. {error}")
+        say("Nothing was sent or recorded.")
         return None
     if not inquiry.questions:
-        _say("Nothing to ask: the model has answered all that it may help with.")
+        say("Nothing to ask: the model has answered all that it may help with.")
         return Outcome()
     progress = click.progressbar(length=len(inquiry.questions), label="Asking", show_pos=True, file=sys.stderr)
     with _on_interruption(asker.interrupt), progress as bar:
@@ -92,19 +93,19 @@ def _conclude(inquiry: "Inquiry", outcome: "Outcome", command: str) -> None:
         if outcome.unpriced:
             cost = f"at least {cost}" if outcome.cost_usd else "unknown"
         causes = ", ".join(f"{number:,} {cause}" for cause, number in outcome.failures.most_common())
-        _say(f"Answers: {outcome.answered.total():,}. Failures: {causes or 0}. Cost: {cost}.")
+        say(f"Answers: {outcome.answered.total():,}. Failures: {causes or 0}. Cost: {cost}.")
     left = len(inquiry.questions) - outcome.answered.total()
     resume = f"{counted(left, 'question')} left. To go on: {command}"
     if outcome.stop and outcome.stop.cause == Stop.INTERRUPTED:
-        _say(f"Interrupted, with {resume}")
+        say(f"Interrupted, with {resume}")
         sys.exit(_INTERRUPTED)
     if outcome.stop:
         reason = f"{outcome.stop.cause.replace('_', ' ')}): {str(outcome.stop).rstrip('.')}"
-        raise UserError(_printable(f"Stopped ({reason}. {resume}"))
+        raise UserError(printable(f"Stopped ({reason}. {resume}"))
     if left and not outcome.answered:
         raise UserError(f"No call gave an answer. {resume}")
     if left:
-        _say(resume)
+        say(resume)
 
 
 COMMANDS = [assist, judge]

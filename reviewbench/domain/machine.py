@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, SerializeAsAny, model_validator
 
-from reviewbench.domain.arms import KINDS, ModelArm
+from reviewbench.domain.arms import KINDS, ModelArm, PromptedArm
 from reviewbench.domain.settings import Settings, UnknownKey
 
 
@@ -17,7 +17,7 @@ class Task(StrEnum):
     RUBRIC = "rubric"
 
 
-_FOR_ARMS_ONLY = ("prompt", "prompt_file", "prose", "scope", "treatment", "known_as", "page_characters")
+_FOR_ARMS_ONLY = {*PromptedArm.model_fields, "page_characters"} - {"kind", "model", "timeout_seconds", "prices"}
 
 
 def _served_model(values: object) -> object:

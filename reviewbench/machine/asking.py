@@ -48,7 +48,7 @@ class Asker:
         self._inquiry, self._jobs = inquiry, jobs
         self._cap = inquiry.settings.spending_cap_usd if cap is None else cap
         self._client = model_client(inquiry.model)
-        self._cancelled = threading.Event()
+        self._interrupted, self._abandoned = threading.Event(), threading.Event()
         self._replies: queue.SimpleQueue[Ended | BaseException] = queue.SimpleQueue()
         self._active: dict[Call, float] = {}
         """What each call in progress may cost."""
@@ -62,7 +62,7 @@ class Asker:
             raise UserError("A spending cap needs the model's prices in study.toml.")
 
     def interrupt(self) -> None:
-        self._cancelled.set()
+        self._interrupted.set()
 
     def run(self, advance: Callable[[int], None] = lambda _: None) -> Outcome:
         self.check()
@@ -79,14 +79,14 @@ class Asker:
             for question in inquiry.questions:
                 if (call := self._admit(question)) is None:
                     break
-                pool.apply_async(call.make, (self._client, self._cancelled), {}, self._replies.put, self._replies.put)
+                pool.apply_async(call.make, (self._client, self._abandoned), {}, self._replies.put, self._replies.put)
             self._finish()
         return self._outcome
 
     def _admit(self, question: Question) -> Call | None:
         """Waits until the call may start. None if the work must stop."""
         outcome, model, prompt = self._outcome, self._inquiry.model, question.prompt()
-        while not (outcome.stop or self._cancelled.is_set()):
+        while not (outcome.stop or self._interrupted.is_set()):
             reserve = max(expected_cost(model, prompt) or 0, self._dearest)
             is_affordable = self._cap is None or self._spent + sum(self._active.values()) + reserve <= self._cap
             # Calls go one by one until one has shown that the key works, and what a call costs.
@@ -102,13 +102,14 @@ class Asker:
         return None
 
     def _finish(self) -> None:
-        while self._active and not self._cancelled.is_set():
+        while self._active and not self._interrupted.is_set():
             self._collect()
         until = time.monotonic() + GRACE_SECONDS
         while self._active and time.monotonic() < until:
             self._collect()
+        self._abandoned.set()
         self._store([call.end(_INTERRUPTION) for call in self._active])
-        if self._cancelled.is_set():
+        if self._interrupted.is_set():
             self._outcome.stop = _INTERRUPTION
 
     def _collect(self) -> None:

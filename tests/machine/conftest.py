@@ -1,0 +1,3 @@
+from tests.runner.conftest import serve, short_waits
+
+__all__ = ["serve", "short_waits"]
