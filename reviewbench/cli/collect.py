@@ -1,6 +1,5 @@
 """Commands that freeze cases and run arms."""
 
-import re
 import signal
 import sys
 import threading
@@ -12,15 +11,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from reviewbench.cli.options import PATH, open_study, study_argument
+from reviewbench.cli.terminal import printable, say
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.phrases import counted
 from reviewbench.domain.vocabulary import RunStatus, Split
 
 if TYPE_CHECKING:
     from reviewbench.intake.changes.change import Change
+    from reviewbench.runner.plan import Plan
     from reviewbench.runner.recording import Outcome
 
 _DOCUMENTS = ("context", "contract", "policy", "prior_comments")
+_ORIGIN = ("repo", "base", "head", "patch", "pr", "fixtures", "prompt", "api_url", "token_env")
 _INTERRUPTED = 130
 
 
@@ -32,8 +34,10 @@ _INTERRUPTED = 130
 @click.option("--patch", type=PATH, metavar="FILE", help="A patch. With --repo and --base, it is applied there.")
 @click.option("--pr", metavar="URL", help="A GitHub pull request. With --repo, its commits are read from that clone.")
 @click.option("--fixtures", type=PATH, metavar="DIR", help='JSON files shaped {"id", "diff", "expected_flags"}.')
+@click.option("--prompt", type=PATH, metavar="FILE|DIR", help="A plain prompt with no diff, or a folder of them.")
 @click.option("--id", "case", metavar="CASE", help="The case's name.")
 @click.option("--title", help="The case's title.")
+@click.option("--kind", help="A kind of case that figures are broken down by, such as contract.")
 @click.option("--url", help="The change's pull request, for github arms and for links to its files.")
 @click.option("--family", help="A name that related cases share.")
 @click.option("--split", type=click.Choice(Split, case_sensitive=False), help="A family is wholly one or the other.")
@@ -45,35 +49,43 @@ _INTERRUPTED = 130
 @click.option("--reproduce", metavar="COMMAND", help="Shows the known defect. Only for matching.")
 @click.option("--acceptable", metavar="TEXT", help="Which findings catch the known defect. Only for matching.")
 @click.option("--irrelevant", metavar="TEXT", help="Which findings do not. Only for matching.")
+@click.option("--gold-review", type=PATH, metavar="FILE", help="A model answer, for the rubric. No arm sees it.")
+@click.option("--answer-key", type=PATH, metavar="FILE", help="A right answer's fields, as JSON. No arm sees it.")
 @click.option("--api-url", metavar="URL", help="GitHub's API, where it does not follow from --pr.")
 @click.option("--token-env", metavar="NAME", help="The variable that holds the GitHub token.")
 def case(folder: Path, **options: Any) -> None:
-    """Freeze a change as a case: from git, a patch, a pull request or fixtures."""
+    """Freeze a case: from git, a patch, a pull request, fixtures or a plain prompt."""
     from reviewbench.domain import limits
     from reviewbench.intake.changes.change import as_batch
+    from reviewbench.intake.changes.plain import read_answer_key, read_prose
     from reviewbench.intake.importing import import_batch
     from reviewbench.store.files import read_text
 
     study = open_study(folder)
     for name in _DOCUMENTS:
         options[name] = "\n\n".join(read_text(path, limits.DIFF_CHARACTERS) for path in options[name]) or None
-    origin = {
-        name: options.pop(name) for name in ("repo", "base", "head", "patch", "pr", "fixtures", "api_url", "token_env")
-    }
+    for name, read in (("gold_review", read_prose), ("answer_key", read_answer_key)):
+        options[name] = options[name] and read(options[name])
+    origin = {name: options.pop(name) for name in _ORIGIN}
+    if origin["prompt"] and options["context"]:
+        raise click.UsageError("A plain prompt is its case's context, so leave out --context.")
     if origin["fixtures"] and options["case"]:
         raise click.UsageError("Fixtures have their own ids, so leave out --id.")
-    batch = as_batch(_read_changes(folder, **origin), **options)
+    changes = _read_changes(folder, **origin)
+    if len(changes) > 1 and (options["case"] or options["gold_review"] or options["answer_key"]):
+        raise click.UsageError(f"--id, --gold-review and --answer-key are for one case, and here are {len(changes):,}.")
+    batch = as_batch(changes, **options)
     added = import_batch(study, batch)
     for note in batch.notes:
-        _say(note)
+        say(note)
     what = f"case '{batch.cases[0].case}'" if len(batch.cases) == 1 else counted(len(batch.cases), "case")
     references = f" and {counted(added['references'], 'reference')}" if added["references"] else ""
-    _say(f"Froze {what}{references}." if added else f"Nothing new: the study already has {what}.")
-    _say(f"Next: reviewbench run {folder}")
+    say(f"Froze {what}{references}." if added else f"Nothing new: the study already has {what}.")
+    say(f"Next: reviewbench run {folder}")
 
 
 def _read_changes(folder: Path, *, api_url: str | None, token_env: str | None, **origin: Any) -> "list[Change]":
-    from reviewbench.intake.changes import fixtures, patch, repository
+    from reviewbench.intake.changes import fixtures, patch, plain, repository
 
     given = {name for name, value in origin.items() if value is not None}
     if given == {"repo", "base", "head"}:
@@ -84,6 +96,8 @@ def _read_changes(folder: Path, *, api_url: str | None, token_env: str | None, *
         return [patch.apply_patch(origin["patch"], origin["repo"], origin["base"], folder / "repositories")]
     if given == {"fixtures"}:
         return fixtures.read_fixtures(origin["fixtures"])
+    if given == {"prompt"}:
+        return plain.read_prompts(origin["prompt"])
     if given - {"repo", "head"} == {"pr"}:
         from reviewbench.intake.changes.pull_request import read_pull_request
 
@@ -91,45 +105,56 @@ def _read_changes(folder: Path, *, api_url: str | None, token_env: str | None, *
         return [read_pull_request(origin["pr"], api_url=api_url, token_env=token_env, **where)]
     raise click.UsageError(
         "Give one of: --repo DIR --base REV --head REV; --patch FILE [--repo DIR --base REV]; "
-        "--pr URL [--repo DIR] [--head REV]; --fixtures DIR."
+        "--pr URL [--repo DIR] [--head REV]; --fixtures DIR; --prompt FILE|DIR."
     )
+
+
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(1, 256), default=1, help="Reviews at once. More than one blurs times."
+)
+cap_option = click.option(
+    "--cap", type=click.FloatRange(0), metavar="USD", help="Stop before the study's runs cost more than this."
+)
+arms_option = click.option("--arm", "arms", metavar="ARM", multiple=True, help="Only this arm.")
+cases_option = click.option("--case", "cases", metavar="CASE", multiple=True, help="Only this case.")
 
 
 @click.command()
 @study_argument
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, where, and at what cost. Send nothing.")
-@click.option(
-    "--jobs", "-j", type=click.IntRange(1, 256), default=1, help="Reviews at once. More than one blurs times."
-)
-@click.option(
-    "--cap", type=click.FloatRange(0), metavar="USD", help="Stop before the study's runs cost more than this."
-)
-@click.option("--arm", "arms", metavar="ARM", multiple=True, help="Only this arm.")
-@click.option("--case", "cases", metavar="CASE", multiple=True, help="Only this case.")
+@jobs_option
+@cap_option
+@arms_option
+@cases_option
 def run(folder: Path, dry_run: bool, jobs: int, cap: float | None, arms: tuple[str], cases: tuple[str]) -> None:
     """Do every run that the protocol still lacks. It is safe to stop, and to start again."""
     from reviewbench.runner.plan import make_plan
     from reviewbench.runner.preview import preview
-    from reviewbench.runner.running import Runner
 
     plan = make_plan(open_study(folder), arms, cases)
     for note in plan.notes:
-        _say(note)
+        say(note)
     if not plan.slots:
-        _say(
-            "Nothing to run." if plan.notes else "Nothing to run: the study has every run that the protocol calls for."
-        )
+        say("Nothing to run." if plan.notes else "Nothing to run: the study has every run that the protocol calls for.")
     elif dry_run:
         for text in preview(plan):
-            _say(text)
+            say(text)
     else:
-        runner = Runner(plan, jobs=jobs, cap=cap)
-        with _on_interruption(runner.interrupt), _progress_bar(len(plan.slots)) as show_remaining:
-            outcome = runner.run(show_remaining)
-        _report(outcome, folder)
+        carry_out(plan, jobs, cap, again=f"reviewbench run {folder}")
+        say(f"Next: reviewbench dedup {folder}")
 
 
-def _report(outcome: "Outcome", folder: Path) -> None:
+def carry_out(plan: "Plan", jobs: int, cap: float | None, *, again: str, err: bool = False) -> None:
+    """Do a plan's runs and say how they went. If the runner stops early, so does the command."""
+    from reviewbench.runner.running import Runner
+
+    runner = Runner(plan, jobs=jobs, cap=cap)
+    with _on_interruption(runner.interrupt), _progress_bar(len(plan.slots)) as show_remaining:
+        outcome = runner.run(show_remaining)
+    _report(outcome, again, err)
+
+
+def _report(outcome: "Outcome", again: str, err: bool) -> None:
     from reviewbench.domain.failures import Stop
     from reviewbench.intake.outputs.review import describe_left_out
 
@@ -138,17 +163,16 @@ def _report(outcome: "Outcome", folder: Path) -> None:
         cost = f"${outcome.cost_usd:,.4f}"
         if outcome.unpriced:
             cost = f"at least {cost}" if outcome.cost_usd else "unknown"
-        _say(f"Runs: {statuses}. Findings: {outcome.findings:,}. Cost: {cost}.")
+        say(f"Runs: {statuses}. Findings: {outcome.findings:,}. Cost: {cost}.", err=err)
     for line in [*describe_left_out(outcome.left_out), *(f"For example, {text}" for text in outcome.problems.values())]:
-        _say(line)
-    resume = f"{counted(outcome.remaining, 'run')} left. To go on: reviewbench run {folder}"
+        say(line, err=err)
+    resume = f"{counted(outcome.remaining, 'run')} left. To go on: {again}"
     if outcome.stop and outcome.stop.cause == Stop.INTERRUPTED:
-        _say(f"Interrupted, with {resume}")
+        say(f"Interrupted, with {resume}", err=err)
         sys.exit(_INTERRUPTED)
     if outcome.stop:
         reason = f"{outcome.stop.cause.replace('_', ' ')}): {str(outcome.stop).rstrip('.')}"
-        raise UserError(_printable(f"Stopped ({reason}. This does not count against the arm. {resume}"))
-    _say(f"Next: reviewbench dedup {folder}")
+        raise UserError(printable(f"Stopped ({reason}. This does not count against the arm. {resume}"))
 
 
 @contextmanager
@@ -165,15 +189,6 @@ def _on_interruption(stop: Callable[[], None]) -> Iterator[None]:
 def _progress_bar(total: int) -> Iterator[Callable[[int], None]]:
     with click.progressbar(length=total, label="Reviewing", show_pos=True, file=sys.stderr) as bar:
         yield lambda remaining: bar.update(total - remaining - bar.pos)
-
-
-def _printable(text: str) -> str:
-    """A diff or a server's error may hold codes that would drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
-
-
-def _say(text: str) -> None:
-    click.echo(_printable(text))
 
 
 COMMANDS = [case, run]

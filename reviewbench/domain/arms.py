@@ -1,6 +1,7 @@
 """The `[arms.NAME]` sections of study.toml."""
 
 import re
+from collections.abc import Mapping
 from pathlib import PureWindowsPath
 from typing import Annotated, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
@@ -8,7 +9,7 @@ from urllib.parse import parse_qsl, urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, SerializeAsAny, model_validator
 
 from reviewbench.domain.collection import Collection, Pattern
-from reviewbench.domain.errors import suggest
+from reviewbench.domain.errors import UserError, suggest
 from reviewbench.domain.fields import Amount, Name
 from reviewbench.domain.settings import Settings
 
@@ -116,19 +117,43 @@ class DrivenArm(ArmSettings):
     """Which findings are kept."""
 
 
-class PromptedArm(DrivenArm):
+class Wording(Settings):
     prompt: str | None = None
     """A template in place of the default review prompt."""
     prompt_file: str | None = None
     """A file that holds the template, relative to the study's folder."""
-    prose: bool = False
-    """Read an answer that is not JSON as a review in Markdown."""
+    instructions: str | None = None
+    """Text to add at the end of every prompt."""
 
     @model_validator(mode="after")
     def _has_one_template(self) -> Self:
         if self.prompt is not None and self.prompt_file is not None:
             raise ValueError("give prompt or prompt_file, not both")
         return self
+
+
+class Variant(Wording):
+    system: str | None = None
+    """A model's system prompt."""
+
+
+class PromptedArm(DrivenArm, Wording):
+    prose: bool = False
+    """Read an answer on a diff that is not JSON as a review in Markdown."""
+    variants: dict[Name, Variant] = {}
+    """Other wordings. Each runs as an arm of its own, named ARM/VARIANT."""
+
+    @model_validator(mode="after")
+    def _variants_apply(self) -> Self:
+        if not isinstance(self, ModelArm) and any(variant.system is not None for variant in self.variants.values()):
+            raise ValueError("a variant gives 'system', which only a model has")
+        return self
+
+    def worded(self, variant: Variant) -> Self:
+        changes = variant.model_dump(exclude_none=True)
+        if changes.keys() & {"prompt", "prompt_file"}:
+            changes = {"prompt": None, "prompt_file": None} | changes
+        return self.model_copy(update=changes | {"variants": {}})
 
 
 class ProcessArm(PromptedArm):
@@ -251,3 +276,18 @@ def _of_its_kind(values: object) -> object:
 
 
 Arm = Annotated[SerializeAsAny[ArmSettings], BeforeValidator(_of_its_kind)]
+
+VARIANT_MARK = "/"
+
+
+def with_variants(arms: Mapping[str, ArmSettings]) -> dict[str, ArmSettings]:
+    """Every arm, each followed by its variants."""
+    expanded: dict[str, ArmSettings] = {}
+    for name, arm in arms.items():
+        expanded[name] = arm
+        if isinstance(arm, PromptedArm):
+            for label, variant in arm.variants.items():
+                if (full_name := f"{name}{VARIANT_MARK}{label}") in arms:
+                    raise UserError(f"study.toml: '{full_name}' is both an arm and a variant of '{name}'. Rename one.")
+                expanded[full_name] = arm.worded(variant)
+    return expanded

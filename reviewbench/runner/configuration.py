@@ -14,7 +14,7 @@ _INCIDENTAL = {"notes", "known_as", "prices", "api_key_env", "api_key_header", "
 
 def configuration_of(reviewer: Reviewer, rules: Collection) -> str:
     """Defaults are left out, so that a later release's new key is not a change."""
-    settings = reviewer.arm.model_dump(mode="json", exclude_defaults=True)
+    settings = reviewer.arm.model_dump(mode="json", exclude_defaults=True, exclude={"variants"})
     settings |= rules.model_dump(mode="json", exclude_defaults=True, include={"withhold_paths", "withhold_patterns"})
     if files := reviewer.files():
         settings["digests"] = files

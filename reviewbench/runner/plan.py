@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, func, select
 
-from reviewbench.domain.arms import DrivenArm
+from reviewbench.domain.arms import DrivenArm, with_variants
 from reviewbench.domain.errors import UserError, suggest
 from reviewbench.domain.phrases import counted
 from reviewbench.domain.protocol import Protocol
@@ -53,7 +53,8 @@ class Plan:
 
 def make_plan(study: Study, only_arms: Collection[str] = (), only_cases: Collection[str] = ()) -> Plan:
     protocol = study.protocol
-    driven = {name: arm for name, arm in protocol.arms.items() if isinstance(arm, DrivenArm)}
+    arms = with_variants(protocol.arms)
+    driven = {name: arm for name, arm in arms.items() if isinstance(arm, DrivenArm)}
     if not driven:
         raise UserError(f"{study.folder / PROTOCOL_FILE} has no arm to run. Add an [arms.NAME] section.")
     plan = Plan(study, protocol, Redactor(getattr(arm, "api_key_env", None) for arm in driven.values()))
@@ -72,7 +73,7 @@ def make_plan(study: Study, only_arms: Collection[str] = (), only_cases: Collect
         known_arms = set(connection.scalars(select(runs.c.arm).distinct()))
     if not case_ids:
         raise UserError(f"The study has no case. Run: reviewbench case {study.folder} --repo DIR --base REV --head REV")
-    refuse_lookalikes("arm", known_arms, dict.fromkeys(protocol.arms, PROTOCOL_FILE))
+    refuse_lookalikes("arm", known_arms, dict.fromkeys(arms, PROTOCOL_FILE))
     for row in done:
         plan.proven_arms.add(row.arm)
         if row.status == RunStatus.COMPLETED and row.cost_usd is not None:
@@ -139,7 +140,8 @@ def _chosen(noun: str, known: Collection[str], wanted: Collection[str]) -> list[
     for name in wanted:
         if name not in known:
             raise UserError(f"There is no {noun} '{name}' to run.{suggest(name, known)}")
-    return [name for name in known if name in wanted or not wanted]
+    only = set(wanted)
+    return [name for name in known if name in only or not only]
 
 
 @contextmanager

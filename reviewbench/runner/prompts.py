@@ -6,7 +6,7 @@ from pathlib import Path
 
 from reviewbench.domain import limits
 from reviewbench.domain.arms import PromptedArm
-from reviewbench.intake.outputs.answers import EXAMPLE_TEXT
+from reviewbench.intake.outputs.answers import EXAMPLE_TEXT, Prose
 from reviewbench.runner.brief import Brief
 from reviewbench.store.files import read_text
 
@@ -39,6 +39,7 @@ _BACKGROUND = {
     "policy": "The project's review policy",
     "prior_comments": "Comments already made on the change",
 }
+_PLAIN_BACKGROUND = {"contract": "Contract", "policy": "Review policy", "prior_comments": "Comments already made"}
 _PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}|\{(\w+)\}")
 
 
@@ -51,28 +52,41 @@ def placeholders(template: str) -> set[str]:
     return {double or single for double, single in _PLACEHOLDER.findall(template)}
 
 
-def template_of(arm: PromptedArm, study_folder: Path) -> str:
-    if arm.prompt_file:
-        return read_text(study_folder / arm.prompt_file, limits.PROTOCOL_BYTES).replace("\r\n", "\n")
-    return arm.prompt or DEFAULT_TEMPLATE
+class Template:
+    """How an arm words its prompts. A case with no diff is its own prompt, unless the template wraps such cases."""
 
+    def __init__(self, arm: PromptedArm, study_folder: Path) -> None:
+        self._arm, self.text = arm, arm.prompt or DEFAULT_TEMPLATE
+        if arm.prompt_file:
+            self.text = read_text(study_folder / arm.prompt_file, limits.PROTOCOL_BYTES).replace("\r\n", "\n")
+        self._names = placeholders(self.text)
+        self.holds_diff = "diff" in self._names
+        self.wraps_plain_prompts = "context" in self._names and not self.holds_diff
 
-def prompt_values(template: str, brief: Brief, diff: str, page: int = 1, pages: int = 1) -> dict[str, str]:
-    """`prompt`, and everything that it was made from. A case with no diff is its own prompt."""
-    parts = [
-        f"{heading}:\n<{name}>\n{text.strip()}\n</{name}>\n\n"
-        for name, heading in _BACKGROUND.items()
-        if (text := brief.documents[name])
-    ]
-    if pages > 1:
-        parts.append(f"This is part {page} of {pages} of the diff. The other parts are reviewed separately.\n\n")
-    values = brief.documents | {
-        "diff": diff,
-        "background": "".join(parts),
-        "format": FORMAT,
-        "base": brief.base or "",
-        "head": brief.head or "",
-        "page": str(page),
-        "pages": str(pages),
-    }
-    return values | {"prompt": fill(template, values) if brief.diff else brief.documents["context"]}
+    def prose(self, brief: Brief) -> Prose:
+        if brief.diff or (self.wraps_plain_prompts and "format" in self._names):
+            return Prose.SPLIT if self._arm.prose else Prose.FAILS
+        return Prose.WHOLE
+
+    def values(self, brief: Brief, diff: str, page: int = 1, pages: int = 1) -> dict[str, str]:
+        """`prompt`, and everything that it was made from."""
+        parts = [
+            f"{heading}:\n<{name}>\n{text.strip()}\n</{name}>\n\n"
+            for name, heading in (_BACKGROUND if brief.diff else _PLAIN_BACKGROUND).items()
+            if (text := brief.documents[name])
+        ]
+        if pages > 1:
+            parts.append(f"This is part {page} of {pages} of the diff. The other parts are reviewed separately.\n\n")
+        values = brief.documents | {
+            "diff": diff,
+            "background": "".join(parts),
+            "format": FORMAT,
+            "base": brief.base or "",
+            "head": brief.head or "",
+            "page": str(page),
+            "pages": str(pages),
+        }
+        prompt = fill(self.text if brief.diff or self.wraps_plain_prompts else "{background}{context}", values)
+        if self._arm.instructions:
+            prompt = f"{prompt.rstrip()}\n\n{self._arm.instructions}"
+        return values | {"prompt": prompt}

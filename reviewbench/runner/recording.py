@@ -70,7 +70,7 @@ class Recorder:
             if failure and not is_lost:
                 self._note(run, failure)
         if batch.runs:
-            load_batch(connection, batch)
+            load_batch(connection, batch, logged=False)
         self._tally(batch)
         return again
 

@@ -12,6 +12,9 @@ from reviewbench.domain.records import Case, Reference, SourceFile
 from reviewbench.domain.vocabulary import Side
 from reviewbench.intake.batch import Batch
 
+_QUOTED_WORDS = 10
+"""A shorter gold review may be one of the answers that its prompt offers."""
+
 
 @dataclass
 class Change:
@@ -33,7 +36,7 @@ def as_batch(changes: list[Change], **given: Any) -> Batch:
     batch = Batch()
     for change in changes:
         values = change.values | {name: value for name, value in given.items() if value is not None}
-        if len(values["diff"]) > limits.DIFF_CHARACTERS:
+        if len(values.get("diff", "")) > limits.DIFF_CHARACTERS:
             limit = limits.DIFF_CHARACTERS // limits.MEGABYTE
             raise UserError(f"{change.source}: the diff is larger than the limit of {limit} MB.")
         try:
@@ -41,6 +44,9 @@ def as_batch(changes: list[Change], **given: Any) -> Batch:
             batch.references += [Reference(source=change.source, case=case.case, **row) for row in change.references]
         except ValidationError as error:
             raise UserError(f"{change.source}: {explain(error)}.") from error
+        shown = " ".join(f"{case.context} {case.contract} {case.policy} {case.prior_comments}".split())
+        if (gold := " ".join((case.gold_review or "").split())).count(" ") >= _QUOTED_WORDS and gold in shown:
+            raise UserError(f"{change.source}: what the arms would see holds the gold review. Keep the two apart.")
         batch.cases.append(case)
         batch.source_files += [
             SourceFile(case=case.case, side=side, path=path, content=content)

@@ -7,6 +7,7 @@ from reviewbench.domain.errors import UserError
 from reviewbench.domain.vocabulary import Category, Severity
 from reviewbench.intake.changes.change import Change
 from reviewbench.intake.changes.patch import bare_diff, change_of_diff
+from reviewbench.intake.changes.plain import answer_key_text, parse_answer_key
 from reviewbench.intake.changes.sections import HUNK_HEADER, file_sections, header_and_hunks, hunk_text, lines_of
 from reviewbench.intake.json_text import json_values
 from reviewbench.intake.outputs.findings_json import read_findings
@@ -15,6 +16,7 @@ from reviewbench.store.files import read_text
 
 # A fixture's title or description usually names its bug, so neither is taken.
 _OPTIONAL = (
+    "kind",
     "family",
     "split",
     "context",
@@ -24,6 +26,7 @@ _OPTIONAL = (
     "reproduce",
     "acceptable",
     "irrelevant",
+    "gold_review",
 )
 
 
@@ -46,12 +49,19 @@ def _is_fixture_file(path: Path) -> bool:
 
 
 def _change(fixture: Any, source: str) -> Change:
-    for name, kinds, what in (("id", (str, int), "text"), ("diff", str, "text"), ("expected_flags", list, "a list")):
+    subject = "prompt" if dig(fixture, "prompt") and not dig(fixture, "diff") else "diff"
+    for name, kinds, what in (("id", (str, int), "text"), (subject, str, "text"), ("expected_flags", list, "a list")):
         if not isinstance(dig(fixture, name), kinds):
             raise UserError(f"{source}: a fixture needs '{name}', as {what}.")
-    change = change_of_diff(_recounted(bare_diff(fixture["diff"], source)), source)
+    if subject == "prompt":
+        change = Change(source, {"context": f"{fixture.get('context') or ''}\n\n{fixture['prompt']}".lstrip()})
+    else:
+        change = change_of_diff(_recounted(bare_diff(fixture["diff"], source)), source)
+    if (key := fixture.get("answer_key")) is not None:
+        change.values["answer_key"] = answer_key_text(parse_answer_key(answer_key_text(key), source))
     flags = fixture["expected_flags"]
-    change.values |= {"case": str(fixture["id"]), "clean": not flags} | {name: fixture.get(name) for name in _OPTIONAL}
+    change.values = {name: fixture.get(name) for name in _OPTIONAL} | change.values
+    change.values |= {"case": str(fixture["id"]), "clean": not flags}
     read = read_findings(flags)
     if read.failure:
         raise UserError(f"{source}: in expected_flags, {str(read.failure).replace('finding', 'flag', 1)}.")

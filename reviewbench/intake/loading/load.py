@@ -18,15 +18,23 @@ from reviewbench.store.standings import settle_cases
 
 
 def load_batch(
-    connection: Connection, batch: Batch, *, silence: Silence | None = None, actor: str | None = None
+    connection: Connection,
+    batch: Batch,
+    *,
+    silence: Silence | None = None,
+    actor: str | None = None,
+    logged: bool = True,
 ) -> Counter[str]:
-    """Load inside the caller's write transaction, and count what was new, by kind."""
+    """Load inside the caller's write transaction, and count what was new, by kind.
+
+    The runner logs its own start and stop, so its many batches are not `logged` as imports.
+    """
     loading = Loading(connection, stored_protocol(connection), actor)
     load_cases(loading, batch)
     load_references(loading, without_diff_prefixes(loading, batch.references))
     findings = without_diff_prefixes(loading, batch.findings)
     run_loader = RunLoader(loading)
-    run_loader.load(batch.runs, findings, silence)
+    run_loader.load(batch.runs, [finding for finding in findings if not finding.reused], silence)
     load_concerns(loading, findings, load_findings(loading, findings, run_loader))
     if batch.matches:
         load_matches(loading, batch.matches)
@@ -34,6 +42,6 @@ def load_batch(
         load_ratings(loading, batch.ratings)
     settle_cases(connection, loading.protocol.raters, loading.touched)
     added = +loading.added
-    if added:
+    if added and logged:
         loading.log()
     return added

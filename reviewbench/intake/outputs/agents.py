@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from reviewbench.domain.failures import Cause, Failure, Stop
-from reviewbench.intake.outputs.answers import read_answer
+from reviewbench.intake.outputs.answers import Prose, read_answer
 from reviewbench.intake.outputs.review import Review, add_metrics, dig
 from reviewbench.intake.outputs.usage import amount, anthropic_tokens, known, openai_tokens
 
@@ -21,7 +21,7 @@ _ERRORS: list[tuple[str, Cause | Stop]] = [
 ]
 
 
-def read_claude(events: list[Any], *, prose: bool) -> Review:
+def read_claude(events: list[Any], *, prose: Prose) -> Review:
     result = next((event for event in reversed(events) if dig(event, "type") == "result"), None)
     if result is None:
         return Review(failure=_failure("the agent ended without a result"))
@@ -31,7 +31,10 @@ def read_claude(events: list[Any], *, prose: bool) -> Review:
         cause = Cause.REFUSED if result["stop_reason"] == "refusal" else Cause.CUT_OFF
         review = Review(failure=Failure(cause, f"the answer ended with '{result['stop_reason']}'"))
     elif result.get("structured_output") is not None:
-        review = read_answer(json.dumps(result["structured_output"]))
+        review = read_answer(
+            json.dumps(result["structured_output"], ensure_ascii=False),
+            prose=prose if prose is Prose.WHOLE else Prose.FAILS,
+        )
     else:
         review = read_answer(str(result.get("result") or ""), prose=prose)
 
@@ -45,7 +48,7 @@ def read_claude(events: list[Any], *, prose: bool) -> Review:
     return review
 
 
-def read_codex(events: list[Any], *, prose: bool) -> Review:
+def read_codex(events: list[Any], *, prose: Prose) -> Review:
     items = [event["item"] for event in events if dig(event, "type") == "item.completed" and dig(event, "item.type")]
     turns = [event for event in events if dig(event, "type") == "turn.completed"]
     failed = [event for event in events if dig(event, "type") == "turn.failed"]

@@ -2,11 +2,13 @@
 
 import json
 import re
+from contextlib import suppress
+from enum import Enum, auto
 from typing import Any
 
 from reviewbench.domain.failures import Cause, Failure
 from reviewbench.intake.outputs.comments import add_comment
-from reviewbench.intake.outputs.findings_json import read_findings
+from reviewbench.intake.outputs.findings_json import is_only_findings, read_findings
 from reviewbench.intake.outputs.review import Review, dig
 
 _LIST_START = re.compile(
@@ -18,9 +20,21 @@ EXAMPLE_TEXT = "what goes wrong, and when"
 _DECODER = json.JSONDecoder(strict=False)
 
 
-def read_answer(text: str, *, prose: bool = False) -> Review:
+class Prose(Enum):
+    """What becomes of an answer that is not our JSON."""
+
+    FAILS = auto()
+    SPLIT = auto()
+    """It is a review in Markdown, with a finding for each claim."""
+    WHOLE = auto()
+    """No format was asked for, so all of it is one finding."""
+
+
+def read_answer(text: str, *, prose: Prose = Prose.FAILS) -> Review:
     """Findings that can be recovered count in full. Whether the format was kept is recorded apart."""
     answer = text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
+    if prose is Prose.WHOLE and answer.strip():
+        return _whole(answer)
     try:
         if not _is_the_example(exact := json.loads(answer)["findings"]):
             return read_findings(exact)
@@ -29,7 +43,7 @@ def read_answer(text: str, *, prose: bool = False) -> Review:
     items = _embedded_list(answer)
     if items is not None:
         review = read_findings(items)
-    elif prose and answer.strip():
+    elif prose is Prose.SPLIT and answer.strip():
         review = Review()
         add_comment(review, answer)
         return review
@@ -37,6 +51,16 @@ def read_answer(text: str, *, prose: bool = False) -> Review:
         problem = 'the answer is not {"findings": [...]}' if answer.strip() else "the answer is empty"
         review = Review(failure=Failure(Cause.UNPARSEABLE, problem))
     review.format_compliant = False
+    return review
+
+
+def _whole(answer: str) -> Review:
+    """Only our JSON, with nothing beside it that would be lost, is taken apart."""
+    with suppress(ValueError, RecursionError):
+        if is_only_findings(document := json.loads(answer)):
+            return read_findings(document["findings"])
+    review = read_findings([answer])
+    review.format_compliant = None
     return review
 
 

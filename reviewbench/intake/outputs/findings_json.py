@@ -54,6 +54,21 @@ def read_findings(items: Any, fields: Mapping[Any, str] | None = None) -> Review
     return review
 
 
+def is_only_findings(document: Any) -> bool:
+    """Whether it is our format and no more. A plain prompt may ask for JSON of its own, with a list of that name."""
+    if not (isinstance(items := dig(document, "findings"), list) and len(document) == 1):
+        return False
+    return all(isinstance(item, str) or (dig(item, "text") and item.keys() <= _SPELLINGS.keys()) for item in items)
+
+
+def is_own_format(document: Any) -> bool:
+    """The same for a program, which may add an account of its run, or say only that it failed."""
+    if not isinstance(document, dict):
+        return False
+    rest = {name: value for name, value in document.items() if name not in _Account.model_fields}
+    return is_only_findings(rest) if rest else bool(document.get("error") or str(document.get("status")) in _CAUSES)
+
+
 def add_account(review: Review, document: dict[str, Any]) -> Review:
     """Only for a program's output: a model is no witness to its own cost."""
     try:

@@ -1,5 +1,6 @@
 """Tells the formats apart."""
 
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,8 +10,8 @@ from reviewbench.domain.failures import Cause, Failure
 from reviewbench.domain.fields import explain
 from reviewbench.intake.json_text import json_values
 from reviewbench.intake.outputs.agents import read_claude, read_codex
-from reviewbench.intake.outputs.answers import read_answer
-from reviewbench.intake.outputs.findings_json import add_account, read_findings
+from reviewbench.intake.outputs.answers import Prose, read_answer
+from reviewbench.intake.outputs.findings_json import add_account, is_own_format, read_findings
 from reviewbench.intake.outputs.rdjson import read_rdjson
 from reviewbench.intake.outputs.review import Review, dig
 from reviewbench.intake.outputs.sarif import read_sarif
@@ -18,7 +19,7 @@ from reviewbench.intake.outputs.sarif import read_sarif
 _UNKNOWN = 'not a known format: {"findings": [...]}, SARIF, rdjson, or the JSON of claude or codex'
 
 
-def read_output(text: str, *, prose: bool = False) -> Review:
+def read_output(text: str, *, prose: Prose = Prose.FAILS) -> Review:
     """A program's standard output. What cannot be read is a failed review, never an empty one."""
     try:
         values = [value for _, value in json_values(text, "the output")]
@@ -28,16 +29,32 @@ def read_output(text: str, *, prose: bool = False) -> Review:
         if review.failure and review.failure.cause == Cause.UNPARSEABLE:
             review.failure = Failure(Cause.UNPARSEABLE, str(error))
         return review
+    if prose is Prose.WHOLE and not _is_a_tools_format(values):
+        return read_answer(text, prose=prose)
     review_or_none = read_values(values, prose=prose)
     return review_or_none or _unparseable(f"the output is {_UNKNOWN if values else 'empty'}")
 
 
-def read_values(values: list[Any], *, prose: bool = False) -> Review | None:
+def read_values(values: list[Any], *, prose: Prose = Prose.FAILS) -> Review | None:
     """None if the format is not known."""
     try:
         return _read_document(values[0]) if len(values) == 1 and _is_document(values[0]) else _read_rows(values, prose)
     except ValidationError as error:
         return _unparseable(explain(error))
+
+
+def _is_a_tools_format(values: list[Any]) -> bool:
+    """Any other JSON may be the very answer that a plain prompt asked for."""
+    only = values[0] if len(values) == 1 else None
+    is_a_linters = dig(only, "runs.0.tool") or dig(only, "diagnostics.0.message")
+    return bool(is_own_format(only) or is_a_linters or _agents_reader(only if isinstance(only, list) else values))
+
+
+def _agents_reader(rows: list[Any]) -> Callable[..., Review] | None:
+    types = {str(dig(row, "type")) for row in rows}
+    if types & {"result", "system", "assistant"}:
+        return read_claude
+    return read_codex if any(kind.startswith(("thread.", "turn.", "item.")) for kind in types) else None
 
 
 def _is_document(value: Any) -> bool:
@@ -57,14 +74,11 @@ def _read_document(document: dict[str, Any]) -> Review:
     return add_account(read_findings(document.get("findings")), document)
 
 
-def _read_rows(values: list[Any], prose: bool) -> Review | None:
+def _read_rows(values: list[Any], prose: Prose) -> Review | None:
     is_array = len(values) == 1 and isinstance(values[0], list)
     rows = values[0] if is_array else values
-    types = {str(dig(row, "type")) for row in rows}
-    if types & {"result", "system", "assistant"}:
-        return read_claude(rows, prose=prose)
-    if any(kind.startswith(("thread.", "turn.", "item.")) for kind in types):
-        return read_codex(rows, prose=prose)
+    if read_agent := _agents_reader(rows):
+        return read_agent(rows, prose=prose)
     if rows and not is_array and all(dig(row, "message") for row in rows) and any(dig(row, "location") for row in rows):
         return read_rdjson({"diagnostics": rows})
     if (rows or is_array) and all(dig(row, "text") for row in rows):

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 from sqlalchemy import select
 
 from reviewbench.domain import limits
-from reviewbench.domain.arms import DrivenArm, GitHubArm
+from reviewbench.domain.arms import DrivenArm, GitHubArm, with_variants
 from reviewbench.domain.diff import parse_diff
 from reviewbench.domain.errors import UserError, suggest
 from reviewbench.domain.failures import Cause, Stop
@@ -15,8 +15,10 @@ from reviewbench.domain.fields import explain
 from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.batch import Batch
+from reviewbench.intake.changes.plain import PROSE_FILES
 from reviewbench.intake.json_text import json_values
-from reviewbench.intake.outputs.formats import read_values
+from reviewbench.intake.outputs.answers import Prose
+from reviewbench.intake.outputs.formats import read_output, read_values
 from reviewbench.intake.outputs.paths import relocate
 from reviewbench.intake.outputs.review import Review, describe_left_out
 from reviewbench.intake.outputs.scope import limit_to_scope
@@ -34,10 +36,13 @@ def read_saved_output(
     """SARIF, rdjson(l), our JSON, an agent's output, or GitHub's or GitLab's comments."""
     check_size(len(content), source, limits.ARM_OUTPUT_BYTES)
     text = Redactor()(_ungarbled(decode(content, source)))
-    settings, stored = study.protocol.arms.get(arm), _stored_case(study, case, source)
+    settings, stored = with_variants(study.protocol.arms).get(arm), _stored_case(study, case, source)
     authors = [author] if author else settings.logins if isinstance(settings, GitHubArm) else []
     try:
-        review = _read(text, source, arm, authors, stored.head if stored else None)
+        if stored and stored.context and not stored.diff and source.lower().endswith(PROSE_FILES) and text.strip():
+            review = read_output(text, prose=Prose.WHOLE)
+        else:
+            review = _read(text, source, arm, authors, stored.head if stored else None)
         files = parse_diff(stored.diff or "", f"The diff of case '{case}'") if stored else []
         changed = {path for file in files for path in (file.old_path, file.new_path) if path}
         relocate(review, changed, stored.repository if stored else None)
@@ -69,7 +74,7 @@ def _ungarbled(text: str) -> str:
 def _stored_case(study: Study, name: str, source: str) -> AnyRow | None:
     with study.read() as connection:
         row = connection.execute(
-            select(*cases.c["id", "head", "repository", "diff"]).where(cases.c.name == name)
+            select(*cases.c["id", "head", "repository", "diff", "context"]).where(cases.c.name == name)
         ).first()
         others = [] if row else list(connection.scalars(select(cases.c.name).where(cases.c.diff.is_not(None))))
     # Among frozen changes, an unknown name is a slip.

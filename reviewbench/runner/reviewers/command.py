@@ -14,6 +14,7 @@ from reviewbench.domain.errors import UserError
 from reviewbench.domain.failures import Cause, Failure, Stop
 from reviewbench.domain.hashing import digest
 from reviewbench.intake.changes.git import plain_environment
+from reviewbench.intake.outputs.answers import Prose
 from reviewbench.intake.outputs.formats import read_output
 from reviewbench.intake.outputs.paths import relocate
 from reviewbench.intake.outputs.review import Review
@@ -22,8 +23,9 @@ from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.brief import Brief
 from reviewbench.runner.checkout import check_out
 from reviewbench.runner.processes import FOLDER_PREFIX, birth_of, clear_away, refuse_large_output, run_process
-from reviewbench.runner.prompts import fill, placeholders, prompt_values, template_of
+from reviewbench.runner.prompts import Template, fill, placeholders
 from reviewbench.runner.reviewers.base import Call, Reviewer
+from reviewbench.store.database import URL_VARIABLE
 from reviewbench.store.files import decode, read_bytes
 from reviewbench.store.study import Study
 
@@ -37,7 +39,7 @@ class ProcessReviewer(Reviewer):
 
     def __init__(self, name: str, arm: ProcessArm, command: list[str], study: Study, redact: Redactor) -> None:
         self.arm, self._name, self._command, self._study, self._redact = arm, name, command, study, redact
-        self._template = template_of(arm, study.folder)
+        self._template = Template(arm, study.folder)
         self._places = {"study": str(study.folder.resolve()), "python": sys.executable}
         # A tool that was installed beside ReviewBench is found without activating the environment.
         self._path = os.pathsep.join(
@@ -48,7 +50,7 @@ class ProcessReviewer(Reviewer):
         paths = {argument: Path(fill(argument, self._places)) for argument in self._command}
         own = {name: path for name, path in paths.items() if path.is_absolute() and path.suffix in _PROGRAM_FILES}
         digests = {name: text_digest(path) for name, path in own.items() if path.is_file()}
-        return digests | ({"prompt": digest(self._template)} if self.arm.prompt_file else {})
+        return digests | ({"prompt": digest(self._template.text)} if self.arm.prompt_file else {})
 
     def check(self, repositories: dict[str, str]) -> None:
         if self.arm.api_key_env:
@@ -93,9 +95,9 @@ class ProcessReviewer(Reviewer):
         arguments = self._arguments(brief, values)
         if arguments[0] == Path(arguments[0]).name:
             arguments[0] = str(Path(shutil.which(arguments[0], path=self._path) or arguments[0]).absolute())
-        # These would lead back to the study's folder.
-        environment = {name: value for name, value in plain_environment().items() if name not in ("OLDPWD", "_")}
-        environment |= {"PWD": values["checkout"], "PATH": self._path} | self._variables(values)
+        environment = (
+            _inherited_environment() | {"PWD": values["checkout"], "PATH": self._path} | self._variables(values)
+        )
 
         def started(pid: int) -> None:
             attempt.leftovers |= {"pid": pid, "birth": birth_of(pid)}
@@ -129,7 +131,7 @@ class ProcessReviewer(Reviewer):
         output = folder / "output"
         text = self._text(output if output.is_file() else folder / "stdout")
         attempt.outputs.append(text)
-        review = self._parse(text)
+        review = self._parse(text, self._template.prose(attempt.brief))
         relocate(review, attempt.brief.paths, str(folder / "checkout"), folder / "checkout")
         relocate(review, attempt.brief.paths, str(folder), folder / "checkout")
         attempt.spend.charge(review.metrics, review.cost_usd, review.cost_basis)
@@ -145,8 +147,8 @@ class ProcessReviewer(Reviewer):
             # A linter quotes source files in any encoding.
             return self._redact(content.decode(errors="replace"))
 
-    def _parse(self, text: str) -> Review:
-        return read_output(text, prose=self.arm.prose)
+    def _parse(self, text: str, prose: Prose) -> Review:
+        return read_output(text, prose=prose)
 
     def _judge_exit(self, code: int, review: Review, stderr: str) -> None:
         cause = review.failure.cause if review.failure else None
@@ -169,7 +171,7 @@ class ProcessReviewer(Reviewer):
             "repetition": str(repetition),
             "base": base,
             "head": head,
-            "prompt": prompt_values(self._template, replace(brief, base=base, head=head), brief.diff)["prompt"],
+            "prompt": self._template.values(replace(brief, base=base, head=head), brief.diff)["prompt"],
             "diff": str(folder / "change.diff"),
             "prompt_file": str(folder / "prompt.txt"),
             "output": str(folder / "output"),
@@ -192,10 +194,10 @@ class CommandReviewer(ProcessReviewer):
     def __init__(self, name: str, arm: CommandArm, study: Study, redact: Redactor) -> None:
         super().__init__(name, arm, arm.command, study, redact)
 
-    def _parse(self, text: str) -> Review:
+    def _parse(self, text: str, prose: Prose) -> Review:
         if self.arm.format == "rdjsonl" and not text.strip():
             return Review(from_linter=True, format_compliant=True)
-        return super()._parse(text)
+        return super()._parse(text, prose)
 
     def _succeeded(self, code: int, review: Review) -> bool:
         if self.arm.success_codes is not None:
@@ -204,6 +206,16 @@ class CommandReviewer(ProcessReviewer):
 
     def _stdin(self, brief: Brief, values: dict[str, str]) -> str:
         return {"diff": super()._stdin(brief, values), "prompt": values["prompt"], "nothing": ""}[self.arm.stdin]
+
+
+def _inherited_environment() -> dict[str, str]:
+    """Without what leads back to the study's folder, or to its database, which holds the references."""
+    is_on_postgres = bool(os.environ.get(URL_VARIABLE))
+    return {
+        name: value
+        for name, value in plain_environment().items()
+        if name not in ("OLDPWD", "_", URL_VARIABLE) and not (is_on_postgres and name.startswith("PG"))
+    }
 
 
 def text_digest(path: Path) -> str:

@@ -10,7 +10,7 @@ from reviewbench.domain.arms import ModelArm, ServedArm
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.failures import Cause, Failure
 from reviewbench.domain.hashing import digest
-from reviewbench.intake.outputs.answers import read_answer
+from reviewbench.intake.outputs.answers import Prose, read_answer
 from reviewbench.intake.outputs.paths import relocate
 from reviewbench.intake.outputs.review import Review, add_metrics
 from reviewbench.intake.outputs.usage import INPUT_TOKENS
@@ -21,7 +21,7 @@ from reviewbench.runner.brief import Brief
 from reviewbench.runner.models.client import Client, Reply
 from reviewbench.runner.models.providers import model_client
 from reviewbench.runner.paging import paginate
-from reviewbench.runner.prompts import placeholders, prompt_values, template_of
+from reviewbench.runner.prompts import Template
 from reviewbench.runner.reviewers.base import Call, Reviewer
 from reviewbench.runner.spend import guessed_cost
 from reviewbench.store.study import Study
@@ -35,13 +35,20 @@ class ServedReviewer(Reviewer):
 
     def __init__(self, client: Client, study: Study) -> None:
         self.arm, self._client = client.arm, client
-        self._template = template_of(self.arm, study.folder)
+        self._template = Template(self.arm, study.folder)
         self.provider = urlsplit(client.url).hostname
-        if "diff" not in placeholders(self._template):
-            raise UserError("Its prompt has no {diff}, so the change would never be delivered.")
+        if not (self._template.holds_diff or self._template.wraps_plain_prompts):
+            raise UserError(
+                "Its prompt has no {diff}, nor {context} for a plain prompt, so no case would be delivered."
+            )
 
     def files(self) -> dict[str, Any]:
-        return {"prompt": digest(self._template)}
+        return {"prompt": digest(self._template.text)}
+
+    def cannot_review(self, brief: Brief) -> str | None:
+        if brief.diff and not self._template.holds_diff:
+            return "a diff, because its prompt has no {diff}"
+        return super().cannot_review(brief)
 
     def check(self, repositories: dict[str, str]) -> None:
         self._client.key()
@@ -51,7 +58,7 @@ class ServedReviewer(Reviewer):
         headers = self._client.headers(f"${self.arm.api_key_env}" if self.arm.api_key_env else None)
         calls = []
         for number, page in enumerate(pages, 1):
-            values = prompt_values(self._template, brief, page, number, len(pages))
+            values = self._template.values(brief, page, number, len(pages))
             body = self._body(values | {"prompt": "(the prompt below)"}, brief, repetition)
             lines = [*(f"{name}: {value}" for name, value in headers.items()), json.dumps(body, ensure_ascii=False)]
             calls.append(Call(f"POST {self._client.url}", "\n".join([*lines, values["prompt"]]), len(values["prompt"])))
@@ -74,7 +81,7 @@ class ServedReviewer(Reviewer):
                 self._take(reply, attempt)
 
     def _send(self, attempt: Attempt, pages: list[str], index: int, deadline: Deadline) -> Reply:
-        values = prompt_values(self._template, attempt.brief, pages[index], index + 1, len(pages))
+        values = self._template.values(attempt.brief, pages[index], index + 1, len(pages))
         prompt = values["prompt"]
         if attempt.spend.charges:
             attempt.checkpoint(attempt)
@@ -90,7 +97,8 @@ class ServedReviewer(Reviewer):
 
     def _take(self, reply: Reply, attempt: Attempt) -> None:
         attempt.outputs.append(reply.text)
-        whole, page = attempt.review, Review(failure=reply.failure) if reply.failure else self._read(reply)
+        prose = self._template.prose(attempt.brief)
+        whole, page = attempt.review, Review(failure=reply.failure) if reply.failure else self._read(reply, prose)
         relocate(page, attempt.brief.paths)
         whole.claims += page.claims
         whole.failure = page.failure
@@ -105,7 +113,7 @@ class ServedReviewer(Reviewer):
     def _body(self, values: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]: ...
 
     @abstractmethod
-    def _read(self, reply: Reply) -> Review: ...
+    def _read(self, reply: Reply, prose: Prose) -> Review: ...
 
 
 class ModelReviewer(ServedReviewer):
@@ -115,8 +123,8 @@ class ModelReviewer(ServedReviewer):
     def _body(self, values: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]:
         return self._client.body(values["prompt"])
 
-    def _read(self, reply: Reply) -> Review:
-        return read_answer(reply.text, prose=self.arm.prose)
+    def _read(self, reply: Reply, prose: Prose) -> Review:
+        return read_answer(reply.text, prose=prose)
 
 
 def _smaller(pages: list[str], failure: Failure) -> list[str]:

@@ -7,7 +7,7 @@ from reviewbench.domain.arms import HttpArm
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.failures import Cause, Failure
 from reviewbench.domain.vocabulary import CostBasis
-from reviewbench.intake.outputs.answers import read_answer
+from reviewbench.intake.outputs.answers import Prose, read_answer
 from reviewbench.intake.outputs.findings_json import add_account, read_findings
 from reviewbench.intake.outputs.review import Review, dig
 from reviewbench.intake.outputs.usage import amount, openai_tokens
@@ -37,7 +37,8 @@ class ServiceClient(Client):
         basis = CostBasis.BILLED if dig(body, "cost_basis") == CostBasis.BILLED else CostBasis.ESTIMATED
         tokens = openai_tokens(dig(body, "usage"))
         reply = Reply(response.text, model if isinstance(model, str) else None, tokens, amount(body, "cost_usd"), basis)
-        if body is None:
+        # With an empty findings_at, the reply itself may be an answer in prose.
+        if body is None and self.arm.findings_at:
             reply.failure = Failure(Cause.UNPARSEABLE, "the reply is not JSON")
         return reply
 
@@ -46,27 +47,39 @@ class ServiceReviewer(ServedReviewer):
     arm: HttpArm
 
     def __init__(self, name: str, arm: HttpArm, study: Study, redact: Redactor) -> None:
-        if not placeholders(json.dumps(arm.body)) & {"prompt", "diff"}:
+        self._sent = placeholders(json.dumps(arm.body))
+        if not self._sent & {"prompt", "diff", "context"}:
             raise UserError("Its body has neither {prompt} nor {diff}, so the change would never be delivered.")
         self._service = ServiceClient(arm, redact)
         super().__init__(self._service, study)
 
+    def cannot_review(self, brief: Brief) -> str | None:
+        if self._sent & {"prompt", "diff" if brief.diff else "context"}:
+            return super().cannot_review(brief)
+        return f"{'a' if brief.diff else 'no'} diff, because its body would not deliver them"
+
     def _body(self, values: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]:
         return self._service.body(**values, case=brief.case, repetition=str(repetition))
 
-    def _read(self, reply: Reply) -> Review:
-        body = json.loads(reply.text)
+    def _read(self, reply: Reply, prose: Prose) -> Review:
+        try:
+            body = json.loads(reply.text)
+        except (ValueError, RecursionError):
+            return read_answer(reply.text, prose=prose)
         items = dig(body, self.arm.findings_at)
         if items is None and "findings_at" not in self.arm.model_fields_set:
             items = dig(body, "findings")
+        if isinstance(items, dict) and prose is Prose.WHOLE:
+            items = json.dumps(items, ensure_ascii=False)
         if isinstance(items, str):
-            return read_answer(items, prose=self.arm.prose)
-        if not isinstance(items, list):
+            review = read_answer(items, prose=prose)
+        elif isinstance(items, list):
+            review = read_findings(items, self.arm.fields)
+            # A service's own names for the fields are its format.
+            review.format_compliant = not review.failure
+        else:
             problem = f"the reply has no list at '{self.arm.findings_at}'"
             return Review(failure=Failure(Cause.UNPARSEABLE, problem), format_compliant=False)
-        review = read_findings(items, self.arm.fields)
-        # A service's own names for the fields are its format.
-        review.format_compliant = not review.failure
         account = {name: value for name in _ACCOUNT if (value := dig(body, name)) is not None}
         if dig(body, "status") in ("failed", "timeout", "incomplete"):
             account["status"] = body["status"]

@@ -1,0 +1,1 @@
+"""Quick scores with no raters. Nobody has checked them, so they are always labelled unadjudicated."""
