@@ -42,12 +42,15 @@ def assist(folder: Path, **options: Any) -> None:
     inquiry = plan_assistance(open_study(folder))
     if (outcome := _ask(inquiry, **options)) is None:
         return
-    restated = apply_restatements(inquiry) if Task.RESTATE in inquiry.settings.tasks else 0
-    if outcome.answered or restated:
+    restated = apply_restatements(inquiry)
+    if outcome.answered or restated.findings:
         say(
             f"Findings proposed for a merge: {outcome.affected[Task.MERGE]:,}. "
-            f"Suggested for a reference: {outcome.affected[Task.REFERENCES]:,}. Restated: {restated:,}."
+            f"Suggested for a reference: {outcome.affected[Task.REFERENCES]:,}. Restated: {restated.findings:,}."
         )
+    if restated.cases_left:
+        cases = counted(restated.cases_left, "case")
+        say(f"Not restated: {cases}, where people have begun or a claim has no restatement yet.")
     _conclude(inquiry, outcome, f"reviewbench assist {folder}")
 
 

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Collection, Mapping
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from reviewbench.concerns.activity import findings_in_use, is_being_matched
 from reviewbench.concerns.blinding import blind_texts, worded
@@ -19,12 +19,21 @@ from reviewbench.store.rows import AnyRow, Values, insert_rows, rows_where_in, u
 from reviewbench.store.standings import settle_cases
 from reviewbench.store.tables import concerns, findings
 
+# A person chose the words of a split's part, and of an original that was restored.
+_IN_OWN_WORDS = (
+    findings.c.restated_from.is_(None) & findings.c.part_of.is_(None) & (findings.c.neutral_text != NO_CLAIM)
+)
+
+
+def count_unrestated_cases(connection: Connection) -> int:
+    return connection.scalar(select(func.count(findings.c.case_id.distinct())).where(IS_LIVE, _IN_OWN_WORDS)) or 0
+
 
 def awaiting_restatement(connection: Connection, case_id: int) -> list[AnyRow]:
     """All the case's findings that are still in an arm's own words, or none: a lone one would stand out."""
-    live = connection.execute(select(findings).where(findings.c.case_id == case_id, IS_LIVE)).all()
-    # A person chose the words of a split's part, and of an original that was restored.
-    waiting = [row for row in live if not (row.restated_from or row.part_of or row.neutral_text == NO_CLAIM)]
+    query = select(findings, _IN_OWN_WORDS.label("in_own_words")).where(findings.c.case_id == case_id, IS_LIVE)
+    live = connection.execute(query).all()
+    waiting = [row for row in live if row.in_own_words]
     if not waiting or not all(row.blinded and row.concern_id for row in live) or is_being_matched(connection, case_id):
         return []
     return waiting if findings_in_use(connection, case_id).isdisjoint(row.id for row in waiting) else []

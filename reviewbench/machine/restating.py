@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
 from reviewbench.concerns.neutral import NO_CLAIM, neutral_text
-from reviewbench.concerns.restatement import awaiting_restatement, restate_case
+from reviewbench.concerns.restatement import awaiting_restatement, count_unrestated_cases, restate_case
 from reviewbench.domain.fields import Text
 from reviewbench.domain.machine import Task
 from reviewbench.machine.questions import Answer, Inquiry, Question
@@ -24,6 +24,11 @@ _PLACEHOLDER = "YOUR RESTATEMENT"
 _FORM = f'{{"restatement": "{_PLACEHOLDER}"}}'
 
 
+class Restated(NamedTuple):
+    findings: int = 0
+    cases_left: int = 0
+
+
 class _Restatement(BaseModel):
     restatement: Text
 
@@ -37,8 +42,10 @@ def restatement_questions(inquiry: Inquiry, connection: Connection, case_id: int
         yield Question(Task.RESTATE, case_id, prompt, partial(_read, wording), finding_id=waiting[wording].id)
 
 
-def apply_restatements(inquiry: Inquiry) -> int:
-    """Restate each case whose claims are all answered by now. Returns how many findings changed."""
+def apply_restatements(inquiry: Inquiry) -> Restated:
+    """Restate each case whose claims are all answered by now."""
+    if Task.RESTATE not in inquiry.settings.tasks:
+        return Restated()
     changed = 0
     for case_id in inquiry.case_ids():
         with inquiry.study.read() as connection:
@@ -47,7 +54,8 @@ def apply_restatements(inquiry: Inquiry) -> int:
         if is_due:
             with inquiry.study.write() as connection:
                 changed += restate_case(connection, case_id, answered)
-    return changed
+    with inquiry.study.read() as connection:
+        return Restated(changed, count_unrestated_cases(connection))
 
 
 def _restatements(inquiry: Inquiry, connection: Connection, case_id: int) -> dict[str, str]:

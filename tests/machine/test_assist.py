@@ -164,7 +164,7 @@ def test_a_case_that_a_rater_opens_meanwhile_is_not_restated(assisted):
         return restates(request)
 
     study, server = assisted("restate", slow_reply)
-    assert "Restated: 0" in cli("assist", study.folder)
+    assert "Not restated: 1 case" in cli("assist", study.folder)
     assert by_name(study)["alpha-1"].neutral_text == EMPTY
 
 
