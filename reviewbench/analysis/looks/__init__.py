@@ -1,0 +1,1 @@
+"""Interim looks: stopping early without a reveal, and within the error rate."""
