@@ -4,6 +4,7 @@ import streamlit as st
 
 from reviewbench.bundled import bundled
 from reviewbench.domain.vocabulary import Role
+from reviewbench.rating.scoring import kinds_of_work
 from reviewbench.web.look import dress_page
 from reviewbench.web.visit import require
 
@@ -16,9 +17,9 @@ BY_ARM = {"results": "Results", "coverage": "Coverage", "export": "Export"}
 def navigate() -> None:
     dress_page()
     visit = require()
-    protocol = visit.study.protocol
+    rates_claims, scores_reviews = kinds_of_work(visit.study)
     titles = LEADING | BY_ARM if visit.person.role == Role.LEAD else {}
-    titles |= (RATING if protocol.rates_claims else {}) | (SCORING if protocol.rubric else {})
+    titles |= (RATING if rates_claims else {}) | (SCORING if scores_reviews else {})
     pages = [st.Page(bundled("pages") / f"{name}.py", title=title) for name, title in titles.items()]
     # The default page has no address of its own, so a hidden one takes that place and forwards.
     home = st.Page(lambda: st.switch_page(pages[0]), title="ReviewBench", default=True, visibility="hidden")

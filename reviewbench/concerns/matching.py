@@ -57,7 +57,7 @@ def regroup(connection: Connection, case_id: int, groups: Sequence[Group], actor
 def undo(connection: Connection, event_id: int, actor: str) -> None:
     """Put back what one of this person's matchings or splits changed. Ratings stay with their wordings."""
     event = connection.execute(select(events).filter_by(id=event_id, actor=actor)).first()
-    if event is None or event.kind not in (EventKind.MATCHING, EventKind.CARD_SPLIT):
+    if event is None or event.kind not in (EventKind.MATCHING, EventKind.CARD_SPLIT, EventKind.RESTATEMENT_REJECTED):
         raise UserError("There is nothing of yours to undo.")
     case_id = connection.execute(select(cases.c.id).filter_by(name=event.detail["case"])).scalar_one()
     if last_change(connection, case_id) > event_id:

@@ -19,6 +19,10 @@ class Wording:
         return self.findings[0]
 
     @property
+    def ids(self) -> set[int]:
+        return {finding.id for finding in self.findings}
+
+    @property
     def is_card(self) -> bool:
         return any(finding.id == finding.card_id for finding in self.findings)
 

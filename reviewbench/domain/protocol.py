@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError, field_validator
 
 from reviewbench.domain.adoption import AdoptionRule
-from reviewbench.domain.arms import Arm, Collection
+from reviewbench.domain.arms import Arm, Collection, with_variants
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import AnyCase, Name, explain
 from reviewbench.domain.looks import Looks
@@ -89,13 +89,10 @@ class Protocol(Settings):
             raise ValueError("two arms have names that differ only in letter case or spaces")
         return arms
 
-    @property
-    def rates_claims(self) -> bool:
-        if self.rubric is None:
-            return True
-        if self.rubric.rate_claims is not None:
-            return self.rubric.rate_claims
-        return not self.arms or not all(getattr(arm, "prose", False) for arm in self.arms.values())
+    def runs_wanted(self) -> dict[str, int]:
+        """For each arm, how many runs on each case. What was reviewed elsewhere was reviewed once."""
+        arms = with_variants(self.arms)
+        return {name: 1 if arm.kind in ("imported", "github") else self.repetitions for name, arm in arms.items()}
 
     def stated(self) -> dict[str, Any]:
         """What differs from the defaults, so that neither a comment nor a later release's new key is a change."""

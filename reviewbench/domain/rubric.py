@@ -15,7 +15,7 @@ class Rubric(Settings):
     scale: int = Field(default=5, ge=2, le=9, strict=True)
     """The best score. The worst is 1."""
     rate_claims: bool | None = None
-    """Whether raters also check each claim. By default they do, unless every arm answers in prose."""
+    """Whether raters also check each claim. By default they do, unless every case is a plain prompt."""
 
     def check(self, scores: Mapping[str, int]) -> None:
         if scores.keys() != self.criteria.keys() or not all(1 <= score <= self.scale for score in scores.values()):

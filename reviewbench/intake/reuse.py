@@ -35,7 +35,7 @@ def reuse(study: Study, earlier: Study) -> Reused:
     """A study with no cases takes the earlier one's too. Nothing of the earlier arms or runs comes along."""
     if study.key == earlier.key:
         raise UserError(f"{earlier.folder} is this same study, or a copy of it. Start the follow-up with `init`.")
-    with earlier.read() as connection:
+    with earlier.read_at_length() as connection:
         offered = _read(connection, str(earlier.folder))
     with study.write() as connection:
         own = {row.name: row for row in connection.execute(select(cases))}

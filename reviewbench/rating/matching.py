@@ -5,9 +5,11 @@ import time
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, select
 
-from reviewbench.concerns.matching import Group, regroup
-from reviewbench.concerns.wordings import case_version
+from reviewbench.concerns.matching import Group, log_case_event, regroup
+from reviewbench.concerns.restatement import restore_original
+from reviewbench.concerns.wordings import case_version, case_wordings
 from reviewbench.domain.errors import UserError
+from reviewbench.domain.vocabulary import EventKind
 from reviewbench.rating.answers import Token
 from reviewbench.rating.code.overview import shown_title
 from reviewbench.rating.eligibility import MATCHED_BY_ME, ME, OPEN_TO_ME, my_cases
@@ -37,6 +39,13 @@ class Matching(BaseModel):
     case: Token
     version: Token
     groups: list[Group] = Field(max_length=100_000)
+
+
+class Rejection(BaseModel):
+    """Restatements that do not say what their originals say."""
+
+    case: Token
+    wordings: list[Token] = Field(min_length=1)
 
 
 class Change(BaseModel):
@@ -98,6 +107,18 @@ def save_matching(study: Study, person: Person, sent: Matching) -> Change:
             raise UserError("This case has changed since you opened it, so this was not saved. Open it again.")
         connection.execute(matching_holds.delete().where(matching_holds.c.case_id == case_id))
         return Change(id=regroup(connection, case_id, sent.groups, person.name))
+
+
+def reject_restatements(study: Study, person: Person, sent: Rejection) -> Change:
+    with study.write() as connection:
+        case_id = _opened_before(connection, person, sent.case)
+        wordings = case_wordings(connection, case_id)
+        if not wordings.keys() >= set(sent.wordings):
+            raise UserError("This case has changed since you opened it. Open it again.")
+        event_id = log_case_event(connection, EventKind.RESTATEMENT_REJECTED, person.name, case_id)
+        restated = [row.id for key in sent.wordings for row in wordings[key].findings if row.restated_from]
+        restore_original(connection, restated, event_id)
+        return Change(id=event_id)
 
 
 def _opened_before(connection: Connection, person: Person, case_key: str) -> int:

@@ -11,6 +11,7 @@ from reviewbench.concerns.wordings import Wording, case_version, case_wordings
 from reviewbench.domain.vocabulary import Side
 from reviewbench.rating.code.places import Place, places_in_case
 from reviewbench.store.current import matches_by_unit
+from reviewbench.store.machine_answers import suggested_references
 from reviewbench.store.rows import AnyRow
 from reviewbench.store.tables import cases, references
 
@@ -21,6 +22,8 @@ class ShownWording(BaseModel):
     claim: str
     place: Place | None
     confirmed: bool
+    originals: list[str]
+    """Where a model restated the claim, the neutral words that it replaced."""
 
 
 class ShownReference(BaseModel):
@@ -29,6 +32,8 @@ class ShownReference(BaseModel):
     place: Place | None
     likeness: dict[str, float]
     """By wording, how well its concern seems to describe this reference."""
+    suggested: list[str]
+    """The wordings that a model thinks describe it."""
 
 
 class MatchingScreen(BaseModel):
@@ -54,6 +59,7 @@ def matching_screen(connection: Connection, case_id: int) -> MatchingScreen:
 
     known = connection.execute(select(references).filter_by(case_id=case_id).order_by(references.c.id)).all()
     scores = reference_scores([Claim(row.text, row.path, row.line, row.end_line) for row in known], claims)
+    suggested = suggested_references(connection, case_id)
     texts = blind_texts(connection, case_id, [*(row.text for row in known), *notes.values()], plain=False)
     return MatchingScreen(
         case=case_key,
@@ -63,6 +69,7 @@ def matching_screen(connection: Connection, case_id: int) -> MatchingScreen:
                 claim=(row := wording.first).neutral_text,
                 place=locate(row.path, row.line, row.end_line, row.side),
                 confirmed=row.confirmed,
+                originals=sorted({each.restated_from for each in wording.findings if each.restated_from}),
             )
             for key, wording in wordings.items()
         },
@@ -74,6 +81,7 @@ def matching_screen(connection: Connection, case_id: int) -> MatchingScreen:
                 text=text,
                 place=locate(row.path, row.line, row.end_line, Side.RIGHT),
                 likeness={key: score for group, score in zip(groups, by_group, strict=True) for key in group.wordings},
+                suggested=[key for key, wording in wordings.items() if wording.ids & suggested.get(row.id, set())],
             )
             for row, text, by_group in zip(known, texts, scores.tolist(), strict=False)
         ],

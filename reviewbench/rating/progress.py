@@ -6,16 +6,18 @@ from collections import Counter
 from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, FromClause, func, select
 
+from reviewbench.domain.arms import with_variants
 from reviewbench.domain.phrases import counted
 from reviewbench.domain.vocabulary import PENDING, EventKind, Round, RunStatus, Verdict
 from reviewbench.rating.eligibility import rater_pool, stuck_concerns
 from reviewbench.rating.people import HAS_WORKING_LINK
-from reviewbench.rating.scoring import scores_needed
+from reviewbench.rating.scoring import rates_claims, scores_needed
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.current import IS_LIVE, IS_OWN, IS_RATING
 from reviewbench.store.study import Study
 from reviewbench.store.tables import cases, concerns, events, findings, links, people, ratings, runs
 
+_IS_COUNTED = runs.c.status != RunStatus.EXCLUDED
 _IS_PERSONS_RATING = IS_RATING & (ratings.c.round != Round.CLOSED) & ~ratings.c.reused
 _RAISED = select(findings.c.concern_id).where(IS_LIVE, IS_OWN, findings.c.confirmed)
 _NO_CLAIMS = {"verdicts": dict.fromkeys([*Verdict, PENDING], 0)} | dict.fromkeys(
@@ -63,7 +65,7 @@ def study_status(study: Study) -> Status:
     with study.read() as connection:
         status = _count(connection)
         has_raters = bool(rater_pool(connection))
-        if not stored_protocol(connection).rates_claims:
+        if not rates_claims(connection):
             status = status.model_copy(update=_NO_CLAIMS)
     status.next_step, command = _next_step(status, has_raters)
     status.next_command = command and "reviewbench " + command.replace("STUDY", shlex.quote(study.folder.as_posix()))
@@ -80,8 +82,11 @@ def _count(connection: Connection) -> Status:
         return connection.execute(select(func.count()).select_from(table).where(*conditions)).scalar_one()
 
     protocol = stored_protocol(connection)
-    planned = runs.c.arm.in_(protocol.arms) & (runs.c.repetition <= protocol.repetitions)
-    made = count(runs, planned, runs.c.status != RunStatus.EXCLUDED)
+    to_make = sum(
+        count(cases) * wanted - count(runs, _IS_COUNTED, runs.c.arm == arm, runs.c.repetition <= wanted)
+        for arm, wanted in protocol.runs_wanted().items()
+        if with_variants(protocol.arms)[arm].kind != "imported"
+    )
     query = select(concerns.c.verdict, concerns.c.round, func.count(), func.sum(concerns.c.wanted))
     verdicts, needed = Counter(dict.fromkeys([*Verdict, PENDING], 0)), Counter[str]()
     for verdict, round_, number, wanted in connection.execute(
@@ -94,7 +99,7 @@ def _count(connection: Connection) -> Status:
     return Status(
         cases=count(cases),
         runs=count(runs),
-        runs_to_make=count(cases) * len(protocol.arms) * protocol.repetitions - made,
+        runs_to_make=to_make,
         findings=count(findings, findings.c.part_of.is_(None), IS_OWN),
         findings_to_deduplicate=count(findings, IS_LIVE, ~findings.c.blinded | findings.c.concern_id.is_(None)),
         concerns=verdicts.total(),

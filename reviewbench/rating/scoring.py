@@ -81,6 +81,21 @@ def record_scores(
     insert_rows(connection, rubric_scores, [row | stamps])
 
 
+def rates_claims(connection: Connection) -> bool:
+    """The answer to a plain prompt is a whole review, which makes no one claim to check."""
+    rubric = stored_protocol(connection).rubric
+    if rubric is None or rubric.rate_claims is not None:
+        return rubric is None or bool(rubric.rate_claims)
+    is_a_change = cases.c.diff.is_not(None) | cases.c.context.is_(None)
+    return connection.scalar(select(cases.c.id).where(is_a_change).limit(1)) is not None
+
+
+def kinds_of_work(study: Study) -> tuple[bool, bool]:
+    """Whether raters check claims, and whether they score whole reviews."""
+    with study.read() as connection:
+        return rates_claims(connection), stored_protocol(connection).rubric is not None
+
+
 def scores_needed(connection: Connection, protocol: Protocol) -> int:
     if protocol.rubric is None:
         return 0

@@ -4,7 +4,7 @@ import sqlite3
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event
 
 from reviewbench.store.transactions import is_writing
 
@@ -41,3 +41,12 @@ def open_sqlite(path: Path, *, is_backup: bool = False) -> Engine:
         connection.exec_driver_sql("BEGIN IMMEDIATE" if is_writing(connection) else "BEGIN")
 
     return engine
+
+
+def readers_stall_writers(engine: Engine) -> bool:
+    return engine.name == "sqlite" and not wal_is_safe(sqlite3.sqlite_version_info)
+
+
+def open_scratch() -> Engine:
+    """A private database, which SQLite keeps in memory or in a nameless file, and deletes on closing."""
+    return create_engine("sqlite://", creator=lambda: sqlite3.connect(""), poolclass=StaticPool)

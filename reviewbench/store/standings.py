@@ -76,12 +76,14 @@ def _settle(
 def _cases_to_match(connection: Connection, case_ids: Collection[int] | None) -> set[int]:
     with_references = reference_counts(connection, case_ids)
     checked = matches_by_unit(connection, with_references.keys())
-    query = select(findings.c.case_id, UNIT, findings.c.confirmed, concerns.c.reviewed).join(concerns).where(IS_LIVE)
+    is_restated = findings.c.restated_from.is_not(None)
+    query = select(findings.c.case_id, UNIT, findings.c.confirmed, concerns.c.reviewed, is_restated)
+    query = query.join(concerns).where(IS_LIVE)
     units: dict[int, set[str]] = defaultdict(set)
     needy, unreviewed = set(), set()
-    for case_id, unit, confirmed, reviewed in rows_where_in(connection, query, findings.c.case_id, case_ids):
+    for case_id, unit, confirmed, reviewed, restated in rows_where_in(connection, query, findings.c.case_id, case_ids):
         units[case_id].add(unit)
-        if not confirmed or (case_id in with_references and unit not in checked):
+        if not confirmed or (restated and not reviewed) or (case_id in with_references and unit not in checked):
             needy.add(case_id)
         if not reviewed:
             unreviewed.add(case_id)

@@ -5,7 +5,7 @@ import shutil
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -18,6 +18,7 @@ from reviewbench.domain.protocol import Protocol, parse_protocol
 from reviewbench.store import amendments, backups, schema, tables
 from reviewbench.store.database import DATABASE_FILE, POINTER_FILE, open_database, read_pointer, write_pointer
 from reviewbench.store.files import read_text, replace_file
+from reviewbench.store.sqlite import open_scratch, readers_stall_writers
 from reviewbench.store.transactions import transaction
 
 PROTOCOL_FILE = "study.toml"
@@ -76,6 +77,17 @@ class Study:
     def read(self) -> AbstractContextManager[Connection]:
         """One consistent snapshot. Keep it short: on SQLite without WAL, writers wait for it."""
         return transaction(self.engine, writing=False)
+
+    @contextmanager
+    def read_at_length(self) -> Iterator[Connection]:
+        """A snapshot that may be kept. Where it would stall raters it is a copy, which is quicker made than read."""
+        with ExitStack() as stack:
+            engine = self.engine
+            if readers_stall_writers(engine):
+                engine = open_scratch()
+                stack.callback(engine.dispose)
+                backups.copy_database(self.engine, engine)
+            yield stack.enter_context(transaction(engine, writing=False))
 
     @contextmanager
     def write(self, *, changes_results: bool = True) -> Iterator[Connection]:

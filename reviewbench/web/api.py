@@ -84,6 +84,7 @@ _CALLS: dict[str, Call] = {
     "matching/list": _simple(Nothing, lambda study, person, _: matching.list_matching(study, person)),
     "matching/open": _simple(matching.OpenRequest, matching.open_matching),
     "matching/save": _simple(matching.Matching, matching.save_matching),
+    "matching/reject": _simple(matching.Rejection, matching.reject_restatements),
     "case": _simple(overview.CaseRequest, lambda study, _, request: overview.case_overview(study, request)),
     "code": _simple(listing.ListingRequest, lambda study, _, request: listing.list_code(study, request)),
     "search": _simple(search.SearchRequest, lambda study, _, request: search.search_code(study, request)),

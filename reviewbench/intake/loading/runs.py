@@ -56,7 +56,7 @@ class RunLoader:
 
     def _refuse_lookalike_arms(self, records: list[Run | Finding]) -> None:
         # Listing the study's arms reads every run, which a runner must not pay for each time.
-        familiar = {arm for _, arm, _ in self.counted} | self.loading.protocol.arms.keys()
+        familiar = {arm for _, arm, _ in self.counted} | self.loading.protocol.runs_wanted().keys()
         if others := {record.arm: record.source for record in reversed(records) if record.arm not in familiar}:
             known = familiar.union(self.loading.connection.scalars(select(runs.c.arm).distinct()))
             refuse_lookalikes("arm", known, {arm: others[arm] for arm in reversed(others) if arm not in known})

@@ -38,7 +38,7 @@ def _gaps(loading: Loading, findings: list[Finding], known: Collection[RunKey]) 
     case_ids = {name: case_id for name, case_id in connection.execute(select(cases.c.name, cases.c.id))}
     stored = {tuple(row) for row in connection.execute(select(runs.c.case_id, runs.c.arm, runs.c.repetition))}
     named = sorted({(finding.arm, finding.repetition) for finding in findings})
-    earlier = {arm for _, arm, _ in stored} - loading.protocol.arms.keys() - {arm for arm, _ in named}
+    earlier = {arm for _, arm, _ in stored} - loading.protocol.runs_wanted().keys() - {arm for arm, _ in named}
     for case, (arm, repetition) in chain(
         product(sorted(case_ids), named), product(sorted(loading.new_cases), [(arm, 1) for arm in sorted(earlier)])
     ):

@@ -5,7 +5,9 @@ export function draft(screen) {
   const name = `matching/${screen.case}`;
   const kept = stored.get(name);
   const proposals = screen.groups.filter((group) => group.wordings.some((key) => !screen.wordings[key].confirmed));
+  const restated = Object.keys(screen.wordings).filter((key) => screen.wordings[key].originals.length);
   const steps = [
+    ...(restated.length ? [{ kind: "restated", wordings: restated }] : []),
     ...proposals.map((group) => ({ kind: "group", wordings: group.wordings })),
     ...screen.near_misses.map((pair) => ({ kind: "pair", pair })),
     ...screen.references.map((reference) => ({ kind: "reference", id: reference.id })),

@@ -6,7 +6,8 @@ const NOTE_TITLES = { reproduce: "Reproduce", acceptable: "Counts as catching it
 
 export function stepView(context) {
   const step = context.work.step();
-  return { group: groupStep, pair: pairStep, reference: referenceStep, review: reviewStep }[step?.kind ?? "review"](context, step);
+  const views = { restated: restatedStep, group: groupStep, pair: pairStep, reference: referenceStep, review: reviewStep };
+  return views[step?.kind ?? "review"](context, step);
 }
 
 function wording({ screen, showCode }, key, ...extras) {
@@ -26,6 +27,24 @@ function ticks(items, isTicked, toggle, content) {
     ),
   );
   return { rows, keys: Object.fromEntries(items.slice(0, 9).map((item, index) => [index + 1, () => toggle(item)])) };
+}
+
+function restatedStep(context, step) {
+  const { screen, work, ticked, toggle } = context;
+  const content = (key) => {
+    const shown = wording(context, key);
+    shown.append(...screen.wordings[key].originals.map((text) => box("anchor prose", muted("The original"), prose(text))));
+    return shown;
+  };
+  const { rows, keys } = ticks(step.wordings, (key) => ticked.includes(key), toggle, content);
+  return {
+    title: "Does each say what its original says?",
+    advice: "A model restated these claims for rating. Tick any that it changed, and the original is rated instead.",
+    place: screen.wordings[step.wordings[0]].place,
+    body: rows,
+    keys,
+    buttons: [ticked.length ? ["N", `Put back ${counted(ticked.length, "original")}`, () => context.reject(ticked)] : ["Enter", "All faithful", work.accept]],
+  };
 }
 
 function groupStep(context, step) {
@@ -70,10 +89,13 @@ function pairStep(context, { pair }) {
 function referenceStep(context, { id }) {
   const { screen, work } = context;
   const reference = screen.references.find((other) => other.id === id);
-  const likeness = (group) => Math.max(...group.wordings.map((key) => reference.likeness[key]));
+  const isSuggested = (group) => group.wordings.some((key) => reference.suggested.includes(key));
+  const likeness = (group) => isSuggested(group) + Math.max(...group.wordings.map((key) => reference.likeness[key]));
   const groups = work.groups().toSorted((left, right) => likeness(right) - likeness(left));
   const isLinked = (group) => group.references.includes(id);
-  const { rows, keys } = ticks(groups, isLinked, (group) => context.apply(() => work.toggleReference(group.wordings[0], id)), (group) => wording(context, group.wordings[0]));
+  const link = (group) => context.apply(() => work.toggleReference(group.wordings[0], id));
+  const content = (group) => wording(context, group.wordings[0], isSuggested(group) && muted("Suggested by a model"));
+  const { rows, keys } = ticks(groups, isLinked, link, content);
   const notes = Object.entries(screen.notes).map(([name, text]) => h("p", {}, h("b", {}, `${NOTE_TITLES[name]}: `), name === "reproduce" ? h("code", {}, text) : inline(text)));
   const linked = groups.filter(isLinked).length;
   return {

@@ -73,6 +73,13 @@ export function start(root) {
         context.ticked = context.ticked.includes(key) ? context.ticked.filter((other) => other !== key) : [...context.ticked, key];
         draw();
       },
+      reject: (wordings) =>
+        attempt(async () => {
+          const change = await call("matching/reject", { case: screen.case, wordings });
+          await open(screen.case);
+          const undo = () => attempt(async () => (await call("undo", change), open(screen.case)));
+          fill(problem, box("line notice", "The originals are back, and will be rated afresh.", button("Undo", undo)));
+        }),
       save: () =>
         attempt(async () => {
           const change = await call("matching/save", { case: screen.case, version: screen.version, groups: grouping.groups() });
