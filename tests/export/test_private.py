@@ -2,7 +2,7 @@ import itertools
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
@@ -149,7 +149,7 @@ def untidy_tables(draw):
     return {kind: rows for kind, rows in tables.items() if rows}
 
 
-@settings(max_examples=12)
+@settings(max_examples=12, phases=[Phase.generate])  # Shrinking a whole study takes minutes.
 @given(untidy_tables())
 def test_any_study_can_be_shown_and_gives_the_same_report_after_a_private_export(make_study, restore, tables):
     rule = "[adoption]\nmin_precision = 0.5\nmax_median_seconds = 9\n"
