@@ -167,3 +167,11 @@ def test_an_interval_needs_five_families_however_many_cases_there_are(report_on,
     cases = [{"case": f"c{at}", "family": f"family-{at % families}"} for at in range(20)]
     tables = small_tables({(case["case"], "a", 1): ["x", "y"] for case in cases}, {"x": S, "y": U})
     assert (report_on(cases=cases, **tables).arms["a"].precision.low is not None) == has_interval
+
+
+@pytest.mark.parametrize("baseline", ["a", "b"])
+def test_an_arm_whose_concerns_are_all_pending_is_compared_as_unknown(report_on, baseline):
+    runs = {(f"c{at}", arm, 1): [arm] for at in range(6) for arm in "ab"}
+    report = report_on(f'baseline = "{baseline}"\n[adoption]', **small_tables(runs, {"a": S}))
+    (comparison,), (decision,) = report.comparisons.values(), report.decision.values()
+    assert (comparison.supported_per_case.value, comparison.reversals, decision.outcome) == (None, {}, "inconclusive")

@@ -17,8 +17,9 @@ def reversals(tally: Tally, arm: int, baseline: int) -> dict[str, list[str]]:
     """For each paired figure, the families without which it would favour the other arm."""
     found = {}
     for name, figure in _paired_figures(Pairing(tally.only(tally.ran(arm, baseline)), arm, baseline)).items():
-        turned = np.flatnonzero(figure.value * (figure.value + figure.shifts) < -1e-12).tolist()
-        if turned and figure.families > 1:
+        if figure.families < 2:
+            continue
+        if turned := np.flatnonzero(figure.value * (figure.value + figure.shifts) < -1e-12).tolist():
             found[name] = [_name(tally, family) for family in turned]
     return found
 
