@@ -14,6 +14,7 @@ from reviewbench.store.events import read_events
 from reviewbench.store.looks import WorkLeft
 
 _NOTHING = 1e-6
+_NO_WORK = WorkLeft(0, 0, 0, 0)
 _FINISH = "Rate the remaining cases, then read the report."
 
 
@@ -24,7 +25,7 @@ class Schedule:
     """Those on the deciding cases that are over."""
     due: TakenLook | None = None
     """The next look, or a settled one, which every asking checks again."""
-    work: WorkLeft = WorkLeft(0, 0, 0, 0)
+    work: WorkLeft = _NO_WORK
     obstacle: str | None = None
     """Why no look is due."""
     settled: bool = False
