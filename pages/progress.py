@@ -8,6 +8,7 @@ from reviewbench.domain.vocabulary import PENDING, Role
 from reviewbench.rating.audit import audit_log
 from reviewbench.rating.closing import close_stuck_concerns
 from reviewbench.rating.progress import study_status
+from reviewbench.web.looks_panel import looks_panel
 from reviewbench.web.people_panel import people_panel
 from reviewbench.web.text_table import text_table
 from reviewbench.web.visit import require, showing_mistakes
@@ -46,12 +47,13 @@ figures = {
     "Ratings needed": status.ratings_needed,
     "Of them, tie-breaks": status.tiebreaks_needed,
     "Cases to match": status.cases_to_match,
-}
+} | ({"Scores needed": status.scores_needed} if status.scores_needed else {})
 for column, (label, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
     column.metric(label, f"{value:,}", border=True)
 if status.flagged_cards:
     st.warning(f"Raters flagged {counted(status.flagged_cards, 'card')} as giving an arm away. See the audit log.")
 
+looks_panel(visit)
 people_panel(visit, status.people)
 
 with st.expander("Audit log"):

@@ -5,15 +5,16 @@ import streamlit as st
 from reviewbench.analysis.report import MONTHLY_REVIEWS
 from reviewbench.export.sections.blocks import simulation_warning
 from reviewbench.export.sections.costs import costs_section
-from reviewbench.export.sections.outline import BY_ARM
+from reviewbench.export.sections.outline import sections_by_arm
 from reviewbench.web.results.panel import show_blocks, title_row
 from reviewbench.web.results.reports import current_report
 from reviewbench.web.visit import require_reveal
 
 study = require_reveal().study
 baseline = title_row("Results", study)
+outline = sections_by_arm(current_report(study, baseline))
 
-for tab, make_section in zip(st.tabs(list(BY_ARM), key="section", on_change="rerun"), BY_ARM.values(), strict=True):
+for tab, make_section in zip(st.tabs(list(outline), key="section", on_change="rerun"), outline.values(), strict=True):
     if tab.open:
         with tab:
             monthly_reviews = MONTHLY_REVIEWS

@@ -42,8 +42,9 @@ def ask_for_output() -> tuple[Batch | None, Silence | None]:
         author = st.text_input("Comments by", help="The bot's login, where the file holds several people's comments.")
     if not (file and arm and case):
         return None, None
-    run = {"arm": arm, "case": case, "author": author or None}
-    return read_saved_output(visit.study, file.getvalue(), file.name, repetition=repetition, **run), None
+    content, login = file.getvalue(), author or None
+    batch = read_saved_output(visit.study, content, file.name, arm=arm, case=case, repetition=repetition, author=login)
+    return batch, None
 
 
 st.header("Upload", anchor=False)

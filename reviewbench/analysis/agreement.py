@@ -133,13 +133,13 @@ def label_agreement(table: Array, vocabulary: type[StrEnum], family: Array) -> L
     return LabelAgreement(
         concerns=len(counts),
         observed=observed,
-        alpha=_alpha_with_interval(counts, family, ordinal=vocabulary is Severity),
+        alpha=alpha_with_interval(counts, family, ordinal=vocabulary is Severity),
         ac1=Estimate(value=(observed - by_chance) / (1 - by_chance)),
         labels=labels,
     )
 
 
-def _alpha_with_interval(counts: Array, family: Array, *, ordinal: bool) -> Estimate:
+def alpha_with_interval(counts: Array, family: Array, *, ordinal: bool) -> Estimate:
     """Alpha is 1 - observed / expected disagreement. The observed part is a share, and lends alpha its interval."""
     value = _alpha(counts, "ordinal" if ordinal else "nominal")
     if value is None:

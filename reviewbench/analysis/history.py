@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from reviewbench.analysis.snapshot import Amendment, Guess, History
 from reviewbench.domain.vocabulary import EventKind, Split
+from reviewbench.store.looks import taken_looks
 from reviewbench.store.rows import AnyRow
 
 HANDOVER = "handover"
@@ -31,6 +32,7 @@ def history_of(events: Sequence[AnyRow]) -> History:
             if event.detail.get("guess") is not None
         ),
         holdout_used=_changed_after_holdout_reveal(events),
+        looks=taken_looks(events),
     )
 
 

@@ -8,9 +8,10 @@ from contextlib import suppress
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Connection, case, func, select
 
 from reviewbench.analysis.history import history_of
+from reviewbench.analysis.judge import judge_audit
 from reviewbench.analysis.snapshot import (
     RETIRED,
     Case,
@@ -20,24 +21,27 @@ from reviewbench.analysis.snapshot import (
     Rating,
     Reference,
     Run,
+    Score,
     Settings,
     Snapshot,
 )
+from reviewbench.domain.machine import Task
 from reviewbench.domain.protocol import Protocol
 from reviewbench.domain.vocabulary import PENDING, RunStatus
+from reviewbench.rating.scoring import rates_claims
 from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.current import IS_LIVE, IS_RATING, UNIT, matches_by_unit
+from reviewbench.store.current import IS_LIVE, IS_OWN, IS_RATING, UNIT, matches_by_unit
 from reviewbench.store.events import read_events
+from reviewbench.store.machine_answers import read_answers
 from reviewbench.store.rows import AnyRow
 from reviewbench.store.study import Study
-from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, runs
+from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, rubric_scores, runs
 
 CLAIM_CHARACTERS = 240
 FILE_CONTENTS = "prompt_or_program_text"
 """What the report calls the digests of an arm's files."""
 # The store makes up such a name at random, so two studies of the same tables would differ by it.
 _MADE_UP_NAME = re.compile(r"concern-[0-9a-f]{10}")
-_RUN_ELSEWHERE = ("imported", "github")
 _RECORDED_SETTINGS = ("model", "provider", "reasoning", "concurrency")
 
 _CASES = select(cases.c.id, *cases.c[*Case._fields])
@@ -45,13 +49,17 @@ _REFERENCES = select(references.c.id, references.c.case_id, *references.c[*Refer
 _RUNS = select(runs.c.id, runs.c.configuration, runs.c.case_id, *runs.c[*Run._fields[1:]]).order_by(runs.c.id)
 _FINDINGS = select(
     UNIT, findings.c.run_id, findings.c.retired, findings.c.published, findings.c.part_of.is_(None), findings.c.late
-).where(findings.c.counted)
-_FIRST_OF_EACH_UNIT = select(func.min(findings.c.name)).where(IS_LIVE).group_by(UNIT).correlate(None)
+).where(findings.c.counted, IS_OWN)
+_FIRST_OF_EACH_UNIT = select(func.min(findings.c.name)).where(IS_LIVE, IS_OWN).group_by(UNIT).correlate(None)
+# Until a matcher has checked a model's restatement, its verdict may be on another claim than the arm made.
+_AWAITS_CHECK = findings.c.restated_from.is_not(None) & ~concerns.c.reviewed
 _UNITS = (
     select(
         *findings.c["case_id", "name", "concern_id", "confirmed"],
         UNIT,
-        *concerns.c["name", "verdict", "category", "severity", "origin"],
+        concerns.c.name,
+        case((_AWAITS_CHECK, PENDING), else_=concerns.c.verdict),
+        *(case((~_AWAITS_CHECK, concerns.c[label])) for label in ("category", "severity", "origin")),
         func.substr(func.coalesce(findings.c.neutral_text, findings.c.text), 1, CLAIM_CHARACTERS),
         *findings.c["path", "line", "end_line", "side"],
     )
@@ -68,13 +76,15 @@ _RATINGS = (
 
 
 def read_snapshot(study: Study) -> Snapshot:
-    with study.read() as connection:
+    with study.read_at_length() as connection:
         protocol = stored_protocol(connection)
         case_rows, reference_rows, run_rows, finding_rows, unit_rows, rating_rows = (
             connection.execute(query).all() for query in (_CASES, _REFERENCES, _RUNS, _FINDINGS, _UNITS, _RATINGS)
         )
         matched = matches_by_unit(connection)
         events = read_events(connection)
+        plan = _plan(protocol, rates_claims(connection))
+        scored, audit = _scored_reviews(connection), judge_audit(connection)
 
     case_rows = sorted(case_rows, key=lambda row: row[1])
     case_at = _positions(case_rows)
@@ -88,7 +98,7 @@ def read_snapshot(study: Study) -> Snapshot:
 
     references_of = {unit: tuple(sorted(map(reference_at.__getitem__, ids))) for unit, ids in matched.items()}
     return Snapshot(
-        plan=_plan(protocol),
+        plan=plan,
         cases=[Case(*row[1:]) for row in case_rows],
         references=[Reference(case_at[row[1]], *row[2:]) for row in reference_rows],
         runs=[Run(case_at[row[2]], *row[3:]) for row in run_rows],
@@ -100,23 +110,38 @@ def read_snapshot(study: Study) -> Snapshot:
         ratings=[Rating._make((concern_at[at], *rest)) for at, *rest in rating_rows if at in concern_at],
         settings=_settings(run_rows),
         history=history_of(events),
+        scores=[
+            Score(run_at[run_id], rater, name, score, by_model, after_reveal)
+            for (run_id, rater, by_model), (scores, after_reveal) in scored.items()
+            for name, score in scores.items()
+        ],
+        judges=audit.judges if audit else (),
     )
+
+
+def _scored_reviews(connection: Connection) -> dict[tuple[int, str, bool], tuple[dict[str, int], bool]]:
+    """The newest scores, by run, by who gave them, and by whether that was a model."""
+    query = select(rubric_scores, people.c.name).join(people).order_by(rubric_scores.c.id)
+    by_people = {(row.run_id, row.name, False): (row.scores, row.after_reveal) for row in connection.execute(query)}
+    answers = read_answers(connection, Task.RUBRIC)
+    return by_people | {(row.run_id, row.model, True): (row.answer["scores"], False) for row in answers}
 
 
 def _positions(rows: Sequence[AnyRow]) -> dict[int, int]:
     return {row[0]: position for position, row in enumerate(rows)}
 
 
-def _plan(protocol: Protocol) -> Plan:
+def _plan(protocol: Protocol, claims_are_rated: bool) -> Plan:
     return Plan(
         hash=protocol.hash(),
         raters=protocol.raters,
         baseline=protocol.baseline,
         rule=protocol.adoption,
         intended_difference=protocol.intended_difference,
-        runs_wanted={
-            name: 1 if arm.kind in _RUN_ELSEWHERE else protocol.repetitions for name, arm in protocol.arms.items()
-        },
+        runs_wanted=protocol.runs_wanted(),
+        claims_are_rated=claims_are_rated,
+        criteria=tuple(protocol.rubric.criteria) if protocol.rubric else (),
+        scale=protocol.rubric.scale if protocol.rubric else 0,
     )
 
 

@@ -6,10 +6,13 @@ from reviewbench.analysis.by_arm import ArmFigures, Comparison, FigureBuilder, c
 from reviewbench.analysis.counting import count
 from reviewbench.analysis.coverage import Coverage, coverage
 from reviewbench.analysis.decision import fragility
-from reviewbench.analysis.decision.deciding import Decision, Rank, Trial, deciding_cases
+from reviewbench.analysis.decision.deciding import Decision, Rank, Trial
 from reviewbench.analysis.intervals import Figures
+from reviewbench.analysis.judge import Judge
+from reviewbench.analysis.looks.basis import decision_basis
 from reviewbench.analysis.quality import Group
 from reviewbench.analysis.reading import read_snapshot
+from reviewbench.analysis.rubric import RubricFigures, rubric_figures, unscored_reviews
 from reviewbench.analysis.snapshot import Snapshot
 from reviewbench.analysis.tally import Tally
 from reviewbench.analysis.units import listed
@@ -30,6 +33,8 @@ class Size(Figures):
     concerns: int
     ratings: int
     simulated_ratings: int
+    reused_concerns: int
+    """Those with ratings from an earlier study."""
 
 
 class AppliedRule(Figures):
@@ -38,6 +43,9 @@ class AppliedRule(Figures):
     """It or its baseline was written or changed after a reveal."""
     cases: str
     """Those that it was applied to: all, holdout or tuning."""
+    looks: str | None
+    """What interim looks did to the deciding cases and the error rate."""
+    settled_early: bool
     ranking: list[Rank]
 
 
@@ -59,6 +67,10 @@ class Report(Figures):
     agreement: Agreement
     validity: list[Caveat]
     coverage: Coverage
+    claims_are_rated: bool
+    """False where raters only score whole reviews."""
+    rubric: RubricFigures | None
+    judges: list[Judge]
 
 
 @collector_paused()
@@ -87,7 +99,7 @@ def report_of(tally: Tally, baseline: str | None = None, monthly_reviews: int = 
     rule, decisions = _apply_rule(tally, baseline)
     agreed = agreement(tally)
     return Report(
-        next_step=_next_step(tally),
+        next_step=_next_step(tally, settled=rule is not None and rule.settled_early),
         rule=rule,
         decision=decisions,
         validity=validity(tally, baseline, agreed),
@@ -101,6 +113,7 @@ def report_of(tally: Tally, baseline: str | None = None, monthly_reviews: int = 
             concerns=len(snapshot.concerns),
             ratings=len(ratings),
             simulated_ratings=sum(rating.simulated for rating in ratings),
+            reused_concerns=snapshot.reused_concerns,
         ),
         arms=arms,
         comparisons={
@@ -113,10 +126,13 @@ def report_of(tally: Tally, baseline: str | None = None, monthly_reviews: int = 
         frontier=resources.frontier(cost_and_yield(arms)),
         agreement=agreed,
         coverage=coverage(tally),
+        claims_are_rated=snapshot.plan.claims_are_rated,
+        rubric=rubric_figures(tally),
+        judges=list(snapshot.judges),
     )
 
 
-def _next_step(tally: Tally) -> str | None:
+def _next_step(tally: Tally, settled: bool) -> str | None:
     snapshot = tally.snapshot
     pending = sum(concern.verdict == PENDING for concern in snapshot.concerns)
     if not snapshot.cases:
@@ -125,24 +141,37 @@ def _next_step(tally: Tally) -> str | None:
         )
     if not snapshot.runs:
         return "No arm has run yet. Use `reviewbench run`, or bring findings with `reviewbench import`."
+    unscored = "Some reviews are not scored yet, so these figures will move." if unscored_reviews(snapshot) else None
+    if not snapshot.plan.claims_are_rated:
+        return unscored
+    if settled:
+        return None
     if not all(concern.grouped for concern in snapshot.concerns):
         return "Some findings are not ready to rate. Use `reviewbench dedup`, then `invite` raters and `serve` the app."
     if pending and not snapshot.ratings:
         return "Nothing is rated yet. Use `reviewbench invite` for each rater, then `reviewbench serve`."
     if pending or not tally.checked.all():
         return "Rating or matching is not finished, so these figures will move. `reviewbench status` says what is left."
-    return None
+    return unscored
 
 
 def _apply_rule(tally: Tally, baseline: str | None) -> tuple[AppliedRule | None, dict[str, Decision]]:
     rule = tally.snapshot.plan.rule
     if rule is None:
         return None, {arm: Decision(outcome=None) for arm in tally.arms if arm != baseline}
-    deciding, cases = deciding_cases(tally, rule)
-    trial, decisions = Trial(rule, deciding, baseline), {}
+    basis = decision_basis(tally, rule, baseline)
+    deciding = basis.tally
+    trial, decisions = Trial(rule, deciding, baseline, basis.error_rate), {}
     for arm in trial.challengers:
         decision = trial.decision(deciding, arm)
         hinges = fragility.hinges(trial, deciding, arm, decision.outcome)
         decisions[tally.arms[arm]] = decision.model_copy(update={"hinges_on": hinges})
-    changed = rule_changed_after_reveal(tally.snapshot)
-    return AppliedRule(settings=rule, after_reveal=changed, cases=cases, ranking=trial.ranking(deciding)), decisions
+    applied = AppliedRule(
+        settings=rule,
+        after_reveal=rule_changed_after_reveal(tally.snapshot),
+        cases=basis.cases,
+        looks=basis.sentence,
+        settled_early=basis.settled,
+        ranking=trial.ranking(deciding),
+    )
+    return applied, decisions

@@ -3,12 +3,17 @@
 Records point at each other by position, and positions follow names, so that no database id shapes a report.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reviewbench.domain.adoption import AdoptionRule
+from reviewbench.domain.looks import TakenLook
 from reviewbench.domain.vocabulary import Round
+
+if TYPE_CHECKING:
+    from reviewbench.analysis.judge import Judge
 
 
 class Case(NamedTuple):
@@ -100,6 +105,18 @@ class Rating(NamedTuple):
     after_reveal: bool = False
     after_matching: bool = False
     not_blind: bool = False
+    reused: bool = False
+
+
+class Score(NamedTuple):
+    """For one whole review, on one criterion of the rubric."""
+
+    run: int
+    rater: str
+    criterion: str
+    score: int
+    by_model: bool = False
+    after_reveal: bool = False
 
 
 _NOT_JUDGMENTS = frozenset((Round.DECOY, Round.CLOSED))
@@ -124,6 +141,7 @@ class History:
     flagged_cards: int = 0
     guesses: tuple[Guess, ...] = ()
     holdout_used: bool = False
+    looks: tuple[TakenLook, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -137,6 +155,9 @@ class Plan:
     intended_difference: str = ""
     runs_wanted: dict[str, int] = field(default_factory=dict)
     """For each arm that it names, how many runs on each case."""
+    claims_are_rated: bool = True
+    criteria: tuple[str, ...] = ()
+    scale: int = 0
 
 
 Settings = dict[str, frozenset[str]]
@@ -154,10 +175,16 @@ class Snapshot:
     ratings: list[Rating]
     settings: dict[str, Settings]
     history: History = History()
+    scores: Sequence[Score] = ()
+    judges: Sequence["Judge"] = ()
 
     @cached_property
     def arms(self) -> list[str]:
         return sorted({run.arm for run in self.runs})
+
+    @cached_property
+    def reused_concerns(self) -> int:
+        return len({rating.concern for rating in self.ratings if rating.reused})
 
     @cached_property
     def judgments(self) -> list[Rating]:

@@ -40,7 +40,7 @@ def validity(tally: Tally, baseline: str | None, agreement: Agreement) -> list[C
         *_cases(tally),
         *_runs(tally),
         *_settings(snapshot, baseline),
-        *_concerns(tally),
+        *(_concerns(tally) if snapshot.plan.claims_are_rated else ()),
         *_raters(snapshot, agreement),
     )
     return [Caveat(code=code, count=count, sentence=sentence) for code, count, sentence in found if count]
@@ -74,6 +74,14 @@ def _ratings(snapshot: Snapshot) -> Iterator[Weakness]:
     ):
         count = sum(map(attrgetter(flag), ratings))
         yield f"ratings_{flag}", count, f"{what}: {count:,} of {len(ratings):,}."
+    count = snapshot.reused_concerns
+    yield (
+        "reused",
+        count,
+        f"Concerns whose ratings were reused from an earlier study: {count:,} of {len(snapshot.concerns):,}.",
+    )
+    count = len({(each.run, each.rater) for each in snapshot.scores if each.after_reveal})
+    yield "scores_after_reveal", count, f"Reviews scored after the rater had seen results by arm: {count:,}."
     count = snapshot.history.matchings_after_reveal
     yield "matching_after_reveal", count, f"Matching was saved or undone {counted(count, 'time')} after a reveal."
     count = len({rating.concern for rating in snapshot.ratings if rating.round == Round.CLOSED})
@@ -189,7 +197,11 @@ def _concerns(tally: Tally) -> Iterator[Weakness]:
         f"Supported concerns and references with no severity, which never count as serious: {count:,}.",
     )
     count = sum(finding.late for finding in snapshot.findings)
-    yield "late_findings", count, f"Findings that arrived after rating had begun on their case: {count:,}."
+    yield (
+        "late_findings",
+        count,
+        f"Findings of an arm that was added late, after rating had begun on their case: {count:,}.",
+    )
 
 
 def _raters(snapshot: Snapshot, agreement: Agreement) -> Iterator[Weakness]:

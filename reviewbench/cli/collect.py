@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _DOCUMENTS = ("context", "contract", "policy", "prior_comments")
 _ORIGIN = ("repo", "base", "head", "patch", "pr", "fixtures", "prompt", "api_url", "token_env")
-_INTERRUPTED = 130
+INTERRUPTED = 130
 
 
 @click.command()
@@ -149,7 +149,7 @@ def carry_out(plan: "Plan", jobs: int, cap: float | None, *, again: str, err: bo
     from reviewbench.runner.running import Runner
 
     runner = Runner(plan, jobs=jobs, cap=cap)
-    with _on_interruption(runner.interrupt), _progress_bar(len(plan.slots)) as show_remaining:
+    with on_interruption(runner.interrupt), _progress_bar(len(plan.slots)) as show_remaining:
         outcome = runner.run(show_remaining)
     _report(outcome, again, err)
 
@@ -169,14 +169,14 @@ def _report(outcome: "Outcome", again: str, err: bool) -> None:
     resume = f"{counted(outcome.remaining, 'run')} left. To go on: {again}"
     if outcome.stop and outcome.stop.cause == Stop.INTERRUPTED:
         say(f"Interrupted, with {resume}", err=err)
-        sys.exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
     if outcome.stop:
         reason = f"{outcome.stop.cause.replace('_', ' ')}): {str(outcome.stop).rstrip('.')}"
         raise UserError(printable(f"Stopped ({reason}. This does not count against the arm. {resume}"))
 
 
 @contextmanager
-def _on_interruption(stop: Callable[[], None]) -> Iterator[None]:
+def on_interruption(stop: Callable[[], None]) -> Iterator[None]:
     """KeyboardInterrupt could strike in the middle of storing a run that was paid for."""
     with ExitStack() as handlers:
         if threading.current_thread() is threading.main_thread():

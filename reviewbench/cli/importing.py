@@ -45,7 +45,7 @@ def import_(
     again changes nothing.
     """
     from reviewbench.intake.importing import describe_added, import_batch
-    from reviewbench.intake.provenance import read_provenance
+    from reviewbench.intake.provenance import read_companions, read_provenance
     from reviewbench.intake.tables.folder import read_file, read_folder
     from reviewbench.store.files import read_bytes
 
@@ -61,7 +61,9 @@ def import_(
         raise UserError("A tool's output needs both --arm and --case, and no --as.")
     else:
         batch = read_folder(source) if source.is_dir() else read_file(source, kind)
-    added = import_batch(study, batch, silence=silence, provenance=read_provenance(source))
+    if provenance := read_provenance(source):
+        read_companions(source, batch)
+    added = import_batch(study, batch, silence=silence, provenance=provenance)
     for note in batch.notes:
         click.echo(note)
     click.echo(f"Imported {describe_added(added)}." if added else "Nothing new: the study already has all of it.")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbench.cli.collect import _INTERRUPTED, _on_interruption
+from reviewbench.cli.collect import INTERRUPTED, on_interruption
 from reviewbench.cli.options import open_study, study_argument
 from reviewbench.cli.terminal import printable, say
 from reviewbench.domain.errors import UserError
@@ -84,7 +84,7 @@ def _ask(inquiry: "Inquiry", *, dry_run: bool, jobs: int, cap: float | None) -> 
         say("Nothing to ask: the model has answered all that it may help with.")
         return Outcome()
     progress = click.progressbar(length=len(inquiry.questions), label="Asking", show_pos=True, file=sys.stderr)
-    with _on_interruption(asker.interrupt), progress as bar:
+    with on_interruption(asker.interrupt), progress as bar:
         return asker.run(bar.update)
 
 
@@ -101,7 +101,7 @@ def _conclude(inquiry: "Inquiry", outcome: "Outcome", command: str) -> None:
     resume = f"{counted(left, 'question')} left. To go on: {command}"
     if outcome.stop and outcome.stop.cause == Stop.INTERRUPTED:
         say(f"Interrupted, with {resume}")
-        sys.exit(_INTERRUPTED)
+        sys.exit(INTERRUPTED)
     if outcome.stop:
         reason = f"{outcome.stop.cause.replace('_', ' ')}): {str(outcome.stop).rstrip('.')}"
         raise UserError(printable(f"Stopped ({reason}. {resume}"))

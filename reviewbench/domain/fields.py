@@ -47,7 +47,7 @@ Flag = Annotated[bool, AnyCase]
 Ordinal = Annotated[int, Field(ge=1, lt=2**31)]
 # Tools write line 0 for a claim about a whole file.
 Line = Annotated[int, Field(ge=0, lt=2**31), AfterValidator(lambda line: line or None)]
-Number = Annotated[float, Field(allow_inf_nan=False)]
+Number = Annotated[float, Field(allow_inf_nan=False, gt=-1e15, lt=1e15)]
 Amount = Annotated[Number, Field(ge=0)]
 
 

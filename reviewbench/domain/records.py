@@ -1,6 +1,6 @@
 """One record type for each kind of table. Field names are the tables' column names."""
 
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -108,6 +108,8 @@ class Finding(Located):
     published: Flag = True
     concern: Name | None = None
     confirmed: Flag = True
+    reviewed: Flag = True
+    """A matcher has seen its concern, or nobody needs to."""
     neutral_text: Text | None = None
     restated_from: Text | None = None
     """The neutral text that a model's restatement replaced."""
@@ -149,6 +151,31 @@ class Rating(Record):
     """The card plainly came from an arm that was added late."""
     reused: Flag = False
     """It was given in an earlier study of the same case."""
+
+
+class Scores(Record):
+    """A person's rubric scores for one whole review."""
+
+    case: Name
+    arm: Name
+    repetition: Ordinal
+    rater: Name
+    scores: dict[Name, Ordinal]
+    seconds: Amount | None
+    after_reveal: bool
+    at: Number
+
+
+class MachineAnswer(Record):
+    case: Name
+    finding: Name | None
+    arm: Name | None
+    repetition: Ordinal | None
+    task: Name
+    model: Name
+    answer: dict[str, Any]
+    cost_usd: Amount | None
+    at: Number
 
 
 class SourceFile(Record):

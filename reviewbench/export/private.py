@@ -5,21 +5,39 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from reviewbench.analysis.history import HANDOVER
-from reviewbench.domain.records import TABLE_KINDS, columns_of
+from reviewbench.domain.records import NO_ARM, TABLE_KINDS, columns_of
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.export.pseudonyms import Pseudonyms
 from reviewbench.export.spreadsheet import to_csv
 from reviewbench.intake.loading.collector import collector_paused
-from reviewbench.intake.provenance import AUDIT_LOG_FILE, LoggedEvent
+from reviewbench.intake.provenance import (
+    AUDIT_LOG_FILE,
+    MACHINE_ANSWERS_FILE,
+    SCORES_FILE,
+    SOURCE_FILES_FILE,
+    LoggedEvent,
+)
 from reviewbench.store.amendments import stored_text
-from reviewbench.store.current import IS_RATING, matches_by_finding
+from reviewbench.store.current import IS_OWN, IS_RATING, matches_by_finding
 from reviewbench.store.events import read_events
 from reviewbench.store.rows import AnySelect
 from reviewbench.store.study import PROTOCOL_FILE, Study
-from reviewbench.store.tables import cases, concerns, findings, people, ratings, raw_outputs, references, runs
+from reviewbench.store.tables import (
+    cases,
+    concerns,
+    findings,
+    machine_answers,
+    people,
+    ratings,
+    raw_outputs,
+    references,
+    rubric_scores,
+    runs,
+    source_files,
+)
 
 HISTORY_FILE = "every-answer.csv"
 RAW_OUTPUTS_FILE = "raw-outputs.jsonl"
@@ -30,6 +48,9 @@ FILES = (
     AUDIT_LOG_FILE,
     HISTORY_FILE,
     RAW_OUTPUTS_FILE,
+    SCORES_FILE,
+    MACHINE_ANSWERS_FILE,
+    SOURCE_FILES_FILE,
     KEY_FILE,
 )
 
@@ -47,9 +68,10 @@ _TABLES: dict[str, AnySelect] = {
     "references": select(references, _CASE, references.c.name.label("reference")).join(cases).order_by(references.c.id),
     "runs": select(runs, _CASE).join(cases).order_by(runs.c.id),
     "findings": (
-        select(findings, _CASE, runs.c.arm, runs.c.repetition, findings.c.name.label("finding"))
-        .add_columns(concerns.c.name.label("concern"), (~findings.c.counted).label("excluded_run"))
-        .join_from(findings, runs)
+        select(findings, _CASE, runs.c.repetition, findings.c.name.label("finding"))
+        .add_columns(func.coalesce(runs.c.arm, NO_ARM).label("arm"), (~IS_OWN).label("reused"))
+        .add_columns(concerns.c.name.label("concern"), concerns.c.reviewed, (~findings.c.counted).label("excluded_run"))
+        .outerjoin_from(findings, runs)
         .join(cases, cases.c.id == findings.c.case_id)
         .outerjoin(concerns, concerns.c.id == findings.c.concern_id)
         .order_by(findings.c.id)
@@ -57,23 +79,45 @@ _TABLES: dict[str, AnySelect] = {
     # A rating of a wording that is only proposed for a concern counts for nothing, and importing it would confirm it.
     "ratings": _ANSWERS.where(IS_RATING, findings.c.confirmed | findings.c.retired),
 }
-_RAW_OUTPUTS = (
-    select(_CASE, *runs.c["arm", "repetition", "status"], raw_outputs.c.content.label("output"))
-    .join_from(raw_outputs, runs)
-    .join(cases)
-    .order_by(raw_outputs.c.id)
-)
+_RUN = (_CASE, runs.c.arm, runs.c.repetition)
+_COMPANIONS: dict[str, AnySelect] = {
+    RAW_OUTPUTS_FILE: (
+        select(*_RUN, runs.c.status, raw_outputs.c.content.label("output"))
+        .join_from(raw_outputs, runs)
+        .join(cases)
+        .order_by(raw_outputs.c.id)
+    ),
+    SCORES_FILE: (
+        select(*_RUN, people.c.name.label("rater"), *rubric_scores.c["scores", "seconds", "after_reveal", "at"])
+        .join_from(rubric_scores, runs)
+        .join(cases)
+        .join(people)
+        .order_by(rubric_scores.c.id)
+    ),
+    MACHINE_ANSWERS_FILE: (
+        select(*_RUN, findings.c.name.label("finding"), *machine_answers.c["task", "model", "answer", "cost_usd", "at"])
+        .join_from(machine_answers, cases)
+        .outerjoin(runs, runs.c.id == machine_answers.c.run_id)
+        .outerjoin(findings, findings.c.id == machine_answers.c.finding_id)
+        .order_by(machine_answers.c.id)
+    ),
+    SOURCE_FILES_FILE: (
+        select(_CASE, *source_files.c["side", "path", "content"])
+        .join_from(source_files, cases)
+        .order_by(source_files.c.id)
+    ),
+}
 _RUN_COLUMNS = columns_of(TABLE_KINDS["runs"])
 _HISTORY_COLUMNS = ["id", "replaces", "at", "action", *columns_of(TABLE_KINDS["ratings"])]
 
 
 @collector_paused()
 def private_files(study: Study) -> dict[str, bytes]:
-    with study.read() as connection:
+    with study.read_at_length() as connection:
         tables: dict[str, Rows] = {kind: connection.execute(query).mappings().all() for kind, query in _TABLES.items()}
         tables["matches"] = _matches(connection, tables)
         answers = connection.execute(_ANSWERS).mappings().all()
-        outputs = connection.execute(_RAW_OUTPUTS).mappings().all()
+        companions = {name: _json_lines(connection.execute(query).mappings()) for name, query in _COMPANIONS.items()}
         protocol = stored_text(connection)
         log = [{name: getattr(event, name) for name in LoggedEvent.model_fields} for event in read_events(connection)]
 
@@ -85,7 +129,7 @@ def private_files(study: Study) -> dict[str, bytes]:
         PROTOCOL_FILE: protocol.encode(),
         AUDIT_LOG_FILE: _json_lines([*log, end.model_dump()]),
         HISTORY_FILE: to_csv(_HISTORY_COLUMNS, answers, reversible=True),
-        RAW_OUTPUTS_FILE: _json_lines(outputs),
+        **companions,
         KEY_FILE: to_csv(("pseudonym", "name"), _pseudonyms(Pseudonyms(study.secret), tables)),
     }
 

@@ -101,6 +101,11 @@ def ratings(tally: Tally) -> Rows:
         yield rating._asdict() | {"case": snapshot.cases[concern.case].name, "concern": concern.name}
 
 
+def scores(tally: Tally) -> Rows:
+    for score in tally.snapshot.scores:
+        yield score._asdict() | _key(tally, tally.snapshot.runs[score.run])
+
+
 def summary(report: Report) -> Rows:
     for arm, figures in report.arms.items():
         row: Row = {"arm": arm, "baseline": arm == report.baseline, "simulated_ratings": report.size.simulated_ratings}
@@ -116,5 +121,5 @@ def summary(report: Report) -> Rows:
 
 
 FROM_THE_TALLY: dict[str, Callable[[Tally], Rows]] = {
-    f"{table.__name__}.csv": table for table in (cases, runs, references, concerns, raised, coverage, ratings)
+    f"{table.__name__}.csv": table for table in (cases, runs, references, concerns, raised, coverage, ratings, scores)
 }

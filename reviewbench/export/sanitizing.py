@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from reviewbench.analysis.reading import FILE_CONTENTS
@@ -16,6 +17,7 @@ from reviewbench.analysis.snapshot import (
     Rating,
     Reference,
     Run,
+    Score,
     Snapshot,
 )
 from reviewbench.analysis.validity import is_declared
@@ -41,11 +43,12 @@ _RUN_FIELDS = (
 _CONCERN_FIELDS = ("verdict", "category", "severity", "origin", "proposed", "grouped")
 _RATING_FIELDS = (
     *("round", "verdict", "category", "severity", "origin", "seconds"),
-    *("simulated", "after_reveal", "after_matching", "not_blind"),
+    *("simulated", "after_reveal", "after_matching", "not_blind", "reused"),
 )
 _SETTINGS = {"provider", "concurrency", "configuration", FILE_CONTENTS}.union(
     *(kind.model_fields for kind in KINDS.values())
 )
+_CRITERIA = {"accuracy", "actionability", "clarity", "completeness", "conciseness", "correctness", "relevance"}
 _EFFORTS = re.compile(r"none|off|on|minimal|low|medium|high|xhigh|max|auto|default|\d{1,7}", re.IGNORECASE)
 # A self-hosted server may give a file's path or its own address as the model or the provider.
 _PUBLIC_ID = re.compile(
@@ -120,6 +123,9 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
         snapshot.plan,
         {name: _setting(name, secret) for found in snapshot.settings.values() for name in found},
     )
+    criterion = {
+        name: name.lower() if name.lower() in _CRITERIA else alias("criterion", name) for name in plan.criteria
+    }
     return Snapshot(
         plan=Plan(
             hash=plan.hash,
@@ -130,6 +136,9 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
                 sorted(public for name, public in setting.items() if is_declared(name, plan))
             ),
             runs_wanted={arm(name): runs for name, runs in plan.runs_wanted.items()},
+            claims_are_rated=plan.claims_are_rated,
+            criteria=tuple(criterion.values()),
+            scale=plan.scale,
         ),
         cases=cases,
         references=references,
@@ -146,7 +155,19 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
             }
             for name, found in snapshot.settings.items()
         },
-        history=_history(snapshot.history),
+        history=_history(snapshot.history, alias),
+        scores=sorted(
+            Score(
+                run_at[each.run],
+                alias("rater", each.rater),
+                criterion[each.criterion],
+                each.score,
+                False,
+                each.after_reveal,
+            )
+            for each in snapshot.scores
+            if each.criterion in criterion and not each.by_model
+        ),
     )
 
 
@@ -168,13 +189,14 @@ def _setting(name: str, secret: str) -> str:
     return name if name in _SETTINGS else f"setting{digest(secret, name)[:6]}"
 
 
-def _history(history: History) -> History:
+def _history(history: History, alias: Pseudonyms) -> History:
     amendments = tuple(
         Amendment(
             tuple(key for key in each.changed if key in Protocol.model_fields), each.after_reveal, each.reason and ""
         )
         for each in history.amendments
     )
+    looks = tuple(look.renamed(partial(alias, "case")) for look in history.looks)
     return History(
-        amendments, history.matchings_after_reveal, history.flagged_cards, history.guesses, history.holdout_used
+        amendments, history.matchings_after_reveal, history.flagged_cards, history.guesses, history.holdout_used, looks
     )

@@ -19,6 +19,8 @@ _SINGULAR = {
     "concerns": "concern",
     "matches": "match",
     "ratings": "rating",
+    "scores": "score",
+    "machine_answers": "machine answer",
 }
 
 
@@ -53,4 +55,6 @@ def import_batch(
 
 def describe_added(added: Counter[str]) -> str:
     """Such as `2 cases, 1 run`."""
-    return ", ".join(counted(added[kind], one, kind) for kind, one in _SINGULAR.items() if added[kind])
+    return ", ".join(
+        counted(added[kind], one, kind.replace("_", " ")) for kind, one in _SINGULAR.items() if added[kind]
+    )

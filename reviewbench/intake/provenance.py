@@ -1,8 +1,8 @@
-"""The protocol and audit log that travel with a private export."""
+"""What travels with a private export beside its tables: the protocol, the audit log and more."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection
@@ -11,7 +11,9 @@ from reviewbench.domain import limits
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import Name, Number, explain
 from reviewbench.domain.protocol import parse_protocol
+from reviewbench.domain.records import MachineAnswer, Scores, SourceFile
 from reviewbench.domain.vocabulary import EventKind
+from reviewbench.intake.batch import Batch
 from reviewbench.intake.json_text import json_values
 from reviewbench.store.amendments import is_frozen, store_protocol, stored_protocol
 from reviewbench.store.events import read_events
@@ -21,6 +23,11 @@ from reviewbench.store.study import PROTOCOL_FILE
 from reviewbench.store.tables import events
 
 AUDIT_LOG_FILE = "audit-log.jsonl"
+SCORES_FILE = "rubric-scores.jsonl"
+MACHINE_ANSWERS_FILE = "machine-answers.jsonl"
+SOURCE_FILES_FILE = "changed-files.jsonl"
+
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class LoggedEvent(BaseModel):
@@ -46,13 +53,25 @@ def read_provenance(folder: Path) -> Provenance | None:
         return None
     text = read_text(protocol, limits.PROTOCOL_BYTES)
     parse_protocol(text, str(protocol))
-    logged = []
-    for line, value in json_values(read_text(log), str(log)):
+    return Provenance(text, _read_lines(log, LoggedEvent))
+
+
+def read_companions(folder: Path, batch: Batch) -> None:
+    """Add what a private export holds beside its tables."""
+    batch.scores = _read_lines(folder / SCORES_FILE, Scores)
+    batch.machine_answers = _read_lines(folder / MACHINE_ANSWERS_FILE, MachineAnswer)
+    batch.source_files = _read_lines(folder / SOURCE_FILES_FILE, SourceFile)
+
+
+def _read_lines(path: Path, kind: type[Model]) -> list[Model]:
+    records = []
+    for line, value in json_values(read_text(path), str(path)) if path.is_file() else []:
+        where = f"{path}, line {line}"
         try:
-            logged.append(LoggedEvent.model_validate(value))
+            records.append(kind.model_validate(value | {"source": where} if isinstance(value, dict) else value))
         except ValidationError as error:
-            raise UserError(f"{log}, line {line}: {explain(error)}.") from error
-    return Provenance(text, logged)
+            raise UserError(f"{where}: {explain(error)}.") from error
+    return records
 
 
 def adopt(connection: Connection, provenance: Provenance, notes: list[str]) -> bool:

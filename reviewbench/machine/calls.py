@@ -16,7 +16,7 @@ from reviewbench.machine.prompts import reply_object
 from reviewbench.machine.questions import Answer, Question
 from reviewbench.runner.budget import ANSWER_TOKENS
 from reviewbench.runner.models.client import Client, Reply
-from reviewbench.runner.reviewers.served import _was_truncated
+from reviewbench.runner.reviewers.served import was_truncated
 from reviewbench.runner.spend import Spend, guessed_cost
 from reviewbench.store.machine_answers import FAILURE
 from reviewbench.store.rows import Values
@@ -50,7 +50,7 @@ class Call:
     def _read(self, reply: Reply) -> Answer:
         if reply.failure:
             raise reply.failure
-        if _was_truncated(self.prompt, sum(reply.tokens.get(name, 0) for name in INPUT_TOKENS)):
+        if was_truncated(self.prompt, sum(reply.tokens.get(name, 0) for name in INPUT_TOKENS)):
             raise Failure(Cause.TOO_LARGE, "the server read only a part of the prompt")
         try:
             return self.question.read(reply_object(reply.text))

@@ -14,6 +14,7 @@ from reviewbench.rating.queue import cards_left, deal
 from reviewbench.rating.tickets import Tickets
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.current import IS_ANSWER
+from reviewbench.store.looks import is_settled
 from reviewbench.store.tables import ratings
 
 _PACE_SAMPLE = 30
@@ -39,6 +40,8 @@ class Deck(BaseModel):
     done: int
     left: int
     seconds_per_card: float | None
+    can_stop: bool
+    """An interim look has settled the study."""
 
 
 def deal_deck(connection: Connection, secret: str, person: Person, request: DeckRequest) -> Deck:
@@ -52,8 +55,9 @@ def deal_deck(connection: Connection, secret: str, person: Person, request: Deck
     cards = practice + make_cards(connection, tickets, lacking)
     done, pace = _record_so_far(connection, person.id)
     left = max(cards_left(connection, person.id), len(dealt))
+    can_stop = protocol.looks is not None and is_settled(connection)
     order = [*(card.ticket for card in practice), *by_ticket]
-    return Deck(order=order, cards=cards, done=done, left=left, seconds_per_card=pace)
+    return Deck(order=order, cards=cards, done=done, left=left, seconds_per_card=pace, can_stop=can_stop)
 
 
 def _record_so_far(connection: Connection, person_id: int) -> tuple[int, float | None]:

@@ -14,6 +14,7 @@ from reviewbench.rating.people import HAS_WORKING_LINK
 from reviewbench.rating.scoring import rates_claims, scores_needed
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.current import IS_LIVE, IS_OWN, IS_RATING
+from reviewbench.store.looks import is_settled
 from reviewbench.store.study import Study
 from reviewbench.store.tables import cases, concerns, events, findings, links, people, ratings, runs
 
@@ -56,6 +57,8 @@ class Status(BaseModel):
     stuck: int
     """Concerns that need a rating which nobody invited can give."""
     flagged_cards: int
+    settled: bool
+    """An interim look found that rating can stop."""
     people: list[PersonProgress]
     next_step: str = ""
     next_command: str | None = None
@@ -111,6 +114,7 @@ def _count(connection: Connection) -> Status:
         scores_needed=scores_needed(connection, protocol),
         stuck=len(stuck_concerns(connection)),
         flagged_cards=count(events, events.c.kind == EventKind.CARD_FLAGGED),
+        settled=is_settled(connection),
         people=everyone,
     )
 
@@ -144,6 +148,7 @@ def _next_step(status: Status, has_raters: bool) -> tuple[str, str | None]:
     pending = status.verdicts[PENDING]
     open_ratings = status.ratings_needed > status.stuck and pending > status.stuck
     steps = [
+        (status.settled, "An interim look settled the study, so raters can stop. Read the results.", "report STUDY"),
         (
             not status.cases,
             "The study is empty. Freeze a change from git, or import findings that you already have.",

@@ -102,7 +102,7 @@ def release(connection: Connection, person_id: int, concern_id: int) -> None:
 
 def cards_left(connection: Connection, person_id: int) -> int:
     """The most that this person could still be dealt. Other raters may take some."""
-    return connection.execute(_CARDS_LEFT, {"me": person_id}).scalar_one()
+    return int(connection.execute(_CARDS_LEFT, {"me": person_id}).scalar_one())
 
 
 def _take_from_others(connection: Connection, person_id: int) -> Sequence[AnyRow]:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeGuard
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from starlette.concurrency import run_in_threadpool
@@ -34,15 +34,11 @@ class SignedOut(Exception):
     pass
 
 
-def _may_call(request: Request, person: Person | None) -> TypeGuard[Person]:
-    return person is not None and has_csrf_token(request.scope["study"], person, request)
-
-
 def _simple(model: type[BaseModel], handler: Callable[[Study, Person, Any], BaseModel | None]) -> Call:
     def respond(request: Request, body: bytes) -> BaseModel | None:
         study = request.scope["study"]
         person = signed_in(study, request.cookies)
-        if not _may_call(request, person):
+        if person is None or not has_csrf_token(study, person, request):
             raise SignedOut
         return handler(study, person, model.model_validate_json(body))
 
@@ -60,7 +56,7 @@ def _shared(model: type[BaseModel], work: Callable[..., BaseModel], *, changes_r
 
         def checked(connection: Any) -> BaseModel | None:
             person = person_with_link(connection, token)
-            if not _may_call(request, person):
+            if person is None or not has_csrf_token(study, person, request):
                 return None
             return work(connection, study.secret, person, model.model_validate_json(body))
 

@@ -3,9 +3,12 @@ import json
 import pytest
 
 from reviewbench.analysis.judge import judge_audit
+from reviewbench.rating.answers import Answer, Answers
+from reviewbench.rating.scoring import next_reviews
 from tests.machine.support import answering, machine, ready_study
+from tests.rating.simulated import Rater, save_answers
 from tests.runner.support import completion, edit_protocol
-from tests.support import S, U, X, cli, finding, invoke, rating
+from tests.support import S, U, X, cli, cli_json, finding, invoke, rating
 
 OPPOSITE = {S: U, U: S}
 
@@ -97,3 +100,27 @@ def test_each_model_is_audited_apart_with_its_failures(rated):
     assert (first.judged, first.failures, first.agreement.observed) == (4, {}, 1)
     assert (second.judged, second.failures, second.agreement.observed) == (3, {"unparseable": 1}, 0)
     assert second.by_arm["alpha"].bias.value is None and second.cost_usd.value == pytest.approx(0.08)
+
+
+def test_the_report_shows_both_audits_and_a_private_export_keeps_them(make_study, serve, tmp_path):
+    server = serve(answering(lambda shown: {"verdict": U} if "claim" in shown else {"scores": {"accuracy": 5}}))
+    protocol = '[rubric.criteria]\naccuracy = "Is it right?"\n' + machine(server, "judge")
+    study = ready_study(make_study, protocol, findings=[finding("f1")], ratings=[rating("f1", "rater-1", S)])
+    rater = Rater(study, "rater-1")
+    (review,) = next_reviews(study, rater.person).cards
+    save_answers(study, rater.person, Answers(answers=[Answer(id="a", ticket=review.ticket, scores={"accuracy": 3})]))
+    cli("judge", study.folder)
+
+    report = cli_json("report", study.folder)
+    assert (report["arms"]["alpha"]["precision"]["value"], report["judges"][0]["confusion"][S][U]) == (1, 1)
+    assert report["rubric"]["arms"]["alpha"]["criteria"]["accuracy"]["mean"]["value"] == 3
+    assert report["rubric"]["judges"]["helper-1"]["accuracy"]["bias"]["alpha"]["value"] == 2
+    assert "CAN THE MODEL JUDGE BE TRUSTED?" in cli("report", study.folder, "--full")
+
+    cli("export", study.folder, tmp_path / "public")
+    assert not any(b"helper-1" in path.read_bytes() for path in (tmp_path / "public").iterdir())
+    cli("export", study.folder, tmp_path / "private", "--private")
+    copy = make_study()
+    for _ in range(2):
+        cli("import", copy.folder, tmp_path / "private")
+    assert cli_json("report", copy.folder) == report

@@ -85,6 +85,10 @@ def _notes(report: Report) -> Iterator[Note]:
     if rule and rule.cases != "all":
         used = " The holdout is used." if any(caveat.code == "holdout_used" for caveat in report.validity) else ""
         yield Note(f"The decision rests on the {rule.cases} cases alone. The other figures cover all cases.{used}")
+    if rule and rule.looks:
+        yield Note(rule.looks)
+    if reused := report.size.reused_concerns:
+        yield Note(f"Ratings of {counted(reused, 'concern')} were reused from an earlier study.")
     if report.next_step:
         yield Note(report.next_step)
     if report.baseline is None and len(report.arms) > 1:

@@ -8,18 +8,30 @@ from reviewbench.export.sections.blocks import Section
 from reviewbench.export.sections.certainty import certainty_section, validity_section
 from reviewbench.export.sections.costs import costs_section
 from reviewbench.export.sections.decision import decision_section
+from reviewbench.export.sections.judges import has_judges, judges_section
 from reviewbench.export.sections.losses import losses_section
+from reviewbench.export.sections.rubric import rubric_section
 
-BY_ARM: dict[str, Callable[[Report], Section]] = {
-    "Decision": decision_section,
-    "What we would lose": losses_section,
-    "How sure we are": certainty_section,
-    "Time and cost": costs_section,
-    "Validity": validity_section,
-}
+MakeSection = Callable[[Report], Section]
+
+
+def sections_by_arm(report: Report) -> dict[str, MakeSection]:
+    """Those that this study has, by short title."""
+    claims = report.claims_are_rated
+    outline: list[tuple[bool, str, MakeSection]] = [
+        (claims, "Decision", decision_section),
+        (claims, "What we would lose", losses_section),
+        (claims, "How sure we are", certainty_section),
+        (report.rubric is not None, "Whole reviews", rubric_section),
+        (True, "Time and cost", costs_section),
+        (has_judges(report), "Model judge", judges_section),
+        (True, "Validity", validity_section),
+    ]
+    return {title: make for present, title, make in outline if present}
 
 
 def sections(report: Report) -> list[Section]:
     if not report.arms:
         return [decision_section(report)]
-    return [*(section(report) for section in BY_ARM.values()), agreement_section(report.agreement)]
+    by_arm = [make(report) for make in sections_by_arm(report).values()]
+    return [*by_arm, agreement_section(report.agreement)] if report.claims_are_rated else by_arm

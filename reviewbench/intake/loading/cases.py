@@ -116,6 +116,9 @@ def _refuse_spanning_families(loading: Loading, records: list[Case]) -> None:
 
 
 def _load_source_files(loading: Loading, records: list[SourceFile]) -> None:
+    for record in records:
+        if record.case not in loading.case_ids:
+            raise UserError(f"{record.source}: there is no case '{record.case}' in this import.")
     given = {(loading.case_ids[record.case], record.side, record.path): record.content for record in records}
     query = select(source_files.c.case_id, source_files.c.side, source_files.c.path)
     stored = set(rows_where_in(loading.connection, query, source_files.c.case_id, {key[0] for key in given}))

@@ -62,10 +62,14 @@ def give_own_concerns(loading: Loading, rated: Iterable[AnyRow]) -> None:
 
 
 def _concern_ids(loading: Loading, records: Iterable[Finding]) -> dict[tuple[int, str | None], int]:
-    named = {(loading.case_ids[record.case], record.concern): None for record in records if not record.retired}
+    named = {
+        (loading.case_ids[record.case], record.concern): record.reviewed for record in records if not record.retired
+    }
     query = select(concerns.c.case_id, concerns.c.name, concerns.c.id)
     stored = rows_where_in(loading.connection, query, concerns.c.case_id, {case_id for case_id, _ in named})
     ids = {(case_id, name): concern_id for case_id, name, concern_id in stored}
     new = [key for key in named if key not in ids]
-    ids.update(zip(new, create_concerns(loading.connection, new, reviewed=True), strict=True))
+    for reviewed in (True, False):
+        some = [key for key in new if named[key] == reviewed]
+        ids.update(zip(some, create_concerns(loading.connection, some, reviewed=reviewed), strict=True))
     return ids

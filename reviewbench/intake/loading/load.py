@@ -11,6 +11,7 @@ from reviewbench.intake.loading.concerns import load_concerns
 from reviewbench.intake.loading.context import Loading
 from reviewbench.intake.loading.findings import load_findings
 from reviewbench.intake.loading.judgments import load_matches, load_ratings
+from reviewbench.intake.loading.opinions import load_machine_answers, load_scores
 from reviewbench.intake.loading.paths import without_diff_prefixes
 from reviewbench.intake.loading.runs import RunLoader
 from reviewbench.store.amendments import stored_protocol
@@ -40,6 +41,10 @@ def load_batch(
         load_matches(loading, batch.matches)
     if batch.ratings:
         load_ratings(loading, batch.ratings)
+    if batch.scores:
+        load_scores(loading, batch.scores)
+    if batch.machine_answers:
+        load_machine_answers(loading, batch.machine_answers)
     settle_cases(connection, loading.protocol.raters, loading.touched)
     added = +loading.added
     if added and logged:

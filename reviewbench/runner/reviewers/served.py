@@ -91,7 +91,7 @@ class ServedReviewer(Reviewer):
         reply = self._client.post(body, len(prompt), attempt.spend, deadline)
         attempt.review.model = reply.model or attempt.review.model
         read = sum(reply.tokens.get(name, 0) for name in INPUT_TOKENS)
-        if _was_truncated(prompt, read):
+        if was_truncated(prompt, read):
             raise Failure(Cause.TOO_LARGE, f"the server read only {read:,.0f} tokens of {len(prompt):,} characters")
         return reply
 
@@ -136,7 +136,7 @@ def _smaller(pages: list[str], failure: Failure) -> list[str]:
     return smaller
 
 
-def _was_truncated(prompt: str, tokens: float) -> bool:
+def was_truncated(prompt: str, tokens: float) -> bool:
     """Ollama drops what does not fit, and only its count of tokens shows it."""
     if tokens < _SMALLEST_CONTEXT or len(prompt) < 4.5 * tokens:
         return False

@@ -26,7 +26,7 @@ export function deck({ unsent, onChange }) {
       const ahead = reply.order.length - fresh.length;
       state.cards = [...kept, ...fresh.filter((card) => !kept.some((other) => other.ticket === card.ticket))];
       Object.assign(state, { done: reply.done + ahead, left: reply.left - ahead, pace: reply.seconds_per_card });
-      Object.assign(state, { loaded: true, trouble: "" });
+      Object.assign(state, { loaded: true, trouble: "", canStop: reply.can_stop });
     } catch (error) {
       state.trouble = error.message;
     }

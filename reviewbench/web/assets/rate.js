@@ -33,9 +33,10 @@ export function start(root, { guidelines }) {
   };
   const tools = box("tools", Object.entries(actions).map(([key, [label, action]]) => button(label, action, { key: key.toUpperCase(), className: "quiet" })));
   const bar = h("progress", { "aria-label": "Your progress" });
+  const enough = h("div", { className: "notice", role: "status", hidden: true }, "The study has enough ratings to decide, so you can stop. Thank you.");
   const tally = h("span");
   const reading = h("div", { className: "reading", tabIndex: 0, role: "region", "aria-label": "Claim" });
-  fill(root, box("side", box("line", tally, mail.status), bar, mail.refusals, reading, form.element, tools), code.element);
+  fill(root, box("side", box("line", tally, mail.status), bar, enough, mail.refusals, reading, form.element, tools), code.element);
 
   function position() {
     return { showing: card?.ticket, ahead: cards.state.cards.slice(1, 6).map((other) => other.ticket) };
@@ -91,6 +92,7 @@ export function start(root, { guidelines }) {
     const time = minutes && ` · about ${minutes < 120 ? `${minutes} min` : `${Math.round(minutes / 60)} h`}`;
     fill(tally, h("b", {}, `${done.toLocaleString()} done`), held.length && muted(` · up to ${Math.max(remaining, 1).toLocaleString()} left`, time));
     Object.assign(bar, { max: done + remaining || 1, value: done });
+    enough.hidden = !cards.state.canStop;
     root.classList.toggle("empty", !held.length);
     if (held[0] && held[0] !== card) present(held[0]);
     if (!held.length) rest();

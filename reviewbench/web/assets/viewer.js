@@ -69,7 +69,7 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     const href = at.cited?.path === at.path && at.cited.link;
     const link = href && h("a", { href, className: "button", target: "_blank", rel: "noreferrer" }, "Open the file at the frozen commit ↗");
     if (toolbar.hidden) {
-      const advice = at.cited ? ["The claim cites ", h("code", {}, where(at.cited)), "."] : "Judge the claim from its text, or mark it unresolved.";
+      const advice = at.cited ? ["The claim cites ", h("code", {}, where(at.cited)), "."] : "The claim gives no location either.";
       return message("This study holds no code for this change", h("p", {}, advice), link);
     }
     if (!listing.rows) return [at.view === "diff" ? "This file is not part of the change." : "The study does not hold this version of the file.", link];

@@ -1,0 +1,71 @@
+"""Rubric scores and models' answers, which stand apart from the verdicts."""
+
+from collections import Counter
+
+from sqlalchemy import select
+
+from reviewbench.domain.errors import UserError
+from reviewbench.domain.hashing import digest
+from reviewbench.domain.records import MachineAnswer, Scores
+from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.intake.loading.context import Loading
+from reviewbench.store.people import person_ids
+from reviewbench.store.rows import Values, insert_rows
+from reviewbench.store.tables import cases, findings, machine_answers, rubric_scores, runs
+
+
+class _Subjects:
+    """The ids of what a row may be about."""
+
+    def __init__(self, loading: Loading) -> None:
+        counted = select(cases.c.name, runs.c.arm, runs.c.repetition, runs.c.id).join(cases)
+        queries = {
+            "case": select(cases.c.name, cases.c.id),
+            "finding": select(findings.c.name, findings.c.id),
+            "run": counted.where(runs.c.status != RunStatus.EXCLUDED),
+        }
+        self._ids = {
+            (kind, *row[:-1]): row[-1] for kind, query in queries.items() for row in loading.connection.execute(query)
+        }
+
+    def id_of(self, source: str, kind: str, *name: object) -> int:
+        if (kind, *name) not in self._ids:
+            raise UserError(f"{source}: there is no {kind} '{', '.join(map(str, name))}' in this study or import.")
+        return int(self._ids[kind, *name])
+
+
+def load_scores(loading: Loading, records: list[Scores]) -> None:
+    """Oldest first, so that each person's newest scores are the ones that count here too."""
+    connection, subjects = loading.connection, _Subjects(loading)
+    people = person_ids(connection, (record.rater for record in records))
+    rows: dict[str, Values] = {}
+    stored = {(row.run_id, row.person_id, row.at) for row in connection.execute(select(rubric_scores))}
+    for record in records:
+        run_id = subjects.id_of(record.source, "run", record.case, record.arm, record.repetition)
+        if (key := (run_id, people[record.rater], record.at)) not in stored:
+            given = record.model_dump(include={"scores", "seconds", "after_reveal", "at"})
+            rows[digest(*key)] = {
+                "run_id": run_id,
+                "person_id": key[1],
+                "submission": f"import-{digest(*key)}",
+                **given,
+            }
+    loading.added["scores"] += len(insert_rows(connection, rubric_scores, list(rows.values())))
+
+
+def load_machine_answers(loading: Loading, records: list[MachineAnswer]) -> None:
+    connection, subjects = loading.connection, _Subjects(loading)
+    # Two calls can end at the same moment, and each has its cost.
+    stored = Counter((row.at, row.task, row.case_id) for row in connection.execute(select(machine_answers)))
+    rows = []
+    for record in records:
+        source = record.source
+        about = {
+            "case_id": subjects.id_of(source, "case", record.case),
+            "finding_id": record.finding and subjects.id_of(source, "finding", record.finding),
+            "run_id": record.arm and subjects.id_of(source, "run", record.case, record.arm, record.repetition),
+        }
+        stored[key := (record.at, record.task, about["case_id"])] -= 1
+        if stored[key] < 0:
+            rows.append(about | record.model_dump(include={"task", "model", "answer", "cost_usd", "at"}))
+    loading.added["machine_answers"] += len(insert_rows(connection, machine_answers, rows))

@@ -1,0 +1,125 @@
+"""Times each command and page: python -m tests.benchmarks.scale [--label-studio VENV] [SIZE...]
+
+Commands run as users run them, start-up included. Pages are timed in Chromium, from the click to their content.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import sync_playwright
+
+from reviewbench.domain.vocabulary import Role
+from reviewbench.store.study import Study
+from tests.benchmarks.studies import ARMS, write_study_tables
+from tests.browser.screens import go_to
+from tests.browser.serving import Server, launch_chromium
+from tests.support import SHARED
+
+PAGES = {
+    "Upload": "text=What do you have?",
+    "Agreement": "text=First-round agreement",
+    "Results": "text=At a glance",
+    "Coverage": "[data-opens]",
+    "Export": "a[href*=sanitized]",
+    "Rate": ".row.cited",
+    "Match": "text=/to match/",
+    "Resolve": "text=Nothing to resolve",
+    "Blinding check": "text=Nothing to guess",
+    "Progress": "text=Audit log",
+}
+# A small parent keeps this process's own memory out of the child's peak.
+MEASURED = (
+    "import resource, subprocess, sys, time; started = time.perf_counter();"
+    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+    "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
+)
+
+
+def command(*arguments):
+    line = [sys.executable, "-S", "-c", MEASURED, sys.executable, "-m", "reviewbench", *arguments]
+    seconds, megabytes = subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout.split()
+    return f"{float(seconds):.2f} s, {int(megabytes)} MB"
+
+
+def time_commands(folder, size):
+    tables, study = write_study_tables(folder / "tables", size, rated=True), folder / "study"
+    ratings = (tables / "ratings.csv").rename(folder / "ratings.csv")
+    yield "--help", command("--help")
+    yield "init", command("init", study)
+    (study / "study.toml").write_text(f'baseline = "{ARMS[0]}"\n[adoption]\n')
+    yield "import, with diffs", command("import", study, tables)
+    yield "dedup", command("dedup", study)
+    yield "import, as many ratings", command("import", study, ratings)
+    yield "invite", command("invite", study, "rater-1")
+    yield "status", command("status", study)
+    yield "log", command("log", study)
+    yield "report", command("report", study)
+    yield "report --json", command("report", study, "--json")
+    yield "report --html", command("report", study, "--html", folder / "report.html")
+    yield "smoke", command("smoke", study)
+    yield "export", command("export", study, folder / "public")
+    yield "export --private", command("export", study, folder / "private", "--private")
+    yield "backup", command("backup", study, folder / "backup.db")
+    yield "restore", command("restore", folder / "backup.db", folder / "restored")
+    Study.create(folder / "follow-up")
+    yield "reuse", command("reuse", folder / "follow-up", study)
+
+
+def time_pages(folder):
+    started = time.perf_counter()
+    server = Server(Study.open(folder / "study"))
+    try:
+        with server.client("lead-1", Role.LEAD) as client:
+            client.get("/")
+        yield "serve, to its first page", f"{time.perf_counter() - started:.2f} s"
+        with sync_playwright() as playwright:
+            page = launch_chromium(playwright).new_page()
+            page.set_default_timeout(300_000)
+            page.goto(server.link("lead-1", Role.LEAD))
+            go_to(page, "Results")
+            page.get_by_role("button", name="Reveal results by arm").click()
+            page.wait_for_selector(PAGES["Results"])
+            for title, content in PAGES.items():
+                # As if a rater had just saved, so that nothing comes from a cache.
+                with server.study.write():
+                    started = time.perf_counter()
+                go_to(page, title)
+                page.wait_for_selector(content)
+                yield f"{title} page", f"{time.perf_counter() - started:.2f} s"
+        yield "the server afterwards", f"{psutil.Process(server.process.pid).memory_info().rss // 2**20} MB"
+    finally:
+        server.kill()
+
+
+def time_label_studio(venv, size):
+    script = SHARED / "tools/peers/measure_label_studio.py"
+    line = [sys.executable, script, "--venv", venv, "--items", str(size), "--verdicts", "3"]
+    return json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", type=int, default=[1000, 10_000, 100_000])
+    parser.add_argument("--label-studio", metavar="VENV", help="also time its import of the largest size")
+    arguments = parser.parse_args()
+    columns = []
+    for size in arguments.sizes:
+        with tempfile.TemporaryDirectory() as scratch:
+            columns.append({**dict(time_commands(Path(scratch), size)), **dict(time_pages(Path(scratch)))})
+    print(f"| Findings | {' | '.join(f'{size:,}' for size in arguments.sizes)} |\n|---{'|---' * len(columns)}|")
+    for name in columns[0]:
+        print(f"| {name} | {' | '.join(column[name] for column in columns)} |")
+    print(f"Load average: {os.getloadavg()[0]:.1f}")
+    if arguments.label_studio:
+        print("Label Studio:", time_label_studio(arguments.label_studio, arguments.sizes[-1]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,63 @@
+import krippendorff
+import pytest
+from playwright.sync_api import expect
+
+from reviewbench.domain.vocabulary import Role
+from tests.browser.screens import go_to, press, saved
+from tests.support import cli, cli_json, finding, read_csv
+
+RUBRIC = '[rubric.criteria]\naccuracy = "Is it true?"\n"secret tone" = "Is it kind?"'
+SCORES = {
+    "rater-1": {"Sound on rent.": "54", "Sound on notice.": "34", "Vague on rent.": "21", "Vague on notice.": "11"},
+    "rater-2": {"Sound on rent.": "54", "Sound on notice.": "54", "Vague on rent.": "21", "Vague on notice.": "31"},
+}
+
+
+def test_raters_score_whole_reviews_of_plain_prompts(make_study, serve, sign_in, tmp_path):
+    topics = {"rent": "lease", "notice": "employment"}
+    study = make_study(
+        2,
+        RUBRIC,
+        cases=[
+            {"case": topic, "kind": kind, "context": "Review this clause.", "gold_review": "It is one-sided."}
+            for topic, kind in topics.items()
+        ],
+        findings=[
+            finding(f"{arm}-{topic}", f"**{arm}**: {word} on {topic}.", case=topic, arm=arm)
+            for topic in topics
+            for arm, word in (("zephyrix", "Sound"), ("quillbot9", "Vague"))
+        ],
+    )
+    server = serve(study)
+    for name, scores in SCORES.items():
+        page = sign_in(server, name)
+        expect(page.get_by_text("It is one-sided.")).to_be_visible()
+        press(page, "1", "1", "z")
+        for _ in scores:
+            press(page, *scores[page.get_by_test_id("review").inner_text()])
+        expect(page.get_by_text("No reviews to score")).to_be_visible()
+        saved(page)
+    assert "Rating is done" in cli("status", study.folder)
+
+    report = cli_json("report", study.folder)
+    good, poor = (report["rubric"]["arms"][arm] for arm in ("zephyrix", "quillbot9"))
+    assert [arm["criteria"]["accuracy"]["mean"]["value"] for arm in (good, poor)] == [4.5, 2]
+    assert good["criteria"]["accuracy"]["spread"] == pytest.approx(0.5**0.5)
+    assert good["by_kind"]["employment"]["accuracy"]["mean"]["value"] == 4
+    accuracy = [[int(given[0]) for given in scores.values()] for scores in SCORES.values()]
+    expected = krippendorff.alpha(accuracy, level_of_measurement="ordinal")
+    assert report["rubric"]["alpha"]["accuracy"]["value"] == pytest.approx(expected)
+
+    lead = sign_in(server, "lead-1", Role.LEAD)
+    go_to(lead, "Results")
+    lead.get_by_role("button", name="Reveal results by arm").click()
+    expect(lead.get_by_role("row").filter(has_text="zephyrix").first).to_contain_text("4.50")
+
+    cli("export", study.folder, tmp_path / "public")
+    assert len(read_csv(tmp_path / "public/scores.csv")) == 16
+    assert not any(b"secret tone" in path.read_bytes().lower() for path in (tmp_path / "public").iterdir())
+    cli("export", study.folder, tmp_path / "private", "--private")
+    copy = make_study()
+    for _ in range(2):
+        cli("import", copy.folder, tmp_path / "private")
+    assert cli_json("report", copy.folder) == report

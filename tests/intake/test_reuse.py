@@ -1,0 +1,68 @@
+import pytest
+
+from tests.rating.simulated import Rater
+from tests.support import S, U, cli, cli_error, cli_json, finding, rating
+
+LEAK = "The file opened in load is never closed."
+LEAK_AGAIN = "The file opened in load is never closed, so its handle leaks."
+FALSE, NEW = "Concurrent callers deadlock on the mutex.", "Pagination skips the final row."
+CASE = {"case": "c1", "head": "abc1234"}
+
+
+@pytest.fixture
+def earlier(make_study):
+    study = make_study(
+        1,
+        cases=[CASE],
+        references=[{"case": "c1", "reference": "r1", "text": "A handle leaks."}],
+        findings=[finding("f1", LEAK), finding("f2", FALSE), finding("f3", "Nobody raises this again.")],
+        ratings=[rating("f1", "rater-1", S), rating("f2", "rater-1", U), rating("f3", "rater-1", S)],
+        matches=[{"finding": "f1", "reference": "r1"}, {"finding": "f2"}, {"finding": "f3"}],
+    )
+    cli("dedup", study.folder)
+    return study
+
+
+def follow_up_findings():
+    return [finding(f"f{number}", text, arm="omega") for number, text in enumerate([LEAK_AGAIN, FALSE, NEW], 1)]
+
+
+def test_only_new_claims_need_rating_and_old_ones_only_matching(earlier, make_study, add_tables, tmp_path):
+    study = make_study(1)
+    assert "Reused 3 concerns, and took 1 case" in cli("reuse", study.folder, earlier.folder)
+    assert "Reused 0 concerns" in cli("reuse", study.folder, earlier.folder)
+    add_tables(study, findings=follow_up_findings())
+    cli("dedup", study.folder)
+
+    rater = Rater(study, "rater-1")
+    assert [card.claim for card in rater.rate_all(S)] == [NEW]
+    assert cli_json("report", study.folder)["arms"]["omega"]["published"]["pending"] == 1
+    rater.save(rater.open())
+
+    report, status = cli_json("report", study.folder), cli_json("status", study.folder)
+    assert list(report["arms"]) == ["omega"]
+    assert (report["arms"]["omega"]["precision"]["value"], report["arms"]["omega"]["recall"]["value"]) == (2 / 3, 1)
+    assert (report["size"]["reused_concerns"], report["size"]["concerns"]) == (2, 3)
+    assert "reused from an earlier study: 2 of 3" in cli("report", study.folder)
+    assert [status[name] for name in ("findings", "concerns", "ratings")] == [3, 3, 1]
+
+    cli("export", study.folder, tmp_path / "private", "--private")
+    copy = make_study()
+    cli("import", copy.folder, tmp_path / "private")
+    assert cli_json("report", copy.folder) == report
+
+
+def test_a_follow_up_that_needs_more_raters_asks_only_about_concerns_that_it_raised(earlier, make_study, add_tables):
+    study = make_study(2, cases=[CASE], findings=[finding("f1", FALSE, arm="omega")])
+    cli("reuse", study.folder, earlier.folder)
+    cli("dedup", study.folder)
+    assert Rater(study, "rater-1").deck() == []
+    assert [card.claim for card in Rater(study, "rater-2").deck()] == [FALSE]
+
+
+def test_verdicts_never_cross_to_a_different_change(earlier, make_study):
+    moved = make_study(1, cases=[CASE | {"head": "def5678"}], findings=follow_up_findings())
+    assert "frozen change or context differs, such as c1.\nReused 0" in cli("reuse", moved.folder, earlier.folder)
+    unrelated = make_study(1, cases=[{"case": "c9"}])
+    assert "no case id in common" in cli_error("reuse", unrelated.folder, earlier.folder)
+    assert "this same study" in cli_error("reuse", earlier.folder, earlier.folder)
