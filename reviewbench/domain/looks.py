@@ -10,16 +10,16 @@ from reviewbench.domain.settings import Settings
 
 
 class Looks(Settings):
-    after: list[Annotated[int, Field(ge=5, strict=True)]] = Field(default=[25, 50], min_length=1, max_length=20)
+    after: list[Annotated[int, Field(ge=5, strict=True)]] = Field(default=[30, 60], min_length=1, max_length=20)
     """After how many case families, in the seeded order, each look comes."""
-    error_share: Share = Field(default=0.5, ge=0.01, le=0.9)
+    error_share: Annotated[Share, Field(ge=0.01, le=0.9)] = 0.5
     """The share of the rule's error rate that the looks divide. The final analysis gets what they leave."""
 
     @field_validator("after")
     @classmethod
     def _rising(cls, after: list[int]) -> list[int]:
         if after != sorted(set(after)):
-            raise ValueError("each look must come after more case families than the one before, as in [25, 50]")
+            raise ValueError("each look must come after more case families than the one before, as in [30, 60]")
         return after
 
 

@@ -31,8 +31,8 @@ class Assumptions(Figures):
     recall: Rate = 0.6
     findings: float = Field(default=3, ge=0.1, le=50)
     references: float | None = Field(default=None, ge=0)
-    failure_rate: Share = Field(default=0.02, le=0.5)
-    unresolved: Share = Field(default=0.03, le=0.5)
+    failure_rate: Annotated[Share, Field(le=0.5)] = 0.02
+    unresolved: Annotated[Share, Field(le=0.5)] = 0.03
     consistency: Share = 0.3
     likeness: Share = 0.2
     challengers: int = Field(default=1, ge=1, le=50)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from math import ceil
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 from pydantic import Field, ValidationError
 from scipy.special import chdtri
@@ -32,8 +32,8 @@ Stated = TypeVar("Stated", bound=Figures)
 class Goal(Figures):
     margin: Share | None = None
     gain: float = Field(default=0, gt=-1, lt=1)
-    power: Share = Field(default=0.8, ge=0.5, le=0.99)
-    error_rate: Share | None = Field(default=None, ge=0.0001, le=0.2)
+    power: Annotated[Share, Field(ge=0.5, le=0.99)] = 0.8
+    error_rate: Annotated[Share, Field(ge=0.0001, le=0.2)] | None = None
     seconds_per_rating: float | None = Field(default=None, gt=0, le=86_400)
     minutes_per_matching: float = Field(default=3, ge=0, le=1_440)
 
