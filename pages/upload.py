@@ -1,12 +1,12 @@
 """Import tables or a tool's output, with a preview. It shows counts only, so it is not a reveal."""
 
 import streamlit as st
-from reviewbench.intake.outputs.saved import read_saved_output
 
 from reviewbench.domain.records import TABLE_KINDS
 from reviewbench.domain.vocabulary import Role, Silence
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.importing import describe_added, import_batch
+from reviewbench.intake.outputs.saved import read_saved_output
 from reviewbench.intake.tables.folder import kind_of, read_tables
 from reviewbench.rating.progress import case_names
 from reviewbench.web.visit import require, showing_mistakes

@@ -101,7 +101,7 @@ def run_dedup(study: "Study") -> bool:
     """Deduplicate, say what came of it, and return whether anything was new."""
     from reviewbench.concerns.dedup import deduplicate
 
-    result = deduplicate(study)
+    result = deduplicate(study, parallel=True)
     if not result.findings:
         click.echo(f"No new findings. To see the next step: reviewbench status {study.folder}")
         return False

@@ -13,6 +13,7 @@ from reviewbench.concerns.learning import learn_threshold, read_matched_cases
 from reviewbench.concerns.names import Names
 from reviewbench.concerns.proposals import THRESHOLD, Wording, propose
 from reviewbench.concerns.similarity import Claim
+from reviewbench.concerns.workers import in_parallel
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.current import IS_LIVE
@@ -72,8 +73,11 @@ def count_new_findings(study: Study) -> int:
         return connection.scalar(select(func.count()).select_from(findings).where(IS_LIVE, _NEEDS_WORK)) or 0
 
 
-def deduplicate(study: Study, actor: str | None = None) -> DedupResult:
-    """Handle every new finding. A case that changes meanwhile is planned again."""
+def deduplicate(study: Study, actor: str | None = None, *, parallel: bool = False) -> DedupResult:
+    """Handle every new finding. A case that changes meanwhile is planned again.
+
+    `parallel` is for the command line: inside Streamlit, a new process would run the page's script again.
+    """
     with study.read() as connection:
         matched_cases = read_matched_cases(connection)
         query = select(findings.c.case_id, func.count()).where(_NEEDS_WORK).group_by(findings.c.case_id)
@@ -82,16 +86,19 @@ def deduplicate(study: Study, actor: str | None = None) -> DedupResult:
     waiting = _cases_that_may_name_an_arm(study) | waiting
 
     handled = proposed = 0
-    for case_ids in _batches(waiting):
-        while case_ids:
-            names, plans = _plan_cases(study, case_ids, threshold)
+    plan_cases = partial(_plan_cases, threshold=threshold)
+    while batches := list(_batches(waiting)):
+        changed: set[int] = set()
+        planned = in_parallel(plan_cases, study, batches) if parallel else map(partial(plan_cases, study), batches)
+        for names, plans in planned:
             saved = _save(study, names, plans, actor) if plans else {}
-            case_ids = plans.keys() - saved.keys()
+            changed |= plans.keys() - saved.keys()
             for plan in saved.values():
                 placed = {i: p.confirmed for i, p in plan.joins.items()}
                 placed.update(item for members in plan.new_concerns for item in members.items())
                 handled += len(placed.keys() | plan.texts.keys())
                 proposed += list(placed.values()).count(False)
+        waiting = {case_id: waiting[case_id] for case_id in changed}
     with study.read() as connection:
         total = connection.scalar(select(func.count(findings.c.concern_id.distinct())).where(IS_LIVE))
     return DedupResult(handled, total or 0, proposed)
@@ -116,7 +123,8 @@ def _batches(sizes: dict[int, int]) -> Iterator[set[int]]:
         if total >= _BATCH_FINDINGS:
             yield batch
             batch, total = set(), 0
-    yield batch
+    if batch:
+        yield batch
 
 
 def _read_findings(connection: Connection, case_ids: Collection[int]) -> dict[int, list[_Finding]]:

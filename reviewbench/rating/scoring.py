@@ -13,7 +13,7 @@ from reviewbench.domain.hashing import digest
 from reviewbench.domain.protocol import Protocol
 from reviewbench.rating.eligibility import my_cases, rater_pool
 from reviewbench.rating.people import Person
-from reviewbench.rating.reviews import IS_SCORABLE, BlindReview, blind_review
+from reviewbench.rating.reviews import IS_PLAIN_PROMPT, IS_SCORABLE, BlindReview, blind_review
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.events import has_seen_arms
 from reviewbench.store.exposure import Exposure
@@ -86,8 +86,7 @@ def rates_claims(connection: Connection) -> bool:
     rubric = stored_protocol(connection).rubric
     if rubric is None or rubric.rate_claims is not None:
         return rubric is None or bool(rubric.rate_claims)
-    is_a_change = cases.c.diff.is_not(None) | cases.c.context.is_(None)
-    return connection.scalar(select(cases.c.id).where(is_a_change).limit(1)) is not None
+    return connection.scalar(select(cases.c.id).where(~IS_PLAIN_PROMPT).limit(1)) is not None
 
 
 def kinds_of_work(study: Study) -> tuple[bool, bool]:

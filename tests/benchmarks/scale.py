@@ -91,7 +91,9 @@ def time_pages(folder):
                 with server.study.write():
                     started = time.perf_counter()
                 go_to(page, title)
-                page.wait_for_selector(content)
+                # Playwright's own waiting backs off to half a second.
+                while not page.locator(content).count():
+                    page.wait_for_timeout(10)
                 yield f"{title} page", f"{time.perf_counter() - started:.2f} s"
         yield "the server afterwards", f"{psutil.Process(server.process.pid).memory_info().rss // 2**20} MB"
     finally:
