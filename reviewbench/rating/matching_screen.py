@@ -5,6 +5,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
 from reviewbench.concerns.blinding import blind_texts
+from reviewbench.concerns.conflicts import conflicts
 from reviewbench.concerns.matching import Group
 from reviewbench.concerns.similarity import NEAR_MISS, Claim, reference_scores, similarities
 from reviewbench.concerns.wordings import Wording, case_version, case_wordings
@@ -104,7 +105,10 @@ def _claim(finding: AnyRow) -> Claim:
 
 def _near_misses(groups: list[list[Claim]]) -> list[tuple[int, int]]:
     cards = [claims[0] for claims in groups]
-    scores = np.triu(similarities(cards, cards), k=1)
-    pairs = np.argwhere(scores > NEAR_MISS)
+    if len(cards) < 2:
+        return []
+    scores = similarities(cards, cards)
+    # A linter's one message on many lines would otherwise fill every place.
+    pairs = np.argwhere(np.triu((scores > NEAR_MISS) & ~conflicts(cards, scores), k=1))
     likeliest = np.argsort(-scores[pairs[:, 0], pairs[:, 1]], kind="stable")[:_MOST_NEAR_MISSES]
     return [(int(first), int(second)) for first, second in pairs[likeliest]]

@@ -143,3 +143,15 @@ def test_a_card_with_two_claims_splits_and_the_split_can_be_undone(make_study, t
     copy = make_study()
     cli("import", copy.folder, tmp_path / "private")
     assert figures(copy) == figures(study)
+
+
+def test_near_misses_are_offered_but_not_one_message_on_other_lines(make_study):
+    texts = [("Use of assert detected.", line) for line in (10, 20, 30)]
+    texts += [("The file opened in load is never closed.", 5), ("The handle opened in load leaks, never closed.", 5)]
+    rows = [finding(f"f{n}", text, path="a.py", line=line, concern=f"k{n}") for n, (text, line) in enumerate(texts)]
+    study = make_study(1, findings=rows, references=[REFERENCE])
+    deduplicate(study)
+    rater = Rater(study, "rater-1")
+    rater.rate_all(U)
+    screen = rater.open()
+    assert [[screen.wordings[key].place.line for key in pair] for pair in screen.near_misses] == [[5, 5]]
