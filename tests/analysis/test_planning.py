@@ -41,6 +41,10 @@ def test_asking_more_takes_more_cases(harder):
     assert planned(*harder)["cases"] > 1.1 * planned()["cases"]
 
 
+def test_no_design_has_fewer_families_than_arms_that_never_fail_would_need():
+    assert min(design["families"] for design in cli_json("plan", "--margin", 1)["designs"]) == 18
+
+
 def test_hours_are_ratings_and_matching():
     design = planned("--raters", 3, "--seconds-per-rating", 36, "--minutes-per-matching", 6)
     assert design["ratings"] == pytest.approx(3 * design["concerns"], abs=2)
@@ -80,7 +84,7 @@ def test_a_pilot_that_cannot_serve_says_why(make_study):
         (("--margin", "nan"), "finite"),
         (("--power", 1), "0.99"),
         (("--error-rate", 0), "0.0001"),
-        (("--recall", 0), "0.02"),
+        (("--recall", 0), "0.05"),
         (("--margin", 0), "Widen the margin"),
         (("--references", 9), "fewer than the references"),
         (("--likeness", 0.9), "--consistency"),

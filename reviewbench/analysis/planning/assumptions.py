@@ -23,19 +23,19 @@ TIES = 0.18
 _CLAIMS = 30_000
 _MOST_CASES = 5_000
 
-Rate = Annotated[Share, Field(ge=0.02, le=0.98)]
+Rate = Annotated[Share, Field(ge=0.05, le=0.98)]
 
 
 class Assumptions(Figures):
     precision: Rate = 0.65
     recall: Rate = 0.6
-    findings: float = Field(default=3, ge=0.1, le=50)
+    findings: float = Field(default=3, ge=0.1, le=30)
     references: float | None = Field(default=None, ge=0)
     failure_rate: Annotated[Share, Field(le=0.5)] = 0.02
     unresolved: Annotated[Share, Field(le=0.5)] = 0.03
     consistency: Share = 0.3
     likeness: Share = 0.2
-    challengers: int = Field(default=1, ge=1, le=50)
+    challengers: int = Field(default=1, ge=1, le=20)
     raters: int = Field(default=2, ge=1, le=100)
     repetitions: int = Field(default=3, ge=1, le=MOST_REPETITIONS)
 

@@ -4,16 +4,18 @@ from bisect import bisect_left
 from dataclasses import dataclass
 from math import prod, sqrt
 
+import numpy as np
 from scipy.special import ndtr
 
 from reviewbench.analysis.decision.clauses import Bound
 from reviewbench.analysis.decision.margins import Pairing, failure_margin, precision_margin, yield_margin
-from reviewbench.analysis.intervals import MIN_FAMILIES, Difference
+from reviewbench.analysis.intervals import MIN_FAMILIES, Difference, Ratio, Scale
 from reviewbench.domain.adoption import AdoptionRule
 from reviewbench.domain.errors import UserError
 
 MOST_FAMILIES = 100_000
 _GAINING = ("precision_margin", "recall_margin")
+_NEVER_FAILS = Ratio(np.zeros(MIN_FAMILIES), np.ones(MIN_FAMILIES), Scale.SHARE, "")
 
 
 @dataclass(frozen=True)
@@ -40,14 +42,18 @@ class Margins:
     def __init__(self, pairing: Pairing, rule: AdoptionRule, gain: float, error_rate: float) -> None:
         bounds = (check(pairing, rule) for check in (precision_margin, yield_margin, failure_margin))
         self.margins = [_margin(bound, gain) for bound in bounds]
-        self.error_rate = error_rate
+        self.error_rate, self.failure_margin = error_rate, rule.failure_margin
         self.pilot_families = pairing.tally.count_families(pairing.tally.chosen)
 
     def powers(self, families: int) -> dict[str, float]:
-        return {each.name: each.power(self.error_rate, families / self.pilot_families) for each in self.margins}
+        powers = {each.name: each.power(self.error_rate, families / self.pilot_families) for each in self.margins}
+        # A small study often sees no failure, and its interval is then wider than a pilot's failures would suggest.
+        unseen = _NEVER_FAILS.bounds(self.error_rate, max(families / MIN_FAMILIES, 1))[1]
+        return powers | ({"failure_margin": 0} if unseen > self.failure_margin else {})
 
     def hardest(self, families: int) -> str:
-        powers = self.powers(families)
+        """The margin that most stands in the way of a slightly smaller study."""
+        powers = self.powers(families - 1)
         return min(powers, key=powers.__getitem__)
 
     def families_for(self, power: float) -> int:

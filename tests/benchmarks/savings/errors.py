@@ -12,10 +12,10 @@ from tests.benchmarks.decisions import FAST, LENIENT, SIZES, USUAL, seeded
 from tests.benchmarks.savings.generated import BETTER, CASES, REPETITIONS
 from tests.benchmarks.savings.team import ERROR
 
-STUDIES = 2000
+STUDIES = 1000
 WRONG_VERDICTS = 3 * ERROR**2 - 2 * ERROR**3
 """Both raters err, or one of them and the tie-break."""
-SCHEDULES = (Looks(), Looks(after=list(range(10, CASES, 10))))
+SCHEDULES = (Looks(), Looks(after=[20, 40, 60, 80]))
 
 
 def population(challenger, repetitions=REPETITIONS):

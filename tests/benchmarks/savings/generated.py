@@ -76,7 +76,7 @@ def proposal_scores(rows, truths):
     }
 
 
-def rate_once(folder, seed):
+def rate_once(folder, seed, lead_matches):
     snapshot = simulate(np.random.default_rng(seed), CASES, Reviewer(), BETTER, REPETITIONS).snapshot
     dice, truths = random.Random(seed), truths_of(snapshot)
     (folder / "study").mkdir(parents=True)
@@ -85,7 +85,7 @@ def rate_once(folder, seed):
     cli("import", study.folder, write_tables(folder / "tables", **tables_of(snapshot, dice)))
     deduplicate(study)
     rows = stored_findings(study)
-    work = Team(study, truths, dice).finish()
+    work = Team(study, truths, dice, lead_matches).finish()
     looked, report = cli_json("look", study.folder), cli_json("report", study.folder)
     study.engine.dispose()
     return work | {
@@ -99,10 +99,15 @@ def rate_once(folder, seed):
     }
 
 
-def main():
+def measure(label, lead_matches):
     with tempfile.TemporaryDirectory() as folder:
-        results = [rate_once(Path(folder) / str(seed), seed) for seed in range(1, STUDIES + 1)]
-    show(f"{STUDIES} studies", results)
+        results = [rate_once(Path(folder) / str(seed), seed, lead_matches) for seed in range(1, STUDIES + 1)]
+    show(f"{label}, in {STUDIES} studies", results)
     usual, given = (sum(result[name] for result in results) for name in ("three for each finding", "all"))
     fivefold = sum(result["times fewer"] >= 5 for result in results)
     print(f"  Over all of them, {usual / given:.2f} times fewer verdicts. Five times fewer or better in {fivefold}.")
+
+
+def main():
+    measure("A lead who does not rate matches", lead_matches=True)
+    measure("The raters match", lead_matches=False)

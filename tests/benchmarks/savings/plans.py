@@ -62,7 +62,7 @@ def main():
         return adoption_rate([each[repetitions - 1] for each in thinned], cases, rule, studies, rng)
 
     print("| Margin | Power asked | Repetitions | Assumptions: cases, power | Pilots: median cases, mean power |")
-    for margin, wanted in ((0.1, 0.8), (0.15, 0.8), (0.1, 0.9)):
+    for margin, wanted in ((0.1, 0.8), (0.1, 0.9), (0.15, 0.8), (0.25, 0.8)):
         stated = plan_study(None, assumed | {"margin": margin, "power": wanted}).designs
         piloted = [plan_from(pilot, Protocol(), Goal(margin=margin, power=wanted)).designs for pilot in pilots]
         for repetitions in (1, 3):

@@ -7,6 +7,7 @@ from sqlalchemy import select
 
 from reviewbench.analysis.looks.taking import take_look
 from reviewbench.concerns.matching import Group
+from reviewbench.domain.vocabulary import Role
 from reviewbench.rating.matching import Matching, save_matching
 from reviewbench.store.looks import is_settled
 from reviewbench.store.tables import cases, findings, references
@@ -32,17 +33,18 @@ def stored_findings(study):
 
 
 class Team:
-    def __init__(self, study, truths, dice):
-        """`truths` is by finding name. The raters reach it only through the words on their screen."""
+    def __init__(self, study, truths, dice, lead_matches=False):
+        """`truths` is by finding name. People reach it only through the words on their screen."""
         self.study, self.dice, self.work = study, dice, Counter()
         self.raters = [Rater(study, f"simulated-{number}") for number in (1, 2, 3)]
+        self.matcher = Rater(study, "simulated-lead", Role.LEAD) if lead_matches else None
         self.meaning = {(row.case, row.neutral_text): truths[row.name] for row in stored_findings(study)}
         with study.read() as connection:
             self.reference_names = dict(connection.execute(select(references.c.id, references.c.name)).all())
 
     def finish(self):
         """Take turns until nothing is left or a look settles the study. The lead asks for a look after each round."""
-        while sum([self._rate(rater) + self._match(rater) for rater in self.raters]):
+        while sum([self._rate(rater) + self._match(self.matcher or rater) for rater in self.raters]):
             take_look(self.study)
             with self.study.read() as connection:
                 if is_settled(connection):
