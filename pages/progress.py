@@ -32,7 +32,7 @@ if status.findings_to_deduplicate and st.button(f"Deduplicate {counted(status.fi
         st.rerun()
 if status.stuck:
     with st.popover(f"Close {counted(status.stuck, 'stuck concern')} as unresolved"), showing_mistakes():
-        st.write("They leave the queue and count as unresolved. This is logged under your name.")
+        st.write("They leave the queue for good, and count as unresolved. This is logged under your name.")
         if st.button("Close them", type="primary"):
             close_stuck_concerns(study, lead)
             st.rerun()

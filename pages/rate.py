@@ -1,7 +1,8 @@
 """Judge one claim at a time against the code."""
 
+from reviewbench.rating.guidance import guidance
 from reviewbench.web.component import mount
 from reviewbench.web.visit import require
 
 visit = require()
-mount(visit, "rate", guidelines=visit.study.protocol.rating.guidelines)
+mount(visit, "rate", **guidance(visit.study))

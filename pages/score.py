@@ -1,8 +1,8 @@
 """Score whole reviews on the protocol's rubric."""
 
+from reviewbench.rating.guidance import guidance
 from reviewbench.web.component import mount
 from reviewbench.web.visit import require
 
 visit = require()
-if rubric := visit.study.protocol.rubric:
-    mount(visit, "score", criteria=list(rubric.criteria.items()), scale=rubric.scale)
+mount(visit, "score", **guidance(visit.study))

@@ -14,7 +14,7 @@ HANDOVER = "handover"
 _CHANGES = (EventKind.AMENDMENT, EventKind.RUNNER, EventKind.IMPORT)
 
 
-def history_of(events: Sequence[AnyRow]) -> History:
+def history_of(events: Sequence[AnyRow], ratings_set_aside: int) -> History:
     def of_kind(kind: EventKind) -> list[AnyRow]:
         return [event for event in events if event.kind == kind]
 
@@ -31,7 +31,9 @@ def history_of(events: Sequence[AnyRow]) -> History:
             for event in of_kind(EventKind.BLINDING_GUESS)
             if event.detail.get("guess") is not None
         ),
-        holdout_used=_changed_after_holdout_reveal(events),
+        holdout_used=_changed_after_holdout_reveal(events)
+        or any(event.detail.get("holdout_revealed") for event in of_kind(EventKind.REUSE)),
+        ratings_set_aside=ratings_set_aside,
         looks=taken_looks(events),
     )
 

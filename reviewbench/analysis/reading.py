@@ -34,8 +34,9 @@ from reviewbench.store.current import IS_LIVE, IS_OWN, IS_RATING, UNIT, matches_
 from reviewbench.store.events import read_events
 from reviewbench.store.machine_answers import read_answers
 from reviewbench.store.rows import AnyRow
+from reviewbench.store.scores import current_scores, review_bases
 from reviewbench.store.study import Study
-from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, rubric_scores, runs
+from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, runs
 
 CLAIM_CHARACTERS = 240
 FILE_CONTENTS = "prompt_or_program_text"
@@ -66,6 +67,7 @@ _UNITS = (
     .outerjoin_from(findings, concerns)
     .where(findings.c.name.in_(_FIRST_OF_EACH_UNIT))
 )
+_SET_ASIDE = select(func.count()).select_from(ratings).join(findings).where(IS_RATING, findings.c.retired)
 _RATINGS = (
     select(findings.c.concern_id, people.c.name, *ratings.c[*Rating._fields[2:]])
     .join_from(ratings, findings)
@@ -82,7 +84,7 @@ def read_snapshot(study: Study) -> Snapshot:
             connection.execute(query).all() for query in (_CASES, _REFERENCES, _RUNS, _FINDINGS, _UNITS, _RATINGS)
         )
         matched = matches_by_unit(connection)
-        events = read_events(connection)
+        events, set_aside = read_events(connection), connection.execute(_SET_ASIDE).scalar_one()
         plan = _plan(protocol, rates_claims(connection))
         scored, audit = _scored_reviews(connection), judge_audit(connection)
 
@@ -109,7 +111,7 @@ def read_snapshot(study: Study) -> Snapshot:
         ],
         ratings=[Rating._make((concern_at[at], *rest)) for at, *rest in rating_rows if at in concern_at],
         settings=_settings(run_rows),
-        history=history_of(events),
+        history=history_of(events, set_aside),
         scores=[
             Score(run_at[run_id], rater, name, score, by_model, after_reveal)
             for (run_id, rater, by_model), (scores, after_reveal) in scored.items()
@@ -121,8 +123,10 @@ def read_snapshot(study: Study) -> Snapshot:
 
 def _scored_reviews(connection: Connection) -> dict[tuple[int, str, bool], tuple[dict[str, int], bool]]:
     """The newest scores, by run, by who gave them, and by whether that was a model."""
-    query = select(rubric_scores, people.c.name).join(people).order_by(rubric_scores.c.id)
-    by_people = {(row.run_id, row.name, False): (row.scores, row.after_reveal) for row in connection.execute(query)}
+    bases = review_bases(connection)
+    by_people = {
+        (row.run_id, row.name, False): (row.scores, row.after_reveal) for row in current_scores(connection, bases)
+    }
     answers = read_answers(connection, Task.RUBRIC)
     return by_people | {(row.run_id, row.model, True): (row.answer["scores"], False) for row in answers}
 

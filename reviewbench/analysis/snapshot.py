@@ -141,6 +141,7 @@ class History:
     flagged_cards: int = 0
     guesses: tuple[Guess, ...] = ()
     holdout_used: bool = False
+    ratings_set_aside: int = 0
     looks: tuple[TakenLook, ...] = ()
 
 

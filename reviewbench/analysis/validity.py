@@ -74,6 +74,12 @@ def _ratings(snapshot: Snapshot) -> Iterator[Weakness]:
     ):
         count = sum(map(attrgetter(flag), ratings))
         yield f"ratings_{flag}", count, f"{what}: {count:,} of {len(ratings):,}."
+    count = snapshot.history.ratings_set_aside
+    yield (
+        "ratings_set_aside",
+        count,
+        f"Ratings that no longer count, because their card was split or reworded: {count:,}.",
+    )
     count = snapshot.reused_concerns
     yield (
         "reused",

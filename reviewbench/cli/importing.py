@@ -68,7 +68,7 @@ def import_(
         click.echo(note)
     click.echo(f"Imported {describe_added(added)}." if added else "Nothing new: the study already has all of it.")
     if added["findings"]:
-        click.echo(f"Next: reviewbench dedup {folder}")
+        click.echo(f"Next: reviewbench {'dedup' if study.protocol.rubric is None else 'status'} {folder}")
 
 
 @click.command()

@@ -16,7 +16,7 @@ lead_option = click.option(
 )
 
 
-def open_study(folder: Path) -> "Study":
+def open_study(folder: Path, *, as_stored: bool = False) -> "Study":
     from reviewbench.store.study import Study
 
-    return Study.open(folder)
+    return Study.open(folder, as_stored=as_stored)

@@ -35,7 +35,7 @@ def revoke(folder: Path, name: str) -> None:
     """End a person's access at once. Their ratings stay."""
     from reviewbench.rating import people
 
-    people.revoke(open_study(folder), name)
+    people.revoke(open_study(folder, as_stored=True), name)
     click.echo(f"Revoked the link of {name}.")
 
 
@@ -63,7 +63,7 @@ def status(folder: Path, as_json: bool) -> None:
     for person in state.people:
         click.echo(f"{'':<10}{person.name}: {counted(person.ratings, 'rating')}; link: {person.access}")
     click.echo(f"\nNext: {state.next_step}\n  {state.next_command}")
-    if state.stuck:
+    if "close" in state.next_step:
         click.echo(f"  reviewbench close {folder}")
 
 

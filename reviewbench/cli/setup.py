@@ -44,7 +44,7 @@ def backup(folder: Path, target: Path | None) -> None:
 
     Without a FILE, it goes in the study's backups folder. Whoever can read it can unblind the study.
     """
-    click.echo(f"Backed up to {open_study(folder).back_up(target)}")
+    click.echo(f"Backed up to {open_study(folder, as_stored=True).back_up(target)}")
 
 
 @click.command()

@@ -13,6 +13,7 @@ from reviewbench.concerns.learning import learn_threshold, read_matched_cases
 from reviewbench.concerns.names import Names
 from reviewbench.concerns.proposals import THRESHOLD, Wording, propose
 from reviewbench.concerns.similarity import Claim
+from reviewbench.concerns.splitting import repeat_splits
 from reviewbench.concerns.workers import in_parallel
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.amendments import stored_protocol
@@ -231,6 +232,8 @@ def _save(study: Study, names: Names, plans: dict[int, _Plan], actor: str | None
         moves = {i: placement for plan in plans.values() for i, placement in plan.joins.items()}
         for concern_id, (_, members) in zip(concern_ids, wanted, strict=True):
             moves.update((i, Placement(concern_id, confirmed)) for i, confirmed in members.items())
-        place(connection, moves, log_event(connection, EventKind.DEDUP, actor, findings=len(moves)))
+        event_id = log_event(connection, EventKind.DEDUP, actor, findings=len(moves))
+        place(connection, moves, event_id)
+        repeat_splits(connection, plans, moves, event_id)
         settle_cases(connection, stored_protocol(connection).raters, plans)
     return plans

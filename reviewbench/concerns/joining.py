@@ -8,10 +8,9 @@ from sqlalchemy import Connection, select
 from reviewbench.concerns.activity import findings_in_use, is_being_matched
 from reviewbench.concerns.wordings import Wording, case_wordings
 from reviewbench.domain.machine import Task
-from reviewbench.domain.vocabulary import EventKind
+from reviewbench.domain.vocabulary import EventKind, Exposure
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.events import log_event
-from reviewbench.store.exposure import Exposure
 from reviewbench.store.placements import Placement, confirm_a_wording_where_none_is, place
 from reviewbench.store.standings import settle_cases
 from reviewbench.store.tables import concerns, exposures

@@ -9,12 +9,12 @@ from reviewbench.concerns.wordings import Wording, case_wordings, last_change
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.current import matches_by_finding
+from reviewbench.store.current import IS_RATING, matches_by_finding
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, create_concerns, place
 from reviewbench.store.rows import AnyRow, insert_rows, update_rows
 from reviewbench.store.standings import settle_cases
-from reviewbench.store.tables import cases, concerns, events, findings, matches, placements, references
+from reviewbench.store.tables import cases, concerns, events, findings, matches, people, placements, ratings, references
 
 # No case has this many references, so a check that says so counts as not made.
 _UNCHECKED = {"reference_ids": [], "references_seen": -1}
@@ -63,10 +63,16 @@ def undo(connection: Connection, event_id: int, actor: str) -> None:
     if last_change(connection, case_id) > event_id:
         raise UserError("This case's concerns have changed since. Open the case in Match to regroup them.")
 
+    before = _before(connection, placements, case_id, event_id)
+    made = [finding_id for finding_id, row in before.items() if row is None]
+    raters = select(people.c.name).join(ratings).where(IS_RATING, ratings.c.finding_id.in_(made))
+    if set(connection.scalars(raters)) - {actor}:
+        raise UserError("Others have already rated the cards that this made, so it cannot be undone.")
+
     undoing = log_case_event(connection, EventKind(event.kind), actor, case_id, undoes=event_id)
     moves = {
         finding_id: Placement(row.concern_id, row.confirmed, row.retired) if row else Placement(None, False, True)
-        for finding_id, row in _before(connection, placements, case_id, event_id).items()
+        for finding_id, row in before.items()
     }
     place(connection, moves, undoing)
     checks = [

@@ -1,7 +1,7 @@
 """Splits a wording that makes several claims, so that each gets its own verdict."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, select
 
@@ -13,7 +13,7 @@ from reviewbench.domain.records import wording_key
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.placements import Placement, confirm_a_wording_where_none_is, create_concerns, place
-from reviewbench.store.rows import AnyRow, Values, insert_rows
+from reviewbench.store.rows import AnyRow, Values, insert_rows, rows_where_in
 from reviewbench.store.standings import settle_cases
 from reviewbench.store.tables import findings
 
@@ -41,6 +41,27 @@ def split_wording(connection: Connection, finding_key: str, claims: Sequence[str
     return event_id
 
 
+def repeat_splits(connection: Connection, case_ids: Collection[int], new_ids: Collection[int], event_id: int) -> None:
+    """Split each new finding as its twin was split. The same words must get the same verdicts, whenever they came."""
+    retired = select(findings.c.case_id).where(findings.c.retired).distinct()
+    for (case_id,) in list(rows_where_in(connection, retired, findings.c.case_id, case_ids)):
+        rows = connection.execute(select(findings).filter_by(case_id=case_id).order_by(findings.c.id)).all()
+        parts_of = {row.wording: parts for row in rows if row.retired and (parts := _live_parts(row, rows))}
+        moves: dict[int, Placement] = {}
+        for twin in (row for row in rows if row.id in new_ids and row.wording in parts_of):
+            parts = parts_of[twin.wording]
+            ids = insert_rows(connection, findings, [_part(twin, part.neutral_text) for part in parts])
+            moves |= {new: Placement(part.concern_id, part.confirmed) for new, part in zip(ids, parts, strict=True)}
+            moves[twin.id] = Placement(None, confirmed=False, retired=True)
+        place(connection, moves, event_id)
+        confirm_a_wording_where_none_is(connection, [case_id], event_id)
+
+
+def _live_parts(original: AnyRow, rows: Sequence[AnyRow]) -> list[AnyRow]:
+    parts = [row for row in rows if row.part_of == original.name]
+    return [leaf for part in parts for leaf in (_live_parts(part, rows) if part.retired else [part])]
+
+
 def _part(original: AnyRow, text: str) -> Values:
     return {column.name: getattr(original, column.name) for column in findings.columns} | {
         "name": f"part-{secrets.token_hex(8)}",
@@ -48,5 +69,6 @@ def _part(original: AnyRow, text: str) -> Values:
         "part_of": original.name,
         "text": text,
         "neutral_text": text,
+        "restated_from": None,
         "wording": wording_key(text, original.path, original.line, original.end_line, original.side),
     }

@@ -6,7 +6,18 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from reviewbench.domain.fields import Amount, AnyCase, Document, FilePath, Flag, Line, Name, Number, Ordinal, Text
 from reviewbench.domain.hashing import digest
-from reviewbench.domain.vocabulary import Category, CostBasis, Origin, Round, RunStatus, Severity, Side, Split, Verdict
+from reviewbench.domain.vocabulary import (
+    Category,
+    CostBasis,
+    Exposure,
+    Origin,
+    Round,
+    RunStatus,
+    Severity,
+    Side,
+    Split,
+    Verdict,
+)
 
 NO_ARM = "(earlier study)"
 """Fills the arm column of a reused wording."""
@@ -161,9 +172,19 @@ class Scores(Record):
     repetition: Ordinal
     rater: Name
     scores: dict[Name, Ordinal]
+    basis: Name
     seconds: Amount | None
     after_reveal: bool
     at: Number
+
+
+class Exposed(Record):
+    """What a person has seen or declared that limits their rating."""
+
+    person: Name
+    case: Name
+    finding: Name | None
+    kind: Exposure
 
 
 class MachineAnswer(Record):

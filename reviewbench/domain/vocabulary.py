@@ -81,6 +81,15 @@ class Role(StrEnum):
     LEAD = "lead"
 
 
+class Exposure(StrEnum):
+    MATCHING = "matching"
+    """They saw the case's references and groups, or a whole review of it."""
+    DISCUSSION = "discussion"
+    """They saw the other ratings of one finding."""
+    RECUSAL = "recusal"
+    """They stepped back from the case."""
+
+
 class Silence(StrEnum):
     """What it means when a findings table says nothing about a run."""
 

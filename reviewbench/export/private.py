@@ -15,6 +15,7 @@ from reviewbench.export.spreadsheet import to_csv
 from reviewbench.intake.loading.collector import collector_paused
 from reviewbench.intake.provenance import (
     AUDIT_LOG_FILE,
+    EXPOSURES_FILE,
     MACHINE_ANSWERS_FILE,
     SCORES_FILE,
     SOURCE_FILES_FILE,
@@ -23,6 +24,7 @@ from reviewbench.intake.provenance import (
 from reviewbench.store.amendments import stored_text
 from reviewbench.store.current import IS_OWN, IS_RATING, matches_by_finding
 from reviewbench.store.events import read_events
+from reviewbench.store.exposure import NAMED_EXPOSURES
 from reviewbench.store.rows import AnySelect
 from reviewbench.store.study import PROTOCOL_FILE, Study
 from reviewbench.store.tables import (
@@ -51,6 +53,7 @@ FILES = (
     SCORES_FILE,
     MACHINE_ANSWERS_FILE,
     SOURCE_FILES_FILE,
+    EXPOSURES_FILE,
     KEY_FILE,
 )
 
@@ -88,7 +91,9 @@ _COMPANIONS: dict[str, AnySelect] = {
         .order_by(raw_outputs.c.id)
     ),
     SCORES_FILE: (
-        select(*_RUN, people.c.name.label("rater"), *rubric_scores.c["scores", "seconds", "after_reveal", "at"])
+        select(
+            *_RUN, people.c.name.label("rater"), *rubric_scores.c["scores", "basis", "seconds", "after_reveal", "at"]
+        )
         .join_from(rubric_scores, runs)
         .join(cases)
         .join(people)
@@ -101,6 +106,7 @@ _COMPANIONS: dict[str, AnySelect] = {
         .outerjoin(findings, findings.c.id == machine_answers.c.finding_id)
         .order_by(machine_answers.c.id)
     ),
+    EXPOSURES_FILE: NAMED_EXPOSURES,
     SOURCE_FILES_FILE: (
         select(_CASE, *source_files.c["side", "path", "content"])
         .join_from(source_files, cases)

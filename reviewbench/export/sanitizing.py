@@ -197,6 +197,5 @@ def _history(history: History, alias: Pseudonyms) -> History:
         for each in history.amendments
     )
     looks = tuple(look.renamed(partial(alias, "case")) for look in history.looks)
-    return History(
-        amendments, history.matchings_after_reveal, history.flagged_cards, history.guesses, history.holdout_used, looks
-    )
+    counts = _only(history, ("matchings_after_reveal", "flagged_cards", "guesses", "holdout_used", "ratings_set_aside"))
+    return History(amendments, looks=looks, **counts)

@@ -2,7 +2,18 @@
 
 from dataclasses import dataclass, field
 
-from reviewbench.domain.records import Case, Finding, MachineAnswer, Match, Rating, Reference, Run, Scores, SourceFile
+from reviewbench.domain.records import (
+    Case,
+    Exposed,
+    Finding,
+    MachineAnswer,
+    Match,
+    Rating,
+    Reference,
+    Run,
+    Scores,
+    SourceFile,
+)
 
 
 @dataclass
@@ -15,6 +26,7 @@ class Batch:
     ratings: list[Rating] = field(default_factory=list)
     scores: list[Scores] = field(default_factory=list)
     machine_answers: list[MachineAnswer] = field(default_factory=list)
+    exposures: list[Exposed] = field(default_factory=list)
     source_files: list[SourceFile] = field(default_factory=list)
     repositories: dict[str, str] = field(default_factory=dict)
     """Each case's git repository on this machine. No table can set it, so an upload cannot open one to raters."""

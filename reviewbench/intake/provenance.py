@@ -11,7 +11,7 @@ from reviewbench.domain import limits
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import Name, Number, explain
 from reviewbench.domain.protocol import parse_protocol
-from reviewbench.domain.records import MachineAnswer, Scores, SourceFile
+from reviewbench.domain.records import Exposed, MachineAnswer, Scores, SourceFile
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.json_text import json_values
@@ -25,6 +25,7 @@ from reviewbench.store.tables import events
 AUDIT_LOG_FILE = "audit-log.jsonl"
 SCORES_FILE = "rubric-scores.jsonl"
 MACHINE_ANSWERS_FILE = "machine-answers.jsonl"
+EXPOSURES_FILE = "exposures.jsonl"
 SOURCE_FILES_FILE = "changed-files.jsonl"
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -60,6 +61,7 @@ def read_companions(folder: Path, batch: Batch) -> None:
     """Add what a private export holds beside its tables."""
     batch.scores = _read_lines(folder / SCORES_FILE, Scores)
     batch.machine_answers = _read_lines(folder / MACHINE_ANSWERS_FILE, MachineAnswer)
+    batch.exposures = _read_lines(folder / EXPOSURES_FILE, Exposed)
     batch.source_files = _read_lines(folder / SOURCE_FILES_FILE, SourceFile)
 
 

@@ -8,12 +8,24 @@ from sqlalchemy import Connection, select
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.hashing import digest
 from reviewbench.domain.phrases import counted
-from reviewbench.domain.records import NO_ARM, Case, Finding, Match, Rating, Record, Reference, SourceFile, columns_of
-from reviewbench.domain.vocabulary import PENDING, EventKind, Round
+from reviewbench.domain.records import (
+    NO_ARM,
+    Case,
+    Exposed,
+    Finding,
+    Match,
+    Rating,
+    Record,
+    Reference,
+    SourceFile,
+    columns_of,
+)
+from reviewbench.domain.vocabulary import PENDING, EventKind, Round, Split
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.loading.load import load_batch
 from reviewbench.store.current import IS_LIVE, IS_RATING, matches_by_unit
-from reviewbench.store.events import log_event
+from reviewbench.store.events import log_event, read_events
+from reviewbench.store.exposure import NAMED_EXPOSURES
 from reviewbench.store.rows import AnyRow
 from reviewbench.store.study import Study
 from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, source_files
@@ -37,12 +49,22 @@ def reuse(study: Study, earlier: Study) -> Reused:
         raise UserError(f"{earlier.folder} is this same study, or a copy of it. Start the follow-up with `init`.")
     with earlier.read_at_length() as connection:
         offered = _read(connection, str(earlier.folder))
+        reveals = read_events(connection, EventKind.REVEAL, EventKind.REUSE)
+    seen = any(
+        Split.HOLDOUT in each.detail.get("splits", ()) or each.detail.get("holdout_revealed") for each in reveals
+    )
+    holdout = {case.case for case in offered.cases if seen and case.split == Split.HOLDOUT}
     with study.write() as connection:
         own = {row.name: row for row in connection.execute(select(cases))}
         batch = _for_these_cases(connection, offered, own) if own else offered
         added = load_batch(connection, batch)
         if added:
-            log_event(connection, EventKind.REUSE, concerns=added["concerns"])
+            log_event(
+                connection,
+                EventKind.REUSE,
+                concerns=added["concerns"],
+                holdout_revealed=bool(holdout & own.keys() if own else holdout),
+            )
     return Reused(added["cases"], added["concerns"], batch.notes)
 
 
@@ -58,6 +80,7 @@ def _read(connection: Connection, source: str) -> Batch:
     batch.repositories = {row.name: row.repository for row in case_rows if row.repository}
     for row in connection.execute(select(source_files)):
         batch.source_files.append(_record(SourceFile, row, source, case=case_name[row.case_id]))
+    batch.exposures = [Exposed(**row._asdict()) for row in connection.execute(NAMED_EXPOSURES) if not row.finding]
     reference_name = {}
     for row in connection.execute(select(references)):
         reference_name[row.id] = row.name
@@ -112,6 +135,7 @@ def _for_these_cases(connection: Connection, offered: Batch, own: dict[str, AnyR
     return Batch(
         findings=kept,
         ratings=[rating for rating in offered.ratings if rating.finding in names],
+        exposures=[each for each in offered.exposures if each.case in own and each.case not in changed],
         matches=[match for match in offered.matches if match.finding in checked],
         notes=[
             f"Left out {counted(len(some), 'case')} {why}, such as {min(some)}."

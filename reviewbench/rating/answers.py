@@ -10,17 +10,27 @@ from reviewbench.domain import limits
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import Amount, Text
 from reviewbench.domain.protocol import Protocol
-from reviewbench.domain.vocabulary import Action, Category, EventKind, Origin, Round, Severity, Verdict, rating_slot
+from reviewbench.domain.vocabulary import (
+    Action,
+    Category,
+    EventKind,
+    Exposure,
+    Origin,
+    Round,
+    Severity,
+    Verdict,
+    rating_slot,
+)
 from reviewbench.rating import calibration, scoring
 from reviewbench.rating.cards import needs_evidence
-from reviewbench.rating.decoys import has_decoys
+from reviewbench.rating.decoys import has_enough_decoys
 from reviewbench.rating.people import Person
 from reviewbench.rating.queue import move_on, release
 from reviewbench.rating.tickets import Tickets
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.current import IS_LATEST
 from reviewbench.store.events import has_seen_arms, log_event
-from reviewbench.store.exposure import Exposure, exposures_on
+from reviewbench.store.exposure import exposures_on
 from reviewbench.store.rows import AnyRow, Values, insert_rows
 from reviewbench.store.standings import settle_concerns
 from reviewbench.store.tables import events, findings, ratings, rubric_scores
@@ -32,7 +42,9 @@ _SEEN_BEFORE = (
     .where(ratings.c.submission == bindparam("id"))
     .union_all(*(select(table.c.id).where(table.c.submission == bindparam("id")) for table in (events, rubric_scores)))
 )
-_FINDING = select(*findings.c["id", "name", "case_id", "concern_id", "late"]).where(findings.c.key == bindparam("key"))
+_FINDING = select(*findings.c["id", "name", "case_id", "concern_id", "late", "retired"]).where(
+    findings.c.key == bindparam("key")
+)
 _MY_LATEST = select(*ratings.c["id", "submission", "action", "round", "seconds"]).where(
     ratings.c.finding_id == bindparam("finding_id"), ratings.c.person_id == bindparam("person_id"), IS_LATEST
 )
@@ -92,7 +104,7 @@ def lock_reason(seen: set[tuple[str, int | None]], finding_id: int, round_: str)
     if (Exposure.DISCUSSION, finding_id) in seen:
         return "You have seen the other ratings of this claim, so your own is locked."
     if (Exposure.MATCHING, None) in seen:
-        return "You have opened this case for matching, so your ratings on it are locked."
+        return "You have opened this case for matching or scoring, so your ratings on it are locked."
     return None
 
 
@@ -122,6 +134,8 @@ def _save_on_claim(
         )
         return
 
+    if finding.retired and answer.action == Action.RATE:
+        raise UserError("Another rater has split or reworded this card. Its parts will come as cards of their own.")
     seen = exposures_on(connection, person.id, finding.case_id)
     earlier = _replaced_answer(connection, person, finding, round_, answer)
     if earlier and earlier.action == Action.RATE and (locked := lock_reason(seen, finding.id, round_)):
@@ -141,7 +155,7 @@ def _save_on_claim(
         "reused": False,
         "after_reveal": has_seen_arms(connection, person.name),
         "after_matching": (Exposure.MATCHING, None) in seen and round_ != Round.RESOLUTION,
-        "not_blind": finding.late and not (protocol.rating.decoys and has_decoys(connection, finding.case_id)),
+        "not_blind": finding.late and not (protocol.rating.decoys and has_enough_decoys(connection, finding.case_id)),
     }
     insert_rows(connection, ratings, [row])
     if finding.concern_id:

@@ -19,7 +19,7 @@ _UNNAMED_LEAD = "(lead)"
 
 
 def close_stuck_concerns(study: Study, lead: str | None = None) -> int:
-    """Close them all as unresolved, so that a lead cannot pick among them. A later rating still decides one."""
+    """Close them all as unresolved, so that a lead cannot pick among them."""
     with study.write() as connection:
         stuck = stuck_concerns(connection)
         if not stuck:

@@ -1,5 +1,7 @@
 """What a rater can do to a card or a case besides judging it."""
 
+import secrets
+
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
@@ -7,16 +9,18 @@ from reviewbench.concerns.matching import log_case_event, undo
 from reviewbench.concerns.splitting import split_wording
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import Text
-from reviewbench.domain.vocabulary import EventKind
-from reviewbench.rating.answers import Token
+from reviewbench.domain.vocabulary import Action, EventKind, Exposure, Round
+from reviewbench.rating.answers import Answer, Answers, Token, record_answers
 from reviewbench.rating.code.case_code import load_case_code
 from reviewbench.rating.code.overview import CaseRequest
 from reviewbench.rating.matching import Change
 from reviewbench.rating.people import Person
 from reviewbench.rating.tickets import Tickets
-from reviewbench.store.exposure import Exposure, expose
+from reviewbench.store.exposure import expose
 from reviewbench.store.study import Study
 from reviewbench.store.tables import card_holds, concerns
+
+_NO_CHANGE = Change(id=0)
 
 
 class SplitRequest(BaseModel):
@@ -29,10 +33,17 @@ def split_card(study: Study, person: Person, request: SplitRequest) -> Change:
     if dealt is None:
         raise UserError("This card cannot be split.")
     with study.write() as connection:
+        if dealt[1] == Round.DECOY:
+            # Its concern already has a verdict, which must stand. Saying so would show it to be a decoy.
+            skip = Answer(id=secrets.token_hex(16), ticket=request.ticket, action=Action.SKIP, evidence="Two claims.")
+            record_answers(connection, study.secret, person, Answers(answers=[skip]))
+            return _NO_CHANGE
         return Change(id=split_wording(connection, dealt[0], request.claims, person.name))
 
 
 def undo_change(study: Study, person: Person, change: Change) -> None:
+    if change == _NO_CHANGE:
+        return
     with study.write() as connection:
         undo(connection, change.id, person.name)
 

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, literal, select
 
 from reviewbench.domain.hashing import digest
 from reviewbench.domain.vocabulary import Round
+from reviewbench.rating.eligibility import CLOSED_TO_ME
 from reviewbench.store.current import IS_ANSWER, IS_LIVE
 from reviewbench.store.rows import AnyRow
 from reviewbench.store.tables import cases, concerns, findings, ratings
@@ -16,7 +17,7 @@ _EARLIER_WORDINGS = (
     .add_columns(cases.c.position, findings.c.key, (findings.c.id == concerns.c.card_id).label("was_the_card"))
     .join_from(findings, concerns)
     .join(cases, cases.c.id == concerns.c.case_id)
-    .where(IS_LIVE, findings.c.blinded, findings.c.confirmed, ~findings.c.late)
+    .where(IS_LIVE, findings.c.blinded, findings.c.confirmed, ~findings.c.late, (concerns.c.wanted == 0) | CLOSED_TO_ME)
 )
 
 
@@ -34,7 +35,7 @@ def decoys_for(connection: Connection, person_id: int, cards: Sequence[AnyRow]) 
         needed = waiting[True] + sum(row.late for row in answered) - waiting[False] - len(used)
 
         unavailable = used | {card.id for card in cards}
-        wordings = connection.execute(_EARLIER_WORDINGS.where(findings.c.case_id == case_id))
+        wordings = connection.execute(_EARLIER_WORDINGS.where(findings.c.case_id == case_id), {"me": person_id})
         # A wording that the rater has not seen makes the better decoy, so it comes last and wins.
         ordered = sorted(wordings, key=lambda row: (not row.was_the_card, row.key))
         by_concern = {row.id: row for row in ordered if row.id not in unavailable}
@@ -42,5 +43,8 @@ def decoys_for(connection: Connection, person_id: int, cards: Sequence[AnyRow]) 
     return decoys
 
 
-def has_decoys(connection: Connection, case_id: int) -> bool:
-    return connection.execute(_EARLIER_WORDINGS.where(findings.c.case_id == case_id).limit(1)).first() is not None
+def has_enough_decoys(connection: Connection, case_id: int) -> bool:
+    """Whether the case has as many earlier concerns as late ones, for those to hide among."""
+    query = select(findings.c.late).join(concerns, concerns.c.card_id == findings.c.id)
+    lateness = Counter(connection.scalars(query.where(concerns.c.case_id == case_id)))
+    return lateness[False] >= lateness[True]

@@ -9,14 +9,14 @@ from reviewbench.concerns.matching import Group, log_case_event, regroup
 from reviewbench.concerns.restatement import restore_original
 from reviewbench.concerns.wordings import case_version, case_wordings
 from reviewbench.domain.errors import UserError
-from reviewbench.domain.vocabulary import EventKind
+from reviewbench.domain.vocabulary import EventKind, Exposure
 from reviewbench.rating.answers import Token
 from reviewbench.rating.code.overview import shown_title
 from reviewbench.rating.eligibility import MATCHED_BY_ME, ME, OPEN_TO_ME, my_cases
 from reviewbench.rating.matching_screen import MatchingScreen, matching_screen
 from reviewbench.rating.people import Person
 from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.exposure import Exposure, expose
+from reviewbench.store.exposure import expose
 from reviewbench.store.study import Study
 from reviewbench.store.tables import cases, concerns, matching_holds
 

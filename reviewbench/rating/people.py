@@ -49,6 +49,11 @@ def invite(
     token, now = secrets.token_urlsafe(32), time.time()
     with study.write(changes_results=False) as connection:
         person_id = person_ids(connection, [name])[name]
+        leading = select(links.c.id).where(links.c.person_id == person_id, links.c.role == Role.LEAD, HAS_WORKING_LINK)
+        if role != Role.LEAD and connection.scalar(leading):
+            raise UserError(
+                f"{name} is a lead. Invite them as a lead again, or revoke their link to make them a rater."
+            )
         _revoke_links(connection, person_id)
         link = {"token_hash": _hash(token), "role": role, "created_at": now, "expires_at": now + days * DAY}
         insert_rows(connection, links, [{"person_id": person_id, **link}])

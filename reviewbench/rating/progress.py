@@ -7,16 +7,16 @@ from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, FromClause, func, select
 
 from reviewbench.domain.arms import with_variants
-from reviewbench.domain.phrases import counted
-from reviewbench.domain.vocabulary import PENDING, EventKind, Round, RunStatus, Verdict
+from reviewbench.domain.vocabulary import PENDING, EventKind, Exposure, Round, RunStatus, Verdict
 from reviewbench.rating.eligibility import rater_pool, stuck_concerns
+from reviewbench.rating.next_step import Team, next_step
 from reviewbench.rating.people import HAS_WORKING_LINK
 from reviewbench.rating.scoring import rates_claims, scores_needed
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.current import IS_LIVE, IS_OWN, IS_RATING
 from reviewbench.store.looks import is_settled
 from reviewbench.store.study import Study
-from reviewbench.store.tables import cases, concerns, events, findings, links, people, ratings, runs
+from reviewbench.store.tables import cases, concerns, events, exposures, findings, links, people, ratings, runs
 
 _IS_COUNTED = runs.c.status != RunStatus.EXCLUDED
 _IS_PERSONS_RATING = IS_RATING & (ratings.c.round != Round.CLOSED) & ~ratings.c.reused
@@ -61,17 +61,17 @@ class Status(BaseModel):
     """An interim look found that rating can stop."""
     people: list[PersonProgress]
     next_step: str = ""
-    next_command: str | None = None
+    next_command: str = ""
 
 
 def study_status(study: Study) -> Status:
     with study.read() as connection:
         status = _count(connection)
-        has_raters = bool(rater_pool(connection))
+        team = _team(connection)
         if not rates_claims(connection):
             status = status.model_copy(update=_NO_CLAIMS)
-    status.next_step, command = _next_step(status, has_raters)
-    status.next_command = command and "reviewbench " + command.replace("STUDY", shlex.quote(study.folder.as_posix()))
+    status.next_step, command = next_step(status, team)
+    status.next_command = "reviewbench " + command.replace("STUDY", shlex.quote(study.folder.as_posix()))
     return status
 
 
@@ -111,7 +111,7 @@ def _count(connection: Connection) -> Status:
         ratings_needed=needed.total(),
         tiebreaks_needed=needed[Round.TIEBREAK],
         cases_to_match=count(cases, cases.c.needs_matching),
-        scores_needed=scores_needed(connection, protocol),
+        scores_needed=scores_needed(connection),
         stuck=len(stuck_concerns(connection)),
         flagged_cards=count(events, events.c.kind == EventKind.CARD_FLAGGED),
         settled=is_settled(connection),
@@ -144,37 +144,12 @@ def _people(connection: Connection) -> list[PersonProgress]:
     ]
 
 
-def _next_step(status: Status, has_raters: bool) -> tuple[str, str | None]:
-    pending = status.verdicts[PENDING]
-    open_ratings = status.ratings_needed > status.stuck and pending > status.stuck
-    steps = [
-        (status.settled, "An interim look settled the study, so raters can stop. Read the results.", "report STUDY"),
-        (
-            not status.cases,
-            "The study is empty. Freeze a change from git, or import findings that you already have.",
-            "case STUDY --repo DIR --base REV --head REV",
-        ),
-        (status.runs_to_make, f"Make the {counted(status.runs_to_make, 'run')} that the protocol lacks.", "run STUDY"),
-        (not status.runs, "Name your arms in study.toml and run them, or import their findings.", "run STUDY"),
-        (
-            status.findings_to_deduplicate and (pending or status.cases_to_match),
-            f"Deduplicate {counted(status.findings_to_deduplicate, 'new finding')}, to make cards for raters.",
-            "dedup STUDY",
-        ),
-        (
-            status.stuck and (has_raters or not open_ratings),
-            f"Nobody is left to rate or break the tie on {counted(status.stuck, 'concern')}. Invite another rater, "
-            "have the raters settle their ties under Resolve, or close them as unresolved.",
-            "invite STUDY NAME",
-        ),
-        (
-            (pending or status.cases_to_match or status.scores_needed) and not has_raters,
-            "Invite your raters.",
-            "invite STUDY NAME",
-        ),
-        (pending, f"Raters have {counted(status.ratings_needed, 'rating')} to give.", "serve STUDY"),
-        (status.cases_to_match, f"Raters have {counted(status.cases_to_match, 'case')} to match.", "serve STUDY"),
-        (status.scores_needed, f"Raters have {counted(status.scores_needed, 'review')} to score.", "serve STUDY"),
-    ]
-    finished = ("Rating is done. Read the results by arm, which is logged as a reveal.", "report STUDY")
-    return next(((step, command) for due, step, command in steps if due), finished)
+def _team(connection: Connection) -> Team:
+    pool = rater_pool(connection)
+    absent = select(people.c.name).where(people.c.id.in_(pool - rater_pool(connection, present_only=True)))
+    stepped_back = select(func.count()).where(
+        exposures.c.case_id == cases.c.id, exposures.c.kind == Exposure.RECUSAL, exposures.c.person_id.in_(pool)
+    )
+    unmatchable = select(cases.c.id).where(cases.c.needs_matching, stepped_back.scalar_subquery() >= len(pool))
+    names = sorted(connection.scalars(absent))
+    return Team(len(pool), stored_protocol(connection).raters, names, len(connection.scalars(unmatchable).all()))

@@ -11,11 +11,10 @@ from sqlalchemy import ColumnElement, Connection, ScalarSelect, bindparam, func,
 
 from reviewbench.domain.hashing import digest
 from reviewbench.domain.protocol import Protocol
-from reviewbench.domain.vocabulary import Round
+from reviewbench.domain.vocabulary import Exposure, Round
 from reviewbench.rating.cards import Dealt
 from reviewbench.rating.decoys import decoys_for
 from reviewbench.rating.eligibility import CLOSED_TO_ME, MATCHED_BY_ME, ME, OPEN_TO_ME, rater_pool, remaining_raters
-from reviewbench.store.exposure import Exposure
 from reviewbench.store.rows import AnyRow
 from reviewbench.store.tables import card_holds, cases, concerns, findings, people
 

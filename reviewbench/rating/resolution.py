@@ -7,13 +7,13 @@ from sqlalchemy import Connection, select
 
 from reviewbench.concerns.blinding import blind_texts
 from reviewbench.domain.verdict import Vote, verdict_by_rater
-from reviewbench.domain.vocabulary import Round
+from reviewbench.domain.vocabulary import Exposure, Round
 from reviewbench.rating.cards import Card, Dealt, make_cards
 from reviewbench.rating.eligibility import rater_pool, stuck_concerns
 from reviewbench.rating.people import Person
 from reviewbench.rating.tickets import Tickets
 from reviewbench.store.current import IS_RATING
-from reviewbench.store.exposure import Exposure, expose
+from reviewbench.store.exposure import expose
 from reviewbench.store.rows import AnyRow, rows_where_in
 from reviewbench.store.study import Study
 from reviewbench.store.tables import findings, people, ratings
@@ -37,10 +37,6 @@ class Disagreement(BaseModel):
 
 class Disagreements(BaseModel):
     disagreements: list[Disagreement]
-
-
-def count_disagreements(connection: Connection, person: Person) -> int:
-    return len(_awaiting(connection, person))
 
 
 def open_disagreements(study: Study, person: Person) -> Disagreements:

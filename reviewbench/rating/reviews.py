@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 from reviewbench.concerns.blinding import blind_texts, read_names
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.store.rows import AnyRow
+from reviewbench.store.scores import IS_IN_REVIEW
 from reviewbench.store.tables import cases, findings, runs
 
 IS_SCORABLE = runs.c.status == RunStatus.COMPLETED
@@ -35,16 +36,18 @@ class BlindReview(BaseModel):
 def blind_review(connection: Connection, run_id: int) -> BlindReview:
     """What a run published, in neutral wording, with what it was asked."""
     query = (
-        select(*cases.c["id", "title", "context", "gold_review"], IS_PLAIN_PROMPT).join(runs).where(runs.c.id == run_id)
+        select(*cases.c["id", "title", "context", "gold_review"], cases.c.diff.is_(None))
+        .join(runs)
+        .where(runs.c.id == run_id)
     )
     case = connection.execute(query).one()
-    published = select(findings).where(findings.c.run_id == run_id, findings.c.published, findings.c.part_of.is_(None))
+    published = select(findings).where(findings.c.run_id == run_id, IS_IN_REVIEW)
     rows = connection.execute(published.order_by(findings.c.id)).all()
     title, prompt, gold_review = blind_texts(connection, case.id, [text or "" for text in case[1:4]], plain=False)
-    texts, is_plain_prompt = [_with_place(row) for row in rows], case[4]
-    if is_plain_prompt:
+    texts = [_with_place(row) for row in rows]
+    if is_one_answer := case[4] and len(rows) == 1 and not rows[0].path:
         texts = [_whole(text, read_names(connection).unsign) for text in texts]
-    claims = blind_texts(connection, case.id, texts, plain=not is_plain_prompt)
+    claims = blind_texts(connection, case.id, texts, plain=not is_one_answer)
     return BlindReview(title=title, prompt=prompt, gold_review=gold_review, review="\n\n".join(claims))
 
 

@@ -3,23 +3,24 @@
 import time
 from collections import defaultdict
 from collections.abc import Mapping
-from itertools import islice
 
 from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.hashing import digest
-from reviewbench.domain.protocol import Protocol
-from reviewbench.rating.eligibility import my_cases, rater_pool
+from reviewbench.domain.vocabulary import Exposure
+from reviewbench.rating.eligibility import OPEN_TO_ME, my_cases, rater_pool
 from reviewbench.rating.people import Person
-from reviewbench.rating.reviews import IS_PLAIN_PROMPT, IS_SCORABLE, BlindReview, blind_review
+from reviewbench.rating.reviews import IS_PLAIN_PROMPT, BlindReview, blind_review
 from reviewbench.store.amendments import stored_protocol
+from reviewbench.store.current import IS_LIVE
 from reviewbench.store.events import has_seen_arms
-from reviewbench.store.exposure import Exposure
-from reviewbench.store.rows import insert_rows
+from reviewbench.store.exposure import expose
+from reviewbench.store.rows import AnyRow, insert_rows
+from reviewbench.store.scores import current_scores, review_bases
 from reviewbench.store.study import Study
-from reviewbench.store.tables import cases, rubric_scores, runs
+from reviewbench.store.tables import cases, concerns, findings, rubric_scores, runs
 
 TICKET_PREFIX = "review."
 _FETCHED_AHEAD = 8
@@ -35,27 +36,39 @@ class Reviews(BaseModel):
 
 
 def next_reviews(study: Study, person: Person) -> Reviews:
-    """Case by case. Each case goes first to as many raters as it needs, and to others once their own are done."""
-    with study.read() as connection:
-        protocol = stored_protocol(connection)
-        scorers = _scorers(connection)
-        query = select(runs.c.id, cases.c.key, cases.c.position).join(cases).where(IS_SCORABLE)
-        rows = connection.execute(query.where(cases.c.id.not_in(my_cases(Exposure.RECUSAL))), {"me": person.id})
-        waiting = [row for row in rows if person.id not in scorers[row.id] and len(scorers[row.id]) < protocol.raters]
-        if protocol.rubric is None:
-            waiting = []
-        pool = rater_pool(connection, present_only=True) | {person.id}
-        mine = {
-            key: person.id in sorted(pool, key=lambda other: digest(key, other))[: protocol.raters]
-            for key in {row.key for row in waiting}
-        }
-        tickets = {row.id: _ticket(study.secret, person, row.key, row.id) for row in waiting}
-        waiting.sort(key=lambda row: (not mine[row.key], row.position, tickets[row.id]))
-        cards = [
-            ReviewCard(ticket=tickets[row.id], **blind_review(connection, row.id).model_dump())
-            for row in islice(waiting, _FETCHED_AHEAD)
-        ]
+    with study.write(changes_results=False) as connection:
+        waiting = waiting_reviews(connection, study.secret, person)
+        dealt = list(waiting.items())[:_FETCHED_AHEAD]
+        if rates_claims(connection):
+            # A review shows which claims share an arm, and its gold review what the defects are.
+            for _, run in dealt:
+                expose(connection, person.id, run.case_id, Exposure.MATCHING)
+        cards = [ReviewCard(ticket=ticket, **blind_review(connection, run.id).model_dump()) for ticket, run in dealt]
     return Reviews(cards=cards, left=len(waiting))
+
+
+def waiting_reviews(connection: Connection, secret: str, person: Person) -> dict[str, AnyRow]:
+    """By ticket, case by case. Each case goes first to as many raters as it needs, and to others after their own."""
+    bases, raters = review_bases(connection), stored_protocol(connection).raters
+    if not bases:
+        return {}
+    query = select(runs.c.id, runs.c.case_id, cases.c.key, cases.c.position).join(cases)
+    query = query.where(cases.c.id.not_in(my_cases(Exposure.RECUSAL)))
+    if rates_claims(connection):
+        cards_to_come = select(findings.c.case_id).where(IS_LIVE, ~findings.c.blinded)
+        query = query.where(cases.c.id.not_in(select(concerns.c.case_id).where(OPEN_TO_ME).union(cards_to_come)))
+    scorers = _scorers(connection, bases)
+    waiting = {
+        _ticket(secret, person, row.key, row.id, bases[row.id]): row
+        for row in connection.execute(query, {"me": person.id})
+        if row.id in bases and person.id not in scorers[row.id] and len(scorers[row.id]) < raters
+    }
+    pool = rater_pool(connection, present_only=True) | {person.id}
+    mine = {
+        key: person.id in sorted(pool, key=lambda other: digest(key, other))[:raters]
+        for key in {row.key for row in waiting.values()}
+    }
+    return dict(sorted(waiting.items(), key=lambda item: (not mine[item[1].key], item[1].position, item[0])))
 
 
 def record_scores(
@@ -70,13 +83,15 @@ def record_scores(
 ) -> None:
     """A person's newest scores for a review replace their earlier ones."""
     case_key = ticket.removeprefix(TICKET_PREFIX).partition(".")[0]
-    on_case = connection.scalars(select(runs.c.id).join(cases).where(cases.c.key == case_key, IS_SCORABLE))
-    run_id = next((run for run in on_case.all() if _ticket(secret, person, case_key, run) == ticket), None)
+    bases = review_bases(connection, connection.scalar(select(cases.c.id).filter_by(key=case_key)) or 0)
+    run_id = next(
+        (run for run, basis in bases.items() if _ticket(secret, person, case_key, run, basis) == ticket), None
+    )
     rubric = stored_protocol(connection).rubric
     if run_id is None or rubric is None:
-        raise UserError("This review was not dealt to you in this study.")
+        raise UserError("This review was not dealt to you, or it or the rubric has changed since. Reload the page.")
     rubric.check(scores)
-    row = {"run_id": run_id, "person_id": person.id, "scores": dict(scores), "seconds": seconds}
+    row = {"run_id": run_id, "basis": bases[run_id], "person_id": person.id, "scores": dict(scores), "seconds": seconds}
     stamps = {"submission": submission, "at": time.time(), "after_reveal": has_seen_arms(connection, person.name)}
     insert_rows(connection, rubric_scores, [row | stamps])
 
@@ -95,20 +110,18 @@ def kinds_of_work(study: Study) -> tuple[bool, bool]:
         return rates_claims(connection), stored_protocol(connection).rubric is not None
 
 
-def scores_needed(connection: Connection, protocol: Protocol) -> int:
-    if protocol.rubric is None:
-        return 0
-    scorers = _scorers(connection)
-    reviews = connection.scalars(select(runs.c.id).where(IS_SCORABLE))
-    return sum(max(0, protocol.raters - len(scorers[run_id])) for run_id in reviews)
+def scores_needed(connection: Connection) -> int:
+    bases, raters = review_bases(connection), stored_protocol(connection).raters
+    scorers = _scorers(connection, bases)
+    return sum(max(0, raters - len(scorers[run_id])) for run_id in bases)
 
 
-def _scorers(connection: Connection) -> dict[int, set[int]]:
+def _scorers(connection: Connection, bases: dict[int, str]) -> dict[int, set[int]]:
     scorers = defaultdict(set)
-    for run_id, person_id in connection.execute(select(rubric_scores.c.run_id, rubric_scores.c.person_id)):
-        scorers[run_id].add(person_id)
+    for row in current_scores(connection, bases):
+        scorers[row.run_id].add(row.person_id)
     return scorers
 
 
-def _ticket(secret: str, person: Person, case_key: str, run_id: int) -> str:
-    return f"{TICKET_PREFIX}{case_key}.{digest(secret, 'review', person.id, run_id)}"
+def _ticket(secret: str, person: Person, case_key: str, run_id: int, basis: str) -> str:
+    return f"{TICKET_PREFIX}{case_key}.{digest(secret, 'review', person.id, run_id, basis)}"

@@ -3,27 +3,28 @@
 from pydantic import BaseModel
 
 from reviewbench.rating.blinding_check import next_pair
+from reviewbench.rating.eligibility import rater_pool
 from reviewbench.rating.matching import ready_cases
 from reviewbench.rating.people import Person
-from reviewbench.rating.resolution import count_disagreements
-from reviewbench.rating.scoring import next_reviews
+from reviewbench.rating.scoring import waiting_reviews
+from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.study import Study
 
 
 class Todo(BaseModel):
     cases_to_match: int
-    disagreements: int
+    may_resolve: bool
+    """Ties would have no third rater. Saying whether there are any would tell a vote while ratings can change."""
     blinding_pairs: int
     reviews: int
 
 
 def other_work(study: Study, person: Person) -> Todo:
     pair = next_pair(study, person)
-    reviews = next_reviews(study, person).left if study.protocol.rubric else 0
     with study.read() as connection:
         return Todo(
             cases_to_match=len(ready_cases(connection, person)),
-            disagreements=count_disagreements(connection, person),
-            reviews=reviews,
+            may_resolve=len(rater_pool(connection)) == stored_protocol(connection).raters == 2,
+            reviews=len(waiting_reviews(connection, study.secret, person)),
             blinding_pairs=pair.remaining if pair else 0,
         )

@@ -1,23 +1,22 @@
 """What a person has seen or declared that limits their rating."""
 
 import time
-from enum import StrEnum
 
 from sqlalchemy import Connection, bindparam, select
 
+from reviewbench.domain.vocabulary import Exposure
 from reviewbench.store.rows import insert_rows
-from reviewbench.store.tables import exposures
+from reviewbench.store.tables import cases, exposures, findings, people
 
-
-class Exposure(StrEnum):
-    MATCHING = "matching"
-    """They saw the case's references and groups."""
-    DISCUSSION = "discussion"
-    """They saw the other ratings of one finding."""
-    RECUSAL = "recusal"
-    """They stepped back from the case."""
-
-
+NAMED_EXPOSURES = (
+    select(
+        people.c.name.label("person"), cases.c.name.label("case"), findings.c.name.label("finding"), exposures.c.kind
+    )
+    .join_from(exposures, people)
+    .join(cases, cases.c.id == exposures.c.case_id)
+    .outerjoin(findings, findings.c.id == exposures.c.finding_id)
+    .order_by(exposures.c.id)
+)
 _ON_CASE = select(exposures.c.kind, exposures.c.finding_id).where(
     exposures.c.person_id == bindparam("person_id"), exposures.c.case_id == bindparam("case_id")
 )

@@ -64,14 +64,16 @@ class Study:
             return cls.open(folder)
 
     @classmethod
-    def open(cls, folder: Path) -> Self:
+    def open(cls, folder: Path, *, as_stored: bool = False) -> Self:
+        """`as_stored` leaves study.toml unread, for what must work even while it has a mistake."""
         if not (folder / PROTOCOL_FILE).is_file():
             raise UserError(f"{folder} is not a study: it has no {PROTOCOL_FILE}. Run: reviewbench init {folder}")
-        text = _protocol_on_disk(folder)
+        text = "" if as_stored else _protocol_on_disk(folder)
         study = cls(folder)
         study._migrate(text)
         study.key, study.secret = study._setting("key"), study._setting("secret")
-        study.sync_protocol()
+        if not as_stored:
+            study.sync_protocol()
         return study
 
     def read(self) -> AbstractContextManager[Connection]:

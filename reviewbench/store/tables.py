@@ -193,6 +193,8 @@ rubric_scores = _table(
     _link("run_id", "runs"),
     _link("person_id", "people"),
     *_required(JSON, "scores"),
+    # See `scores.review_bases`.
+    *_required(Text, "basis"),
     *_optional(Double, "seconds"),
     *_required(Double, "at"),
     *_required(Boolean, "after_reveal"),
@@ -212,7 +214,7 @@ machine_answers = _table(
     *_required(Double, "at"),
 )
 
-# What a person has seen or declared that limits their rating: see `rating.exposure`.
+# What a person has seen or declared that limits their rating: see `vocabulary.Exposure`.
 exposures = _table(
     "exposures",
     _link("person_id", "people"),

@@ -30,7 +30,7 @@ PAGES = {
     "Export": "a[href*=sanitized]",
     "Rate": ".row.cited",
     "Match": "text=/to match/",
-    "Resolve": "text=Nothing to resolve",
+    "Resolve": "text=Resolve disagreements",
     "Blinding check": "text=Nothing to guess",
     "Progress": "text=Audit log",
 }

@@ -47,7 +47,12 @@ class Recorder:
 
 @pytest.fixture
 def study(make_study, add_tables, tmp_path):
-    study = two_arm_study(make_study, add_tables, tmp_path / "repo", '[rubric.criteria]\naccuracy = "Is it right?"')
+    study = two_arm_study(
+        make_study,
+        add_tables,
+        tmp_path / "repo",
+        f'[rating]\nguidelines = "Doubt {ARMS[0]}."\n[rubric.criteria]\naccuracy = "As right as {ARMS[1]}?"',
+    )
     deduplicate(study)
     return study
 
@@ -88,7 +93,7 @@ def test_no_screen_or_route_tells_a_rater_an_arm_or_a_vote(study, serve, new_pag
         expect(page.get_by_text(f"Up to {left} left")).to_be_visible()
         press(page, "4")
     go_to(page, "Resolve")
-    expect(page.get_by_text("1 disagreement to resolve")).to_be_visible()
+    expect(page.get_by_text("Resolve disagreements")).to_be_visible()
     assert not recorder.holding("marker-123", "rater-other")
     assert not [name for name, content in recorder.data() if b'"supported"' in content]
 

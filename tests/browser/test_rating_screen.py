@@ -58,6 +58,10 @@ def test_by_keyboard_alone(rating):
     press(page, "2")
     out_of_cards(page)
     assert [row.verdict for row in rating_rows(study)] == [S, U]
+    press(page, "z")
+    expect(page.get_by_text("Revising: Unresolved")).to_be_visible()
+    saved(page)
+    assert [row.verdict for row in rating_rows(study)] == [S, X]
 
 
 def test_by_mouse_alone(rating):
@@ -170,3 +174,18 @@ def test_a_matcher_splits_a_proposal_and_undoes_the_save(rating):
     press(page, "z")
     expect(page.get_by_text("Do these all make the same claim?")).to_be_visible()
     assert verdicts(study) == {U: 3}
+
+
+def test_a_wording_moved_at_the_last_step_is_checked_against_the_references(rating):
+    _, page = rating
+    press(page, *"222")
+    saved(page)
+    go_to(page, "Match")
+    page.get_by_role("button", name="Start").click()
+    expect(page.get_by_text("Step 1 of")).to_be_visible()
+    while not page.get_by_text("This case has 3 concerns").is_visible():
+        press(page, "n" if page.get_by_text("None of them").is_visible() else "Enter")
+    page.get_by_role("button", name="2 wordings: edit").click()
+    press(page, "1", "n")
+    expect(page.get_by_text("Which concerns describe this known defect?")).to_be_visible()
+    expect(page.locator(".tick")).to_have_count(4)

@@ -66,3 +66,12 @@ def test_verdicts_never_cross_to_a_different_change(earlier, make_study):
     unrelated = make_study(1, cases=[{"case": "c9"}])
     assert "no case id in common" in cli_error("reuse", unrelated.folder, earlier.folder)
     assert "this same study" in cli_error("reuse", earlier.folder, earlier.folder)
+
+
+def test_a_holdout_that_was_revealed_is_used_in_the_follow_up(earlier, make_study, add_tables):
+    add_tables(earlier, cases=[{"case": "c1", "split": "holdout"}])
+    cli("report", earlier.folder)
+    study = make_study(1)
+    cli("reuse", study.folder, earlier.folder)
+    add_tables(study, findings=follow_up_findings())
+    assert "holdout_used" in [caveat["code"] for caveat in cli_json("report", study.folder)["validity"]]

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from reviewbench.concerns.dedup import deduplicate
 from reviewbench.domain.errors import UserError
-from reviewbench.rating.corrections import SplitRequest, split_card, undo_change
+from reviewbench.rating.code.overview import CaseRequest
+from reviewbench.rating.corrections import SplitRequest, split_card, step_back, undo_change
 from reviewbench.rating.progress import study_status
 from tests.rating.simulated import Rater, concerns_study, rating_rows, verdicts
 from tests.support import S, U, cli, cli_json, finding
@@ -155,3 +156,45 @@ def test_near_misses_are_offered_but_not_one_message_on_other_lines(make_study):
     rater.rate_all(U)
     screen = rater.open()
     assert [[screen.wordings[key].place.line for key in pair] for pair in screen.near_misses] == [[5, 5]]
+
+
+def split_study(make_study, raters=1):
+    study = concerns_study(make_study, 1, raters=raters)
+    splitter, other = Rater(study, "rater-1"), Rater(study, "rater-2")
+    (card,), held = splitter.deck(), other.deck()
+    change = split_card(study, splitter.person, SplitRequest(ticket=card.ticket, claims=[LEAK, OTHER]))
+    return study, splitter, other, held, change
+
+
+def test_the_same_words_from_a_later_arm_are_split_alike(make_study, add_tables):
+    study, splitter, *_ = split_study(make_study)
+    splitter.rate_all(lambda claim: S if claim == LEAK else U)
+    add_tables(study, findings=[finding("twin", "Claim 1 on case 1.", arm="omega")])
+    deduplicate(study)
+    assert splitter.deck() == []
+    assert figures(study)["omega"] == figures(study)["alpha"]
+
+
+def test_a_split_drops_nobodys_rating_unseen(make_study):
+    study, splitter, other, (held,), change = split_study(make_study, raters=2)
+    assert "has split" in other.send(held, U)[1]
+    part, _ = other.rate_all(S)
+    with pytest.raises(UserError, match="Others have already rated"):
+        undo_change(study, splitter.person, change)
+    again = next(card for card in splitter.deck() if card.claim == part.claim)
+    split_card(study, splitter.person, SplitRequest(ticket=again.ticket, claims=["One.", "Two."]))
+    assert "because their card was split or reworded: 1" in cli("report", study.folder)
+
+
+def test_locks_and_stepping_back_survive_a_private_export(make_study, tmp_path):
+    study = proposed_study(make_study, raters=2)
+    matcher, author = Rater(study, "rater-1"), Rater(study, "rater-2")
+    step_back(study, author.person, CaseRequest(case=author.deck()[0].case))
+    matcher.rate_all(S)
+    matcher.open()
+    cli("export", study.folder, tmp_path / "private", "--private")
+    copy = make_study()
+    cli("import", copy.folder, tmp_path / "private")
+    deduplicate(copy)
+    assert [bool(past.locked) for past in Rater(copy, "rater-1").history()] == [True, True]
+    assert Rater(copy, "rater-2").deck() == []

@@ -33,6 +33,8 @@ def test_mistaken_names_are_explained(make_study):
     study = make_study()
     cli("invite", study.folder, "rater-1")
     assert "Did you mean 'rater-1'?" in cli_error("revoke", study.folder, "ratr-1")
+    cli("invite", study.folder, "lead-1", "--lead")
+    assert "is a lead" in cli_error("invite", study.folder, "Lead-1")
     assert "A name is one line" in cli_error("invite", study.folder, " ")
 
 

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 from reviewbench.concerns.dedup import deduplicate
 from reviewbench.rating.answers import Answers
 from reviewbench.rating.code.overview import CaseRequest
-from reviewbench.rating.corrections import step_back
-from reviewbench.rating.people import revoke
+from reviewbench.rating.corrections import SplitRequest, split_card, step_back
+from reviewbench.rating.people import DAY, revoke
 from reviewbench.rating.progress import study_status
 from tests.rating.simulated import Rater, concerns_study, rating_rows, save_answers, verdicts
-from tests.support import S, U, X, cli, cli_error, finding
+from tests.support import S, U, X, cli, cli_error, finding, rating
 
 
 def raters(study, count):
@@ -165,3 +165,31 @@ def test_every_concern_gets_its_ratings_and_no_more_in_any_order_of_work(make_st
         rater.rate(card, random.choice([S, U, X]))
     assert "pending" not in verdicts(study)
     assert sum(row.round == "first" for row in rating_rows(study)) == 6 * needed
+
+
+def test_late_cards_with_too_few_decoys_are_marked_on_silent_cases_too(make_study, add_tables):
+    runs = [{"case": case, "arm": "alpha"} for case in ("c1", "c2")]
+    study = make_study(1, runs=runs, findings=[finding("f1")], ratings=[rating("f1", "rater-1", S)])
+    late = [("c1", "n1"), ("c1", "n2"), ("c2", "n3")]
+    add_tables(study, findings=[finding(name, case=case, arm="omega", concern=name) for case, name in late])
+    deduplicate(study)
+    Rater(study, "rater-1").rate_all(U)
+    assert [row.not_blind for row in rating_rows(study) if row.round == "first"] == [False, True, True, True]
+
+
+def test_splitting_a_decoy_leaves_its_verdict_alone(make_study, add_tables):
+    study, rater = late_study(make_study, add_tables)
+    decoy = next(card for card in rater.deck() if not card.claim.startswith("Late"))
+    split_card(study, rater.person, SplitRequest(ticket=decoy.ticket, claims=["One.", "Two."]))
+    assert decoy not in rater.deck()
+    assert verdicts(study) == {S: 4, "pending": 2}
+
+
+def test_status_says_who_or_what_is_missing(make_study, monkeypatch):
+    study = concerns_study(make_study, 1)
+    Rater(study, "rater-1").rate_all(S)
+    assert "lower `raters`" in study_status(study).next_step
+    Rater(study, "rater-2")
+    later = time.time() + 2 * DAY
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert "Not seen for a day: rater-1, rater-2. Revoke" in study_status(study).next_step

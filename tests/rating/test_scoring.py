@@ -1,7 +1,10 @@
+import pytest
+
 from reviewbench.rating.answers import Answer, Answers
+from reviewbench.rating.guidance import guidance
 from reviewbench.rating.scoring import next_reviews
-from tests.rating.simulated import Rater, save_answers
-from tests.support import cli_json, finding
+from tests.rating.simulated import Rater, concerns_study, save_answers
+from tests.support import U, cli_json, finding
 
 RUBRIC = '[rubric.criteria]\naccuracy = "Is it true?"'
 PLAIN = """Summary
@@ -51,3 +54,29 @@ def test_raters_start_on_different_reviews(make_study):
     study = scoring_study(make_study, 1, [f"Review {number}." for number in range(30)])
     pair = Rater(study, "rater-1"), Rater(study, "rater-2")
     assert len({next_reviews(study, rater.person).cards[0].review for rater in pair}) == 2
+
+
+@pytest.mark.parametrize("change", ["scale", "criteria", "review"])
+def test_scores_lapse_when_what_they_mean_changes(make_study, add_tables, change):
+    study = scoring_study(make_study, 1, ["One."])
+    rater = Rater(study, "rater-1")
+    (card,) = next_reviews(study, rater.person).cards
+    score(rater, card, 3, "a")
+    if change == "review":
+        add_tables(study, findings=[finding("more", case="c0", arm="zephyrix")])
+    else:
+        rubric = f"[rubric]\nscale = 9\n{RUBRIC}" if change == "scale" else f'{RUBRIC}\ntone = "Kind?"'
+        (study.folder / "study.toml").write_text(f"raters = 1\n{rubric}")
+    assert cli_json("report", study.folder)["rubric"]["arms"]["zephyrix"]["criteria"]["accuracy"]["reviews"] == 0
+    assert "has changed" in score(rater, card, 3, "b")
+    assert next_reviews(study, rater.person).left == 1
+
+
+def test_a_review_waits_until_its_claims_are_rated_and_then_locks_them(make_study):
+    study = concerns_study(make_study, 2, raters=1, protocol=f'[rating]\nguidelines = "Doubt Alpha."\n{RUBRIC}')
+    rater = Rater(study, "rater-1")
+    assert next_reviews(study, rater.person).left == 0
+    rater.rate_all(U)
+    assert next_reviews(study, rater.person).left == 1
+    assert all(past.locked for past in rater.history())
+    assert guidance(study)["guidelines"] == "Doubt [name]."

@@ -39,8 +39,9 @@ def test_a_backup_taken_while_raters_work_holds_every_rating_saved_before_it(mak
 
 
 def test_nothing_is_overwritten_and_a_bad_backup_leaves_nothing(make_study, tmp_path):
-    study = make_study()
-    backup = study.back_up()
+    study, backup = make_study(), tmp_path / "backup.db"
+    (study.folder / "study.toml").write_text("a half-edited protocol does not stop a backup")
+    cli("backup", study.folder, backup)
     assert "never overwrites" in cli_error("backup", study.folder, backup)
     assert "already holds a study" in cli_error("restore", backup, study.folder)
     (tmp_path / "cut.db").write_bytes(backup.read_bytes()[:20_000])

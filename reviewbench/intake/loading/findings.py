@@ -91,7 +91,20 @@ def _arms_on_rated_cases(loading: Loading, case_ids: set[int]) -> dict[int, set[
     early = select(findings.c.case_id, runs.c.arm).join_from(findings, runs).where(~findings.c.late).distinct()
     for case_id, arm in rows_where_in(loading.connection, early, findings.c.case_id, arms):
         arms[case_id].add(arm)
-    return arms
+    return arms | _arms_on_silent_cases(loading, case_ids)
+
+
+def _arms_on_silent_cases(loading: Loading, case_ids: set[int]) -> dict[int, set[str]]:
+    """A case with no finding has no rating, but a new arm's cards stand out there all the more."""
+    connection = loading.connection
+    query = select(findings.c.case_id).distinct()
+    silent = case_ids - {row.case_id for row in rows_where_in(connection, query, findings.c.case_id, case_ids)}
+    if not silent:
+        return {}
+    rated = select(findings.c.case_id).join_from(ratings, findings).where(~ratings.c.reused).correlate(None)
+    early = select(runs.c.arm).join_from(findings, runs).where(~findings.c.late, findings.c.case_id.in_(rated))
+    arms = set(connection.scalars(early.distinct()))
+    return dict.fromkeys(silent, arms) if arms else {}
 
 
 def _row(name: str, record: Finding, run: Values, early_arms: dict[int, set[str]]) -> Values:

@@ -7,11 +7,11 @@ from sqlalchemy import Connection
 from reviewbench.domain.vocabulary import Silence
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.loading.cases import load_cases, load_references
+from reviewbench.intake.loading.companions import load_exposures, load_machine_answers, load_scores
 from reviewbench.intake.loading.concerns import load_concerns
 from reviewbench.intake.loading.context import Loading
 from reviewbench.intake.loading.findings import load_findings
 from reviewbench.intake.loading.judgments import load_matches, load_ratings
-from reviewbench.intake.loading.opinions import load_machine_answers, load_scores
 from reviewbench.intake.loading.paths import without_diff_prefixes
 from reviewbench.intake.loading.runs import RunLoader
 from reviewbench.store.amendments import stored_protocol
@@ -45,6 +45,8 @@ def load_batch(
         load_scores(loading, batch.scores)
     if batch.machine_answers:
         load_machine_answers(loading, batch.machine_answers)
+    if batch.exposures:
+        load_exposures(loading, batch.exposures)
     settle_cases(connection, loading.protocol.raters, loading.touched)
     added = +loading.added
     if added and logged:

@@ -41,7 +41,7 @@ def locate(code: CaseCode, path: str | None, line: int | None, end_line: int | N
         place.on_base |= changed.status == "deleted"
     elif _ABSOLUTE.match(path):
         # The folders above a checkout tell who ran the review.
-        place.path = "/".join(path.split("/")[-2:])
+        place.path = path.rpartition("/")[2]
         return place
     place.link = _link(code, place)
     return place

@@ -6,11 +6,12 @@ export function draft(screen) {
   const kept = stored.get(name);
   const proposals = screen.groups.filter((group) => group.wordings.some((key) => !screen.wordings[key].confirmed));
   const restated = Object.keys(screen.wordings).filter((key) => screen.wordings[key].originals.length);
+  const referenceSteps = screen.references.map((reference) => ({ kind: "reference", id: reference.id }));
   const steps = [
     ...(restated.length ? [{ kind: "restated", wordings: restated }] : []),
     ...proposals.map((group) => ({ kind: "group", wordings: group.wordings })),
     ...screen.near_misses.map((pair) => ({ kind: "pair", pair })),
-    ...screen.references.map((reference) => ({ kind: "reference", id: reference.id })),
+    ...referenceSteps,
   ];
   const past = [];
   let state = kept?.version === screen.version ? kept : { version: screen.version, groups: screen.groups, steps, taken: 0 };
@@ -51,6 +52,8 @@ export function draft(screen) {
     const step = state.steps[0];
     step.wordings = step.wordings.filter((key) => !keys.includes(key));
     if (step.wordings.length < 2) advance();
+    // The wordings that moved have not been checked against the references where they are now.
+    if (!state.steps.some((other) => other.kind === "reference")) state.steps.push(...referenceSteps);
   }
 
   return {

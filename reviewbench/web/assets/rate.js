@@ -57,7 +57,8 @@ export function start(root, { guidelines }) {
 
   async function undo() {
     const last = undoable.pop();
-    if (!last) return;
+    if (!last) return actions.h[1]();
+    if (last.card.revising && !last.split) return takeBackRevision(last);
     if (last.split) {
       const problem = await call("undo", last.split).then(() => null, (error) => error);
       if (problem) return reading.prepend(box("notice trouble", problem.message));
@@ -65,6 +66,14 @@ export function start(root, { guidelines }) {
     } else mail.add({ ticket: last.card.ticket, action: "undo", replaces: last.id }, last.card.claim);
     cards.putBack({ ...last.card, revising: null, evidence: last.evidence }, { undone: !last.split });
     mail.flush().then(cards.refill);
+  }
+
+  function takeBackRevision({ id, card: revised }) {
+    const { id: earlierId, verdict, category, severity, origin, evidence } = revised.revising;
+    const earlier = { action: verdict ? "rate" : "skip", verdict, category, severity, origin, evidence: evidence ?? "" };
+    const restoredId = mail.add({ ...earlier, ticket: revised.ticket, replaces: id }, revised.claim);
+    for (const other of undoable) if (other.id === earlierId) other.id = restoredId;
+    revise({ ...revised.revising, id: restoredId });
   }
 
   function revise(past) {
@@ -146,7 +155,7 @@ export function start(root, { guidelines }) {
 function whatNext(todo, othersHoldCards) {
   const links = [
     todo.cases_to_match && pageLink("match", `Match ${counted(todo.cases_to_match, "case")}`),
-    todo.disagreements && pageLink("resolve", `Resolve ${counted(todo.disagreements, "disagreement")}`),
+    todo.may_resolve && pageLink("resolve", "Look for disagreements"),
     todo.reviews && pageLink("score", `Score ${counted(todo.reviews, "review")}`),
     todo.blinding_pairs && pageLink("blinding", `Guess ${counted(todo.blinding_pairs, "pair")} for the blinding check`),
   ].filter(Boolean);

@@ -45,16 +45,15 @@ export function start(root) {
     clock.lap();
   }
 
-  function offer({ disagreements }) {
-    if (!disagreements) return draw();
+  function offer() {
     begin = () => {
       begin = null;
       call("disagreements").then((reply) => ((waiting = reply.disagreements), draw()), showProblem);
     };
-    const explanation = "No third rater can break these ties. You will see the other rater's verdict and evidence, and your first ratings of these claims will lock.";
-    fill(reading, message(`${counted(disagreements, "disagreement")} to resolve`, h("p", {}, explanation), button("Start", begin, { key: "Enter", className: "primary" })));
+    const explanation = "Where you and another rater disagree and nobody else can break the tie, you will see their verdict and evidence. Your first ratings of those claims will lock.";
+    fill(reading, message("Resolve disagreements", h("p", {}, explanation), button("Start", begin, { key: "Enter", className: "primary" })));
   }
 
   shortcuts(root, () => (waiting.length ? { ...code.keys, ...form.keys() } : { enter: begin }));
-  mail.flush().then(() => call("todo")).then(offer, showProblem);
+  mail.flush().then(offer);
 }

@@ -8,7 +8,7 @@ import { titled } from "./verdict-form.js";
 
 const LOW = 4;
 
-export function start(root, { criteria, scale }) {
+export function start(root, { criteria, scale, guidelines }) {
   const clock = activeClock(root);
   const mail = outbox(root, { onReceipt: () => cards.length < LOW && refill() });
   const [tally, reading, documents] = [h("b"), box("reading"), box("viewer documents")];
@@ -67,7 +67,7 @@ export function start(root, { criteria, scale }) {
       button(String(score), () => choose(name, score), { "aria-pressed": scores.get(name) === score, "aria-label": `${name} ${score}` });
     const row = ([name, question]) =>
       box(`criterion ${name === current() ? "current" : ""}`, h("b", {}, name === current() && "▶ ", titled(name)), muted(question), box("options", steps.map(option(name))));
-    fill(reading, muted(`Press a digit for each: 1 is worst, and ${scale} is best. The last one saves.`), criteria.map(row));
+    fill(reading, muted(`Press a digit for each: 1 is worst, and ${scale} is best. The last one saves.`), criteria.map(row), guidelines && box("notice prose", prose(guidelines)));
   }
 
   shortcuts(root, () => ({ z: goBack, ...(cards.length && Object.fromEntries(steps.map((score) => [score, () => choose(current(), score)]))) }));

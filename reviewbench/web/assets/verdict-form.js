@@ -33,7 +33,7 @@ export function verdictForm({ onDone, onCitedChange }) {
 
   const nextLabel = () => chosen.verdict === "supported" && Object.keys(LABELS).find((name) => !chosen[name]);
   const isChosen = () => chosen.verdict && !nextLabel();
-  const evidence = () => [cited.map(where).join(", "), note.value.trim()].filter(Boolean).join("\n");
+  const evidence = () => [cited.map(where).filter((place) => !note.value.split(/, |\n/).includes(place)).join(", "), note.value.trim()].filter(Boolean).join("\n");
 
   function keepDraft() {
     if (note.value || cited.length) stored.set(`draft/${card.ticket}`, { note: note.value, cited });

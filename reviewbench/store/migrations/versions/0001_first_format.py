@@ -251,6 +251,7 @@ def upgrade() -> None:
         sa.Column("run_id", sa.Integer(), nullable=False),
         sa.Column("person_id", sa.Integer(), nullable=False),
         sa.Column("scores", sa.JSON(), nullable=False),
+        sa.Column("basis", sa.Text(), nullable=False),
         sa.Column("seconds", sa.Double()),
         sa.Column("at", sa.Double(), nullable=False),
         sa.Column("after_reveal", sa.Boolean(), nullable=False),

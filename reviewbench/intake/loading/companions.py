@@ -1,4 +1,4 @@
-"""Rubric scores and models' answers, which stand apart from the verdicts."""
+"""What a study holds beside its six tables: rubric scores, models' answers, and what people have seen."""
 
 from collections import Counter
 
@@ -6,9 +6,10 @@ from sqlalchemy import select
 
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.hashing import digest
-from reviewbench.domain.records import MachineAnswer, Scores
+from reviewbench.domain.records import Exposed, MachineAnswer, Scores
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.loading.context import Loading
+from reviewbench.store.exposure import expose
 from reviewbench.store.people import person_ids
 from reviewbench.store.rows import Values, insert_rows
 from reviewbench.store.tables import cases, findings, machine_answers, rubric_scores, runs
@@ -43,7 +44,7 @@ def load_scores(loading: Loading, records: list[Scores]) -> None:
     for record in records:
         run_id = subjects.id_of(record.source, "run", record.case, record.arm, record.repetition)
         if (key := (run_id, people[record.rater], record.at)) not in stored:
-            given = record.model_dump(include={"scores", "seconds", "after_reveal", "at"})
+            given = record.model_dump(include={"scores", "basis", "seconds", "after_reveal", "at"})
             rows[digest(*key)] = {
                 "run_id": run_id,
                 "person_id": key[1],
@@ -69,3 +70,11 @@ def load_machine_answers(loading: Loading, records: list[MachineAnswer]) -> None
         if stored[key] < 0:
             rows.append(about | record.model_dump(include={"task", "model", "answer", "cost_usd", "at"}))
     loading.added["machine_answers"] += len(insert_rows(connection, machine_answers, rows))
+
+
+def load_exposures(loading: Loading, records: list[Exposed]) -> None:
+    subjects, people = _Subjects(loading), person_ids(loading.connection, (record.person for record in records))
+    for record in records:
+        case_id = subjects.id_of(record.source, "case", record.case)
+        finding_id = subjects.id_of(record.source, "finding", record.finding) if record.finding else None
+        expose(loading.connection, people[record.person], case_id, record.kind, finding_id)

@@ -1,0 +1,20 @@
+"""The lead's own words to raters, which may name an arm without meaning to."""
+
+from typing import Any
+
+from reviewbench.concerns.blinding import blind_texts
+from reviewbench.store.amendments import stored_protocol
+from reviewbench.store.study import Study
+
+_NO_CASE = 0
+
+
+def guidance(study: Study) -> dict[str, Any]:
+    """The guidelines, and the rubric's scale and questions if there is one."""
+    with study.read() as connection:
+        protocol = stored_protocol(connection)
+        criteria = protocol.rubric.criteria if protocol.rubric else {}
+        texts = [protocol.rating.guidelines, *criteria.values()]
+        guidelines, *questions = blind_texts(connection, _NO_CASE, texts, plain=False)
+    scale = protocol.rubric.scale if protocol.rubric else None
+    return {"guidelines": guidelines, "criteria": list(zip(criteria, questions, strict=True)), "scale": scale}
