@@ -12,10 +12,10 @@ from reviewbench.domain.errors import UserError
 from reviewbench.domain.failures import Failure, Stop
 from reviewbench.domain.machine import Task
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.machine.calls import Call, Ended, expected_cost
+from reviewbench.machine.calls import Call, Ended
 from reviewbench.machine.questions import Inquiry, Question
 from reviewbench.runner.models.providers import model_client
-from reviewbench.runner.spend import Spend
+from reviewbench.runner.spend import Spend, cap_reached, expected_cost
 from reviewbench.store.events import log_event
 from reviewbench.store.machine_answers import machine_spending, read_answers
 from reviewbench.store.rows import insert_rows
@@ -87,7 +87,7 @@ class Asker:
         """Waits until the call may start. None if the work must stop."""
         outcome, model, prompt = self._outcome, self._inquiry.model, question.prompt()
         while not (outcome.stop or self._interrupted.is_set()):
-            reserve = max(expected_cost(model, prompt) or 0, self._dearest)
+            reserve = max(expected_cost(model, len(prompt)) or 0, self._dearest)
             is_affordable = self._cap is None or self._spent + sum(self._active.values()) + reserve <= self._cap
             # Calls go one by one until one has shown that the key works, and what a call costs.
             if is_affordable and len(self._active) < (self._jobs if outcome.answered else 1):
@@ -97,8 +97,7 @@ class Asker:
             if self._active:
                 self._collect()
             else:
-                message = f"${self._spent:,.4f} is spent, and going on would pass the spending cap of ${self._cap:g}"
-                outcome.stop = Failure(Stop.SPENDING_CAP, message)
+                outcome.stop = cap_reached(self._spent, self._cap or 0)
         return None
 
     def _finish(self) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from reviewbench.domain.machine import Task
 from reviewbench.domain.phrases import counted
-from reviewbench.machine.calls import expected_cost
 from reviewbench.machine.questions import Inquiry
 from reviewbench.runner.models.providers import model_client
+from reviewbench.runner.spend import expected_cost
 
 _SENT = {
     Task.MERGE: "Merges, from neutral claims and their places",
@@ -25,7 +25,7 @@ def preview(inquiry: Inquiry) -> Iterator[str]:
     for question in inquiry.questions:
         prompt = question.prompt()
         characters += len(prompt)
-        costs.append(expected_cost(inquiry.model, prompt))
+        costs.append(expected_cost(inquiry.model, len(prompt)))
     for task, sent in _SENT.items():
         if calls[task]:
             yield f"{sent}: {counted(calls[task], 'call')}."

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any
 
 from reviewbench.domain.hashing import digest
+from reviewbench.intake.outputs.answers import after_thinking
 
 Block = tuple[str, str]
 """A name of ours, and text from outside."""
@@ -37,7 +38,7 @@ def compose(task: str, blocks: Sequence[Block], form: str) -> str:
 
 def reply_object(text: str) -> Any:
     """Words or a fence may surround the object. A reply with two is refused, since one may be quoted from a finding."""
-    answer = text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
+    answer = after_thinking(text)
     try:
         return json.loads(answer[max(answer.find("{"), 0) : answer.rfind("}") + 1], strict=False)
     except (ValueError, RecursionError) as error:

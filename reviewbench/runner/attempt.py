@@ -10,14 +10,16 @@ from typing import Any, NamedTuple
 
 from reviewbench.domain.arms import DrivenArm
 from reviewbench.domain.failures import Cause, Failure, Stop
+from reviewbench.domain.phrases import excerpt
 from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import CostBasis, RunStatus
-from reviewbench.intake.outputs.review import Review
+from reviewbench.intake.outputs.review import Review, encodable
 from reviewbench.intake.remote.deadline import Deadline
 from reviewbench.runner.brief import Brief
 from reviewbench.runner.spend import Cost, Spend
 
 _ERROR_CHARACTERS = 2000
+_MODEL_CHARACTERS = 200
 
 
 class Slot(NamedTuple):
@@ -93,19 +95,19 @@ class Attempt:
             repetition=self.slot.repetition,
             status=RunStatus.EXCLUDED if exclusion else failure.status if failure else RunStatus.COMPLETED,
             exclusion_reason=exclusion,
-            error=failure.describe()[:_ERROR_CHARACTERS].encode(errors="replace").decode() if failure else None,
+            error=encodable(failure.describe()[:_ERROR_CHARACTERS]) if failure else None,
             seconds=self.seconds(),
             queue_seconds=review.queue_seconds if review.queue_seconds is not None or not self.is_timed else waited,
             cost_usd=cost.usd,
             cost_basis=cost.basis,
             price_basis=cost.price_basis,
-            model=" ".join((review.model or self.arm.model or "").split())[:200] or None,
+            model=encodable(excerpt(review.model or self.arm.model or "", _MODEL_CHARACTERS)) or None,
             mandatory_pages_complete=False if failure and failure.cause == Cause.TOO_LARGE else self.delivered,
             treatment_delivered=review.treatment_delivered,
             format_compliant=review.format_compliant,
             started_at=self._started_at,
             metrics=self.metrics(),
-            raw_output="\n".join(outputs) if outputs else None,
+            raw_output=encodable("\n".join(outputs)) if outputs else None,
             **self.described,
         )
 

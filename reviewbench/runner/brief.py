@@ -10,6 +10,7 @@ from sqlalchemy import Connection, bindparam, select
 from reviewbench.domain.collection import Collection
 from reviewbench.domain.diff import FileDiff, parse_diff
 from reviewbench.domain.errors import UserError
+from reviewbench.intake.changes.patch import original_of
 from reviewbench.runner.withholding import Withholding
 from reviewbench.store.tables import cases
 
@@ -58,7 +59,8 @@ def load_brief(connection: Connection, case_id: int, rules: Collection, study_fo
 
 def _study_inside(repository: str | None, study_folder: Path) -> list[str]:
     """A study that is kept in the repository under review may have been committed, references and all."""
-    if not (repository and (folder := study_folder.resolve()).is_relative_to(repository)):
+    folder, root = study_folder.resolve(), original_of(repository) if repository else None
+    if not (root and folder.is_relative_to(root)):
         return []
-    inside = folder.relative_to(repository).as_posix()
+    inside = folder.relative_to(root).as_posix()
     return ["/study.*", "/references.*"] if inside == "." else [f"/{glob.escape(inside)}/"]

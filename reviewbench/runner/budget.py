@@ -3,14 +3,11 @@
 from collections.abc import Collection
 from statistics import fmean
 
-from reviewbench.domain.failures import Failure, Stop
+from reviewbench.domain.failures import Failure
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.plan import Plan
 from reviewbench.runner.reviewers.base import Call
-from reviewbench.runner.spend import guessed_cost
-
-ANSWER_TOKENS = 1000
-"""The length of an answer, until one has been seen."""
+from reviewbench.runner.spend import cap_reached, expected_cost, guessed_cost
 
 
 def estimate(plan: Plan, arm: str, calls: list[Call]) -> float | None:
@@ -19,10 +16,7 @@ def estimate(plan: Plan, arm: str, calls: list[Call]) -> float | None:
     characters = sum(call.prompt_characters for call in calls)
     if past:
         return max(fmean(past), guessed_cost(settings.prices, characters) or 0)
-    if settings.prices and (settings.prices.per_run is not None or settings.prices.per_hour == 0):
-        return settings.prices.per_run or 0
-    answer = min(getattr(settings, "max_tokens", None) or ANSWER_TOKENS, ANSWER_TOKENS)
-    return guessed_cost(settings.prices, characters, answer * len(calls))
+    return expected_cost(settings, characters, len(calls))
 
 
 class Budget:
@@ -52,5 +46,4 @@ class Budget:
             raise self._reached()
 
     def _reached(self) -> Failure:
-        message = f"${self.spent:,.4f} is spent, and going on would pass the spending cap of ${self.cap:g}"
-        return Failure(Stop.SPENDING_CAP, message)
+        return cap_reached(self.spent, self.cap)

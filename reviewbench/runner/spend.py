@@ -3,13 +3,17 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reviewbench.domain.arms import Prices
+from reviewbench.domain.arms import DrivenArm, Prices
+from reviewbench.domain.failures import Failure, Stop
 from reviewbench.domain.phrases import counted
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.outputs.review import add_metrics
 
 CHARACTERS_PER_TOKEN = 3.5
 """A rough figure for code, used only where no server has counted."""
+
+_ANSWER_TOKENS = 1000
+"""The length of an answer, until one has been seen."""
 
 
 class Cost(NamedTuple):
@@ -36,6 +40,18 @@ def token_cost(prices: Prices | None, tokens: dict[str, float]) -> float | None:
 def guessed_cost(prices: Prices | None, characters: int, output_tokens: int = 0) -> float | None:
     tokens = {"uncached_input_tokens": characters / CHARACTERS_PER_TOKEN, "output_tokens": output_tokens}
     return token_cost(prices, tokens)
+
+
+def expected_cost(arm: DrivenArm, characters: int, requests: int = 1) -> float | None:
+    """From the arm's prices alone, for prompts of this length in all."""
+    if arm.prices and (arm.prices.per_run is not None or arm.prices.per_hour == 0):
+        return arm.prices.per_run or 0
+    answer = min(getattr(arm, "max_tokens", None) or _ANSWER_TOKENS, _ANSWER_TOKENS)
+    return guessed_cost(arm.prices, characters, answer * requests)
+
+
+def cap_reached(spent: float, cap: float) -> Failure:
+    return Failure(Stop.SPENDING_CAP, f"${spent:,.4f} is spent, and going on would pass the spending cap of ${cap:g}")
 
 
 @dataclass

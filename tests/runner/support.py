@@ -157,3 +157,18 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+ODD_VALUES = [None, True, -1, 0, 2**70, 1.5, float("nan"), "", " ", "\0", "\ud800", "/", "file:", "x" * 600]
+ODD_VALUES += [[], [None], [[]], {}, {"text": {}}, "0001-01-01", "@@ -1 +1 @@"]
+
+
+def damaged(value):
+    """Every copy of the value in which one part is an odd value."""
+    yield from ODD_VALUES
+    if isinstance(value, dict):
+        for key, part in value.items():
+            yield from (value | {key: copy} for copy in damaged(part))
+    elif isinstance(value, list):
+        for index, part in enumerate(value):
+            yield from ([*value[:index], copy, *value[index + 1 :]] for copy in damaged(part))

@@ -8,7 +8,7 @@ import pytest
 from reviewbench.domain import limits
 from reviewbench.runner.processes import birth_of
 from reviewbench.store.study import Study
-from tests.runner.support import ANSWER, DIFF, Repository, rows, script_arm, wait_until
+from tests.runner.support import ANSWER, DIFF, Repository, added_file, rows, script_arm, wait_until
 from tests.support import cli, cli_error
 
 LOOK = """
@@ -104,6 +104,17 @@ def test_a_study_committed_to_the_repository_is_kept_from_the_arm(repository):
     repository.commit(files)
     study = Study.open(repository.folder / "eval")
     cli("case", study.folder, "--repo", repository.folder, "--base", "HEAD~", "--head", "HEAD")
+    cli("run", study.folder)
+    [seen] = seen_by(study)
+    assert seen["changed"] == ["x.py"]
+    assert "the-answer" not in json.dumps(seen)
+
+
+def test_a_committed_study_is_kept_from_the_arm_when_the_case_is_a_patch(repository, tmp_path):
+    repository.commit({"eval/study.toml": f"repetitions = 1\n{script_arm(LOOK)}", "eval/references.csv": "the-answer"})
+    (patch := tmp_path / "p.diff").write_text(added_file("x.py", ["1"]))
+    study = Study.open(repository.folder / "eval")
+    cli("case", study.folder, "--patch", patch, "--repo", repository.folder, "--base", "HEAD")
     cli("run", study.folder)
     [seen] = seen_by(study)
     assert seen["changed"] == ["x.py"]

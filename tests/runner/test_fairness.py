@@ -130,6 +130,10 @@ def test_the_cap_stops_a_run_between_pages(serve, study_of):
     assert [(run.exclusion_reason, run.cost_usd) for run in rows(study, "runs")] == [("spending_cap", 1)]
 
 
+def test_a_cap_that_is_no_number_is_refused(study_of):
+    assert "number of dollars" in cli_error("run", study_of(script_arm("")).folder, "--cap", "nan")
+
+
 def test_a_cap_cannot_be_kept_blind(serve, study_of):
     study = study_of(model_arm(serve(completion())), 3)
     assert "Give it prices" in cli_error("run", study.folder, "--cap", 5)
@@ -289,3 +293,21 @@ def test_both_shapes_of_an_http_arm_can_be_set(serve, study_of):
     cli("run", study.folder)
     assert server.requests[0].body == {"job": {"patch": DIFF, "n": 1}}
     assert [(f.text, f.line) for f in rows(study, "findings")] == [("Leak", 2)]
+
+
+@pytest.mark.parametrize(
+    ("account", "status"),
+    [({"status": "ERROR"}, "failed"), ({"success": False}, "failed"), ({"status": "queued"}, "incomplete")],
+)
+def test_a_service_that_has_not_finished_has_not_found_nothing(serve, study_of, account, status):
+    study = study_of(http_arm(serve(reply({"comments": []} | account))))
+    cli("run", study.folder)
+    assert outcomes(study) == [status]
+
+
+def test_a_services_turns_are_its_own_count_or_unknown(serve, study_of):
+    study = study_of(
+        http_arm(serve(reply({"comments": [], "metrics": {"model_turns": 9}}), reply({"comments": []}))), 2
+    )
+    cli("run", study.folder)
+    assert [run.metrics.get("model_turns") for run in rows(study, "runs")] == [9, None]

@@ -7,10 +7,11 @@ from email.utils import formatdate
 
 import pytest
 
+from reviewbench.domain import limits
 from reviewbench.domain.arms import OpenAIArm, Prices
 from reviewbench.runner.models.providers import model_client
 from reviewbench.runner.spend import Spend
-from tests.runner.support import ANSWER, DIFF, FINDING, added_file, cases, completion, model_arm, reply, rows
+from tests.runner.support import ANSWER, DIFF, FINDING, added_file, cases, completion, damaged, model_arm, reply, rows
 from tests.support import cli, cli_error
 
 PRICES = "prices = { input = 2, output = 10, cached_input = 0.5 }"
@@ -262,3 +263,27 @@ def test_the_client_answers_a_bare_prompt(serve):
 
 def test_openais_own_api_is_sent_the_newer_token_limit():
     assert "max_completion_tokens" in model_client(OpenAIArm(kind="openai", model="x", max_tokens=5)).body("")
+
+
+@pytest.mark.parametrize(
+    ("kind", "body"),
+    [
+        ("openai", completion(refusal=None)[1] | {"error": None}),
+        ("anthropic", {"model": "m", "content": [{"type": "text", "text": ANSWER}], "stop_reason": "end_turn"}),
+        ("http", {"model": "m", "comments": [FINDING], "metrics": {"calls": 1}, "queue_seconds": 1}),
+    ],
+)
+def test_no_damaged_reply_stops_the_runner(serve, study_of, kind, body):
+    replies = [reply(json.dumps(copy)) for copy in damaged(body)]
+    server = serve(reply(body), *replies)
+    arm = f'[arms.h]\nkind = "http"\nurl = "{server.url}"\n' if kind == "http" else model_arm(server, kind=kind)
+    study = study_of(f"{arm}retries = 0", cases=cases(len(replies) + 1))
+    cli("run", study.folder, "--jobs", 8)
+    assert len(rows(study, "runs")) == len(replies) + 1
+
+
+def test_an_endless_reply_is_cut_off(serve, study_of, monkeypatch):
+    monkeypatch.setattr(limits, "ARM_OUTPUT_BYTES", 100)
+    study = study_of(model_arm(serve(completion())))
+    cli("run", study.folder)
+    assert [run.error.partition(":")[0] for run in rows(study, "runs")] == ["cut_off"]

@@ -1,5 +1,6 @@
 """A change given as a patch."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -22,6 +23,8 @@ from reviewbench.intake.changes.sections import (
 )
 from reviewbench.store.files import read_text
 
+_ORIGIN = ".git/copied-from"
+_PADDED_NAME = re.compile(r"^--- .* \n\+\+\+ [^\t\n]* \n@@", re.MULTILINE)
 _MAIL_SIGNATURE = re.compile(r"^-- ?\r?\n\d+\.\d+.*\s*\Z", re.MULTILINE)
 
 
@@ -48,12 +51,16 @@ def change_of_diff(text: str, source: str) -> Change:
 
 def bare_diff(text: str, source: str) -> str:
     """Without a mail's header and signature, or the line endings that saving it on Windows gave it."""
+    text = text if "\n" in text else text.replace("\r", "\n")
     start = FILE_START.search(text)
     if start is None:
         raise UserError(f"{source}: it holds no unified diff, with '---', '+++' and '@@' lines.")
     diff = _MAIL_SIGNATURE.sub("", text[start.start() :])
     if diff.partition("\n")[0].endswith("\r"):
         diff = diff.replace("\r\n", "\n")
+    # Git ends such a name with a tab. Copying from a terminal pads lines, which would rename the file.
+    if _PADDED_NAME.search(diff):
+        raise UserError(f"{source}: its lines have gained spaces at their ends. Save the patch straight to a file.")
     return _without_trailing_blanks(diff if diff.endswith("\n") else f"{diff}\n")
 
 
@@ -96,6 +103,13 @@ def apply_patch(path: Path, folder: Path, base: str, store: Path) -> Change:
         kept = store.resolve() / head
         if not kept.exists():
             shutil.copytree(copy.folder, kept)
+        (kept / _ORIGIN).write_bytes(os.fsencode(git.folder))
     change.source, change.repository = str(path), str(kept)
     change.values |= {"case": path.stem, "title": None}
     return change
+
+
+def original_of(repository: str) -> Path:
+    """The user's repository, of which this one may be `apply_patch`'s copy."""
+    note = Path(repository, _ORIGIN)
+    return Path(os.fsdecode(note.read_bytes()) if note.is_file() else repository)

@@ -53,7 +53,7 @@ def read_prompts(source: Path) -> list[Change]:
 
 
 def read_prose(path: Path) -> str:
-    text = read_text(path, limits.DIFF_CHARACTERS).replace("\r\n", "\n")
+    text = re.sub(r"\r\n?", "\n", read_text(path, limits.DIFF_CHARACTERS))
     if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
         raise UserError(f"{path}: it is not plain text. Save the document as text or Markdown.")
     if not text.strip():

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-HUNK_HEADER = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+HUNK_HEADER = re.compile(r"^@@ -(\d{1,18})(?:,(\d{1,18}))? \+(\d{1,18})(?:,(\d{1,18}))? @@", re.MULTILINE)
 FILE_START = re.compile(r"^diff -.*\n(?:(?!diff -|@@)[^\n]*\n)*|^--- .*\n\+\+\+ .*\n(?=@@)", re.MULTILINE)
 
 

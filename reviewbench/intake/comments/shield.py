@@ -19,6 +19,8 @@ OFFSET_ATTRIBUTE = "data-\ufde2"
 """Says where an HTML tag stands in the source, which the Markdown parser reports only for its own blocks."""
 
 _RESERVED = re.compile("[\ufdd0-\ufdef]")
+_UNUSABLE = re.compile("[\ufdd0-\ufdef\ud800-\udfff]")
+"""The stand-ins, and halves of surrogate pairs, which JSON can spell and no parser takes."""
 _RESTORED = {stand_in: sign for sign, stand_in in _STAND_INS.items()} | {STAR: "*", UNDERSCORE: "_"}
 _OFFSET = re.compile(rf" {OFFSET_ATTRIBUTE}=\d+ ")
 _MOST_OPEN_TAGS = 60
@@ -56,7 +58,7 @@ _NOTHING = "\ufde3"
 
 def tidy(body: str) -> str:
     """The body with plain line ends, and a gap after a summary so that the Markdown under it is read as such."""
-    body = _RESERVED.sub("\ufffd", body.replace("\r\n", "\n").replace("\r", "\n"))
+    body = _UNUSABLE.sub("\ufffd", body.replace("\r\n", "\n").replace("\r", "\n"))
     return body.replace("</summary>\n```", "</summary>\n\n```").strip()
 
 

@@ -13,20 +13,10 @@ from reviewbench.intake.comments.locations import (
     leading_location,
     without_heading_place,
 )
+from reviewbench.intake.comments.notices import is_notice
 from reviewbench.intake.comments.sections import outline_of
 from reviewbench.intake.comments.shield import tidy
 
-_NOTICE = re.compile(
-    r"^\W*(?:(?:review |rate |usage )+limit|quota) (?:was |has been )?(?:exceeded|reached)\W*$"
-    r"|^\W*(?:[\w-]+ ){0,3}reviews? (?:(?:was|were|is|are|has been|have been) )?(?:skipped|paused|failed|disabled)\b"
-    r"|\b(?:you(?:'ve| have)?|your \w+ has|@[\w-]+ has) (?:reached|exceeded|hit|used|run out of)\b.{0,60}"
-    r"\b(?:limits?|quota|credits)\b"
-    r"|\b(?:unable|\w*n[o']t able|could ?n[o']t|cannot|can't) (?:to )?(?:complete (?:the|this) )?review\b"
-    r"|^\W*(?:too many (?:changed )?files\b.{0,60}(?:\breview|[!.]?$)|skipp(?:ed|ing) (?:the |this |pr |code )*review)"
-    r"|\b(?:pull request|pr|diff|change) is too (?:large|big)\b.{0,40}\breview"
-    r"|\b(?:your|free) (?:\w+ )?(?:trial|subscription) (?:has )?(?:ended|expired)",
-    re.IGNORECASE,
-)
 _QUOTE_MARKS = re.compile(r"(?:> ?)+")
 _WRAPPERS = ("blockquote", "details", "div", "li", "ol", "table", "tbody", "td", "tr", "ul")
 _LOOSE_END = re.compile(rf"(?:</(?P<closed>{'|'.join(_WRAPPERS)})>|<tr>|<td>|\s|\n---)\Z")
@@ -56,7 +46,7 @@ def split_comment(body: str, *, inline: bool) -> SplitComment:
     blocks = parse_blocks(source)
     if not blocks:
         return SplitComment([])
-    if not inline and any(_is_notice(block) for block in blocks[:3]):
+    if not inline and any(map(is_notice, blocks[:3])):
         return SplitComment([], is_notice=True)
     if inline or _is_graded(blocks[0]):
         return SplitComment(_graded_claims(source, blocks, locate=not inline))
@@ -71,11 +61,6 @@ def split_comment(body: str, *, inline: bool) -> SplitComment:
         text = without_heading_place(raw) if leading_location(section.blocks[0]) else raw
         claims.append(CommentClaim(text, *location, _severity(section.blocks)))
     return SplitComment(claims, dropped=outline.dropped or int(not claims))
-
-
-def _is_notice(block: Block) -> bool:
-    """A claim about the code's own limits names code, or speaks of neither the reader nor the review."""
-    return block.kind != Kind.CODE and bool(_NOTICE.search(split_labels(block.text)[1].partition("`")[0][:300]))
 
 
 def _is_graded(block: Block) -> bool:

@@ -14,6 +14,7 @@ _CODEX_TOOLS = ("command_execution", "mcp_tool_call", "web_search", "file_change
 _ERRORS: list[tuple[str, Cause | Stop]] = [
     (r"invalid api key|incorrect api key|authentication_error|401 unauthorized|not logged in", Stop.WRONG_KEY),
     (r"credit balance is too low|insufficient_quota|quota exceeded|exceeded your current quota", Stop.EMPTY_ACCOUNT),
+    (r"usage limit reached|hit your (usage )?limit", Stop.EMPTY_ACCOUNT),
     (r"rate.limit|429 too many", Cause.RATE_LIMIT),
     (r"overloaded|(api error|status):? 5\d\d", Cause.SERVER_ERROR),
     (r"prompt is too long|context window", Cause.TOO_LARGE),

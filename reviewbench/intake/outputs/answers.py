@@ -4,9 +4,12 @@ import json
 import re
 from contextlib import suppress
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Any
 
+from reviewbench.domain.errors import UserError
 from reviewbench.domain.failures import Cause, Failure
+from reviewbench.intake.json_text import json_values
 from reviewbench.intake.outputs.comments import add_comment
 from reviewbench.intake.outputs.findings_json import is_only_findings, read_findings
 from reviewbench.intake.outputs.review import Review, dig
@@ -17,6 +20,8 @@ _LIST_START = re.compile(
 EXAMPLE_TEXT = "what goes wrong, and when"
 """From the prompt. Weak models repeat its example, which is no answer."""
 
+_SENTENCE_GOES_ON = re.compile(r"""[ }]*[`'"]?,? +[a-z]""")
+_BRIEF_CHARACTERS = 200
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -32,13 +37,16 @@ class Prose(Enum):
 
 def read_answer(text: str, *, prose: Prose = Prose.FAILS) -> Review:
     """Findings that can be recovered count in full. Whether the format was kept is recorded apart."""
-    answer = text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
+    answer = after_thinking(text)
     if prose is Prose.WHOLE and answer.strip():
         return _whole(answer)
     try:
-        if not _is_the_example(exact := json.loads(answer)["findings"]):
-            return read_findings(exact)
-    except (ValueError, RecursionError, LookupError, TypeError):
+        document = json.loads(answer)
+        if document.get("error") and not (document.get("findings") or document.get("comments")):
+            return Review(failure=Failure(Cause.REFUSED, f"the answer reports an error: {document['error']}"))
+        if not _is_the_example(document["findings"]):
+            return read_findings(document["findings"])
+    except (ValueError, RecursionError, LookupError, AttributeError):
         pass
     items = _embedded_list(answer)
     if items is not None:
@@ -54,6 +62,11 @@ def read_answer(text: str, *, prose: Prose = Prose.FAILS) -> Review:
     return review
 
 
+def after_thinking(text: str) -> str:
+    """Some servers leave a model's reasoning in its message. If that never ends, there is no answer."""
+    return text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
+
+
 def _whole(answer: str) -> Review:
     """Only our JSON, with nothing beside it that would be lost, is taken apart."""
     with suppress(ValueError, RecursionError):
@@ -65,17 +78,35 @@ def _whole(answer: str) -> Review:
 
 
 def _embedded_list(answer: str) -> list[Any] | None:
-    """The last list that holds findings, for an earlier one is a draft. A broken list may have held the real ones."""
-    found: list[Any] | None = None
+    """A broken list may have held the real findings, so it spoils the answer."""
+    lists: list[list[Any]] = []
     end = 0
     while start := _LIST_START.search(answer, end):
         try:
             items, end = _DECODER.raw_decode(answer, start.end())
         except (ValueError, RecursionError):
             return None
-        if not _is_the_example(items):
-            found = items or found or []
-    return found
+        if not _is_the_example(items) and (items or _says_none(answer, start[0], end)):
+            lists.append(items)
+    if not lists:
+        return None
+    # JSON alone may have a list for each file. Among prose, an earlier list is a draft.
+    return [item for items in lists for item in items] if _is_json(answer) else next(filter(None, lists[::-1]), [])
+
+
+def _says_none(answer: str, opening: str, end: int) -> bool:
+    """Whether the empty list before `end` is the answer, and not code that a review in prose quotes."""
+    if _SENTENCE_GOES_ON.match(answer, end):
+        return False
+    return "findings" in opening or len(answer) <= _BRIEF_CHARACTERS or _is_json(answer)
+
+
+@lru_cache(maxsize=1)
+def _is_json(answer: str) -> bool:
+    try:
+        return bool(list(json_values(answer.strip().removeprefix("```json").strip("`"), "the answer", strict=False)))
+    except UserError:
+        return False
 
 
 def _is_the_example(items: Any) -> bool:

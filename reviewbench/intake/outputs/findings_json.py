@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from reviewbench.domain.failures import Cause, Failure
 from reviewbench.domain.fields import Amount, AnyCase, Name, Number, explain
 from reviewbench.domain.vocabulary import CostBasis
-from reviewbench.intake.outputs.review import Claim, Review, dig
+from reviewbench.intake.outputs.review import Claim, Review, dig, encodable
 
 _SPELLINGS = {
     "text": ("text", "body", "message", "comment", "description", "content"),
@@ -92,6 +92,9 @@ def _claim(item: Any, fields: Mapping[Any, str]) -> Claim:
         for spelling in (fields[name],) if name in fields else spellings:
             if (value := dig(item, spelling)) is not None and (value := _stripped(value)) != "":
                 given.setdefault(name, value)
+    title, text = _stripped(dig(item, "title")), given.get("text", "")
+    if "text" not in fields and isinstance(title, str) and isinstance(text, str) and title not in text:
+        given["text"] = f"{title}\n\n{text}".rstrip()
     lines = _lines(given.pop("line", None)) + _lines(given.pop("end_line", None)) + _lines(dig(item, "start_line"))
     if lines:
         given |= {"line": min(lines), "end_line": max(lines) if max(lines) > min(lines) else None}
@@ -103,8 +106,7 @@ def _claim(item: Any, fields: Mapping[Any, str]) -> Claim:
 
 
 def _stripped(value: Any) -> Any:
-    # JSON can spell half of a surrogate pair, which no database stores.
-    return value.encode(errors="replace").decode().strip() if isinstance(value, str) else value
+    return encodable(value).strip() if isinstance(value, str) else value
 
 
 def _lines(value: Any) -> list[int]:

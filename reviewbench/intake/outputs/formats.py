@@ -1,5 +1,6 @@
 """Tells the formats apart."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +12,7 @@ from reviewbench.domain.fields import explain
 from reviewbench.intake.json_text import json_values
 from reviewbench.intake.outputs.agents import read_claude, read_codex
 from reviewbench.intake.outputs.answers import Prose, read_answer
-from reviewbench.intake.outputs.findings_json import add_account, is_own_format, read_findings
+from reviewbench.intake.outputs.findings_json import add_account, is_only_findings, is_own_format, read_findings
 from reviewbench.intake.outputs.rdjson import read_rdjson
 from reviewbench.intake.outputs.review import Review, dig
 from reviewbench.intake.outputs.sarif import read_sarif
@@ -24,6 +25,8 @@ def read_output(text: str, *, prose: Prose = Prose.FAILS) -> Review:
     try:
         values = [value for _, value in json_values(text, "the output")]
     except UserError as error:
+        if prose is not Prose.WHOLE and (report := _after_log_lines(text, prose)):
+            return report
         # A model's command line prints the bare answer.
         review = read_answer(text, prose=prose)
         if review.failure and review.failure.cause == Cause.UNPARSEABLE:
@@ -41,6 +44,21 @@ def read_values(values: list[Any], *, prose: Prose = Prose.FAILS) -> Review | No
         return _read_document(values[0]) if len(values) == 1 and _is_document(values[0]) else _read_rows(values, prose)
     except ValidationError as error:
         return _unparseable(explain(error))
+
+
+def _after_log_lines(text: str, prose: Prose) -> Review | None:
+    """A tool's report below its warnings. Read as a bare answer, it would lose its status and its cost."""
+    start = re.search(r"^\{", text, re.MULTILINE)
+    try:
+        values = [value for _, value in json_values(text[start.start() :], "the output")] if start else []
+    except UserError:
+        return None
+    only = values[0] if len(values) == 1 else None
+    is_report = _is_a_tools_format(values) or dig(only, "status") or dig(only, "error")
+    review = read_values(values, prose=prose) if is_report and not is_only_findings(only) else None
+    if review:
+        review.format_compliant = False
+    return review
 
 
 def _is_a_tools_format(values: list[Any]) -> bool:

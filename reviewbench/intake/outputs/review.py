@@ -62,6 +62,11 @@ def add_metrics(total: dict[str, float], more: dict[str, float]) -> None:
         total[name] = total.get(name, 0) + value
 
 
+def encodable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which no database stores."""
+    return text.encode(errors="replace").decode()
+
+
 def dig(value: Any, path: str) -> Any:
     """What lies at a dotted path such as `choices.0.message`, or None."""
     for key in filter(None, path.split(".")):

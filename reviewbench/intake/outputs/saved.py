@@ -12,6 +12,7 @@ from reviewbench.domain.diff import parse_diff
 from reviewbench.domain.errors import UserError, suggest
 from reviewbench.domain.failures import Cause, Stop
 from reviewbench.domain.fields import explain
+from reviewbench.domain.phrases import excerpt
 from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.batch import Batch
@@ -35,8 +36,9 @@ def read_saved_output(
 ) -> Batch:
     """SARIF, rdjson(l), our JSON, an agent's output, or GitHub's or GitLab's comments."""
     check_size(len(content), source, limits.ARM_OUTPUT_BYTES)
-    text = Redactor()(_ungarbled(decode(content, source)))
+    decoded = _ungarbled(decode(content, source))
     settings, stored = with_variants(study.protocol.arms).get(arm), _stored_case(study, case, source)
+    text = Redactor([getattr(settings, "api_key_env", None)])(decoded)
     authors = [author] if author else settings.logins if isinstance(settings, GitHubArm) else []
     try:
         if stored and stored.context and not stored.diff and source.lower().endswith(PROSE_FILES) and text.strip():
@@ -57,7 +59,7 @@ def read_saved_output(
     except RecursionError as error:
         raise UserError(f"{source}: the JSON is nested too deeply.") from error
     if review.failure:
-        batch.notes.append(f"The run is recorded as {review.failure.status}: {review.failure}")
+        batch.notes.append(f"The run is recorded as {review.failure.status}: {excerpt(review.failure, 500)}")
     if stored and batch.runs[0].status != RunStatus.EXCLUDED:
         _refuse_another_review(study, stored.id, batch, source)
     return batch
@@ -89,6 +91,7 @@ def _read(text: str, source: str, arm: str, authors: list[str], head: str | None
     if not values:
         raise UserError(f'{source}: it is empty. For a review that found nothing, import {{"findings": []}}.')
     if posts := list(posts_in(values)):
+        _refuse_failed_pages(values, source)
         authors = authors or [_only_author(posts, arm, source)]
         review = read_posts(posts, authors, head)
         if review is None:
@@ -106,6 +109,13 @@ def _read(text: str, source: str, arm: str, authors: list[str], head: str | None
     if review.failure and review.failure.cause == Cause.UNPARSEABLE and not review.metrics:
         raise UserError(f"{source}: {review.failure}.")
     return review
+
+
+def _refuse_failed_pages(values: list[Any], source: str) -> None:
+    """`gh api` prints an error where the page would have been, and the comments on that page are missing."""
+    for page in [*values, *(item for value in values if isinstance(value, list) for item in value)]:
+        if isinstance(page, dict) and "body" not in page and (said := page.get("message") or page.get("error")):
+            raise UserError(f"{source}: one of its pages is an error ({excerpt(said, 200)}). Save the comments again.")
 
 
 def _only_author(posts: list[Post], arm: str, source: str) -> str:

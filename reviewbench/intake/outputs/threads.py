@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from math import inf
 from typing import Any
 
 from reviewbench.domain.failures import Cause, Failure
@@ -82,13 +83,16 @@ def nothing_posted(authors: list[str]) -> Failure:
 
 
 def _add_claims(review: Review, posts: list[Post]) -> None:
-    for post in posts:
-        if post.location and post.body.strip():
-            add_comment(review, post.body, **post.location)
-    for post in posts:
-        if not post.location and post.body.strip():
-            add_comment(review, post.body)
-    if review.claims and review.failure:
+    noticed_at, reviewed_at = -inf, -inf
+    # Inline comments go first, so that a summary's repeat of one is the copy that is left out.
+    for post in sorted((post for post in posts if post.body.strip()), key=lambda post: not post.location):
+        earlier_notice = review.failure
+        add_comment(review, post.body, **post.location)
+        if review.failure is not earlier_notice:
+            noticed_at = max(noticed_at, post.at or inf)
+        elif post.commit:
+            reviewed_at = max(reviewed_at, post.at or -inf)
+    if review.failure and (review.claims or reviewed_at > noticed_at):
         # It was asked again after its notice, and reviewed.
         review.failure = None
         review.leave_out("notice")
@@ -148,5 +152,8 @@ def _gitlab_post(note: dict[str, Any], *, is_reply: bool = False) -> Post:
 
 
 def _span(start: Any, end: Any) -> dict[str, Any]:
-    is_range = isinstance(start, int) and isinstance(end, int) and start < end
+    try:
+        is_range = float(start) < float(end)
+    except (TypeError, ValueError, OverflowError):
+        is_range = False
     return {"line": start, "end_line": end} if is_range else {"line": end}

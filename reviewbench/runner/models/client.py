@@ -5,15 +5,17 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
 
-from reviewbench.domain.arms import ServedArm
+from reviewbench.domain.arms import ModelArm, ServedArm
 from reviewbench.domain.failures import Cause, Failure, Stop
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.outputs.review import dig
+from reviewbench.intake.outputs.usage import INPUT_TOKENS
 from reviewbench.intake.remote.deadline import Deadline
 from reviewbench.intake.remote.keys import Redactor, read_key
 from reviewbench.intake.remote.transport import Response, Transient, Transport, with_retries
 from reviewbench.runner.spend import Spend
 
+_SMALLEST_CONTEXT = 1024
 _EMPTY_ACCOUNT = re.compile(
     r"insufficient_quota|enforced_spend_limit_reached|billing_error|billing_hard_limit|credit balance is too low"
 )
@@ -36,6 +38,16 @@ class Reply:
     cost_basis: CostBasis = CostBasis.BILLED
     failure: Failure | None = None
     """An answer that was cut off or refused is still paid for."""
+
+    def refuse_truncation(self, prompt: str) -> None:
+        """Ollama drops what does not fit, and only its count of tokens shows it."""
+        read = sum(self.tokens.get(name, 0) for name in INPUT_TOKENS)
+        if read < _SMALLEST_CONTEXT or len(prompt) < 4.5 * read:
+            return
+        fills_a_context = any(abs(read - 2**power) <= 2 for power in range(10, 22))
+        # No tokenizer needs fewer tokens than there are words.
+        if fills_a_context or read < len(re.findall(r"\w+", prompt)):
+            raise Failure(Cause.TOO_LARGE, f"the server read only {read:,.0f} tokens of {len(prompt):,} characters")
 
 
 class Client(ABC):
@@ -88,7 +100,9 @@ class Client(ABC):
         if error and not dig(response.body, "usage"):
             raise error
         reply = self.read(response)
-        spend.charge(reply.tokens | {"model_turns": 1}, reply.cost_usd, reply.cost_basis)
+        # A service may take any number of turns behind one request.
+        turns = {"model_turns": 1} if isinstance(self.arm, ModelArm) else {}
+        spend.charge(reply.tokens | turns, reply.cost_usd, reply.cost_basis)
         if error:
             raise error
         if isinstance(reply.failure, Transient):

@@ -11,7 +11,7 @@ from reviewbench.intake.outputs.review import Review
 from reviewbench.intake.remote.keys import Redactor
 from reviewbench.runner.brief import Brief
 from reviewbench.runner.reviewers import function_host
-from reviewbench.runner.reviewers.command import ProcessReviewer, text_digest
+from reviewbench.runner.reviewers.program import ProcessReviewer, text_digest
 from reviewbench.store.study import Study
 
 

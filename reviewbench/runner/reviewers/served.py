@@ -1,7 +1,6 @@
 """Reviewers behind an address, which get the diff page by page."""
 
 import json
-import re
 from abc import abstractmethod
 from typing import Any
 from urllib.parse import urlsplit
@@ -13,7 +12,6 @@ from reviewbench.domain.hashing import digest
 from reviewbench.intake.outputs.answers import Prose, read_answer
 from reviewbench.intake.outputs.paths import relocate
 from reviewbench.intake.outputs.review import Review, add_metrics
-from reviewbench.intake.outputs.usage import INPUT_TOKENS
 from reviewbench.intake.remote.deadline import Deadline
 from reviewbench.intake.remote.keys import Redactor
 from reviewbench.runner.attempt import Attempt
@@ -27,7 +25,6 @@ from reviewbench.runner.spend import guessed_cost
 from reviewbench.store.study import Study
 
 _SMALLEST_PAGE = 1000
-_SMALLEST_CONTEXT = 1024
 
 
 class ServedReviewer(Reviewer):
@@ -90,9 +87,7 @@ class ServedReviewer(Reviewer):
         body = self._body(values, attempt.brief, attempt.slot.repetition)
         reply = self._client.post(body, len(prompt), attempt.spend, deadline)
         attempt.review.model = reply.model or attempt.review.model
-        read = sum(reply.tokens.get(name, 0) for name in INPUT_TOKENS)
-        if was_truncated(prompt, read):
-            raise Failure(Cause.TOO_LARGE, f"the server read only {read:,.0f} tokens of {len(prompt):,} characters")
+        reply.refuse_truncation(prompt)
         return reply
 
     def _take(self, reply: Reply, attempt: Attempt) -> None:
@@ -134,12 +129,3 @@ def _smaller(pages: list[str], failure: Failure) -> list[str]:
     if len(smaller[0]) >= len(pages[0]):
         raise failure
     return smaller
-
-
-def was_truncated(prompt: str, tokens: float) -> bool:
-    """Ollama drops what does not fit, and only its count of tokens shows it."""
-    if tokens < _SMALLEST_CONTEXT or len(prompt) < 4.5 * tokens:
-        return False
-    fills_a_context = any(abs(tokens - 2**power) <= 2 for power in range(10, 22))
-    # No tokenizer needs fewer tokens than there are words.
-    return fills_a_context or tokens < len(re.findall(r"\w+", prompt))

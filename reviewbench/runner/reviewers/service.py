@@ -20,6 +20,11 @@ from reviewbench.runner.reviewers.served import ServedReviewer
 from reviewbench.store.study import Study
 
 _ACCOUNT = ("queue_seconds", "treatment_delivered", "metrics", "phases")
+_UNFINISHED = {
+    **dict.fromkeys(("failed", "failure", "error"), "failed"),
+    **dict.fromkeys(("timeout", "timed_out"), "timeout"),
+    **dict.fromkeys(("incomplete", "pending", "queued", "running", "in_progress", "skipped"), "incomplete"),
+}
 
 
 class ServiceClient(Client):
@@ -81,8 +86,10 @@ class ServiceReviewer(ServedReviewer):
             problem = f"the reply has no list at '{self.arm.findings_at}'"
             return Review(failure=Failure(Cause.UNPARSEABLE, problem), format_compliant=False)
         account = {name: value for name in _ACCOUNT if (value := dig(body, name)) is not None}
-        if dig(body, "status") in ("failed", "timeout", "incomplete"):
-            account["status"] = body["status"]
+        if (status := str(dig(body, "status")).lower()) in _UNFINISHED:
+            account["status"] = _UNFINISHED[status]
+        elif dig(body, "success") is False or dig(body, "ok") is False:
+            account["status"] = "failed"
         return add_account(review, account)
 
 

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from reviewbench.domain import limits
 from reviewbench.domain.diff import parse_diff
 from tests.runner.support import DIFF, Repository, rows, script_arm
 from tests.support import cli, cli_error
@@ -129,12 +130,30 @@ def test_a_patch_is_the_same_however_it_was_saved(study, tmp_path, saved):
         ("Hello", "no unified diff"),
         (PATCH[:-7], "not a well-formed"),
         (PATCH + "+extra\n", "more lines than"),
+        pytest.param(PATCH.replace("-1,2", f"-1,{'9' * 5000}"), "not a well-formed", id="huge count"),
+        (PATCH.replace("\n", " \n"), "gained spaces"),
         (PATCH * 2, "more than once"),
     ],
 )
 def test_a_broken_patch_is_refused(study, tmp_path, text, cause):
     (tmp_path / "p.patch").write_text(text)
     assert cause in cli_error("case", study.folder, "--patch", tmp_path / "p.patch")
+
+
+def test_a_patch_whose_lines_end_in_carriage_returns_is_the_same(study, tmp_path):
+    (tmp_path / "p.patch").write_bytes(PATCH.replace("\n", "\r").encode())
+    cli("case", study.folder, "--patch", tmp_path / "p.patch")
+    assert rows(study, "cases")[0].diff == PATCH
+
+
+def test_a_diff_past_the_limit_is_refused(study, repository, tmp_path, monkeypatch):
+    repository.commit({"a.py": "one\n"})
+    repository.commit({"a.py": "two\n"})
+    (tmp_path / "p.patch").write_text(PATCH)
+    monkeypatch.setattr(limits, "DIFF_CHARACTERS", 10)
+    assert "limit" in cli_error("case", study.folder, "--patch", tmp_path / "p.patch")
+    assert "limit" in cli_error("case", study.folder, "--repo", repository.folder, "--base", "HEAD~", "--head", "HEAD")
+    assert not rows(study, "cases")
 
 
 def test_a_patch_applied_to_a_repository_gives_arms_a_whole_checkout(make_study, repository, tmp_path):

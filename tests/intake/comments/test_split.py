@@ -94,6 +94,21 @@ def test_two_findings_posted_as_one_inline_comment_are_split():
         "Owl wasn't able to review any files in this pull request.",
         "Too many files changed for review.",
         "Your free trial has ended.",
+        "Owl couldn't run - usage limit reached",
+        "Owl usage limits have been reached for code reviews. Ask an admin for more.",
+        "Monthly review quota exhausted.",
+        "Your organization is out of credits.",
+        "Sorry @someone, your pull request is larger than the review limit of 150000 characters",
+        "Owl is not enabled for your account, so this pull request was not reviewed.",
+        "To use Owl here, create an account.",
+        "**Owl encountered an error** — [View job](https://ci.example.com/1)",
+        "> [!WARNING]\n> Owl encountered an error creating the review. Comment `/owl review`.",
+        "Owl is unable to generate a review for these file types.",
+        "Owl Review: Something went wrong. Try again later.",
+        "Failed to generate code suggestions for PR",
+        "> [!NOTE]\n> Currently processing new changes in this PR. Please wait.",
+        "Review in progress…",
+        "Owl is working…",
     ],
 )
 def test_a_notice_is_not_a_clean_review(body):
@@ -101,7 +116,15 @@ def test_a_notice_is_not_a_clean_review(body):
 
 
 @pytest.mark.parametrize(
-    "claim", ["Rate limit exceeded errors are never retried.", "The quota is reached too soon.", "Review ids collide."]
+    "claim",
+    [
+        "Rate limit exceeded errors are never retried.",
+        "The quota is reached too soon.",
+        "Review ids collide.",
+        "Editors cannot review their own drafts now, because the role check is inverted.",
+        "The worker encountered an error and still marks the job as done.",
+        "A review in progress is lost when the page reloads.",
+    ],
 )
 def test_a_claim_about_limits_is_not_a_notice(claim):
     assert words(claim) == [claim]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbench.intake.outputs.answers import read_answer
+from reviewbench.intake.outputs.answers import Prose, read_answer
 from reviewbench.intake.outputs.formats import read_output
 from reviewbench.intake.outputs.paths import relocate
 from reviewbench.intake.outputs.review import Claim, Review
@@ -107,6 +107,7 @@ def test_claudes_verbose_and_structured_output():
     [
         ({"is_error": True, "result": "API Error: 529"}, "server_error"),
         ({"is_error": True, "result": "Invalid API key"}, "wrong_key"),
+        ({"is_error": True, "result": "You've hit your usage limit"}, "empty_account"),
         ({"subtype": "error_max_turns", "result": None}, "cut_off"),
         ({"result": None}, "unparseable"),
     ],
@@ -153,6 +154,44 @@ def test_findings_are_recovered_from_an_answer_in_the_wrong_format(answer):
 )
 def test_an_unreadable_answer_is_never_no_findings(answer):
     assert read_answer(answer).failure.cause == "unparseable"
+
+
+QUOTING = [
+    'The handler returns {"comments": []} when the database is down, which hides the outage.',
+    'On a timeout it prints `{"findings": []}`, so callers see a clean result.',
+    "The loop stops before its first item. " * 6 + "It gives:\n\n```\n[]\n```",
+]
+
+
+@pytest.mark.parametrize("answer", QUOTING, ids=range(3))
+def test_an_empty_list_that_a_review_quotes_is_not_no_findings(answer):
+    assert read_answer(answer).failure.cause == "unparseable"
+    assert len(read_answer(answer, prose=Prose.SPLIT).claims) == 1
+
+
+@pytest.mark.parametrize("answer", ['Nothing is wrong: {"findings": []}', "```json\n[]\n```", '{"comments": []}'])
+def test_an_empty_list_in_the_wrong_format_is_a_clean_review(answer):
+    review = read_answer(answer)
+    assert (review.claims, review.failure, review.format_compliant) == ([], None, False)
+
+
+def test_an_answer_that_reports_an_error_is_not_no_findings():
+    assert read_answer('{"findings": [], "error": "The diff is missing"}').failure.cause == "refused"
+
+
+def test_a_list_for_each_file_loses_no_finding():
+    answer = json.dumps({"files": [{"findings": ["One"]}, {"findings": []}, {"findings": ["Two"]}]})
+    assert [claim.text for claim in read_answer(answer).claims] == ["One", "Two"]
+
+
+def test_a_findings_title_is_part_of_its_claim():
+    review = read({"findings": [{"title": "The lock leaks", "body": "On the early return."}]})
+    assert review.claims[0].text == "The lock leaks\n\nOn the early return."
+
+
+def test_a_report_below_log_lines_keeps_its_failure_and_its_cost():
+    review = read_output('warning: slow network\n{"findings": [], "status": "failed", "cost_usd": 2}')
+    assert (review.failure.cause, review.cost_usd, review.format_compliant) == ("crashed", 2, False)
 
 
 def test_the_prompts_own_example_is_not_a_finding():

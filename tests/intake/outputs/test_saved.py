@@ -104,6 +104,8 @@ def test_a_claim_repeated_in_the_summary_is_one_finding(study):
         ('{"runs": [', "line 1: not valid JSON"),
         ('{"runs": [{"results": [{}]}]}', "runs.0.results.0.message"),
         ('{"message": "Not Found", "status": "404"}', "saved.json"),
+        (json.dumps([FIRST]) + '{"message": "API rate limit exceeded"}', "one of its pages is an error"),
+        (json.dumps([[FIRST], {"message": "Server Error"}]), "one of its pages is an error"),
     ],
 )
 def test_a_bad_file_is_the_users_to_mend(study, saved, cause):
@@ -114,3 +116,26 @@ def test_a_bad_file_is_the_users_to_mend(study, saved, cause):
 def test_a_misspelt_case_is_not_created(study):
     with pytest.raises(UserError, match="no case 'c11'"):
         read(study, ANSWER, case="c11")
+
+
+def test_the_arms_key_is_struck_from_saved_output_whatever_its_variable_is_called(make_study, monkeypatch):
+    monkeypatch.setenv("OWL_PASS", "owl-12345678")
+    study = make_study(protocol='[arms.a]\ncommand = ["owl"]\napi_key_env = "OWL_PASS"', cases=cases())
+    assert "owl-12345678" not in repr(read(study, {"findings": ["It logs owl-12345678."]}))
+
+
+def test_a_tools_error_cannot_drive_the_terminal(study):
+    assert "\x1b" not in "".join(read(study, {"findings": [], "error": "\x1b[2J"}).notes)
+
+
+@pytest.mark.parametrize(("start", "end"), [(1, 2), (1.0, 2.0), ("1", "2")])
+def test_a_range_keeps_its_start_however_its_numbers_were_saved(study, start, end):
+    [found] = read(study, [FIRST | {"original_start_line": start, "original_line": end}]).findings
+    assert (found.line, found.end_line) == (1, 2)
+
+
+@pytest.mark.parametrize(("hour", "status"), [(12, "completed"), (10, "incomplete")])
+def test_a_clean_review_counts_only_if_it_came_after_the_notice(study, hour, status):
+    notice = {"id": 1, "user": BOT, "body": "Review in progress…", "created_at": "2026-01-01T11:00:00Z"}
+    clean = {"id": 2, "user": BOT, "body": "LGTM", "commit_id": HEAD, "submitted_at": f"2026-01-01T{hour}:00:00Z"}
+    assert read(study, [notice, clean]).runs[0].status == status
