@@ -1,29 +1,21 @@
 """Commands that freeze cases and run arms."""
 
-import signal
-import sys
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from reviewbench.cli.options import PATH, open_study, study_argument
-from reviewbench.cli.terminal import printable, say
-from reviewbench.domain.errors import UserError
+from reviewbench.cli.paid_work import arms_option, cap_option, carry_out, cases_option, jobs_option
+from reviewbench.cli.terminal import say
 from reviewbench.domain.phrases import counted
-from reviewbench.domain.vocabulary import RunStatus, Split
+from reviewbench.domain.vocabulary import Split
 
 if TYPE_CHECKING:
     from reviewbench.intake.changes.change import Change
-    from reviewbench.runner.plan import Plan
-    from reviewbench.runner.recording import Outcome
 
 _DOCUMENTS = ("context", "contract", "policy", "prior_comments")
 _ORIGIN = ("repo", "base", "head", "patch", "pr", "fixtures", "prompt", "api_url", "token_env")
-INTERRUPTED = 130
 
 
 @click.command()
@@ -109,21 +101,11 @@ def _read_changes(folder: Path, *, api_url: str | None, token_env: str | None, *
     )
 
 
-jobs_option = click.option(
-    "--jobs", "-j", type=click.IntRange(1, 256), default=1, help="Reviews at once. More than one blurs times."
-)
-cap_option = click.option(
-    "--cap", type=click.FloatRange(0), metavar="USD", help="Stop before the study's runs cost more than this."
-)
-arms_option = click.option("--arm", "arms", metavar="ARM", multiple=True, help="Only this arm.")
-cases_option = click.option("--case", "cases", metavar="CASE", multiple=True, help="Only this case.")
-
-
 @click.command()
 @study_argument
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, where, and at what cost. Send nothing.")
 @jobs_option
-@cap_option
+@cap_option("the study's runs cost")
 @arms_option
 @cases_option
 def run(folder: Path, dry_run: bool, jobs: int, cap: float | None, arms: tuple[str], cases: tuple[str]) -> None:
@@ -142,53 +124,6 @@ def run(folder: Path, dry_run: bool, jobs: int, cap: float | None, arms: tuple[s
     else:
         carry_out(plan, jobs, cap, again=f"reviewbench run {folder}")
         say(f"Next: reviewbench dedup {folder}")
-
-
-def carry_out(plan: "Plan", jobs: int, cap: float | None, *, again: str, err: bool = False) -> None:
-    """Do a plan's runs and say how they went. If the runner stops early, so does the command."""
-    from reviewbench.runner.running import Runner
-
-    runner = Runner(plan, jobs=jobs, cap=cap)
-    with on_interruption(runner.interrupt), _progress_bar(len(plan.slots)) as show_remaining:
-        outcome = runner.run(show_remaining)
-    _report(outcome, again, err)
-
-
-def _report(outcome: "Outcome", again: str, err: bool) -> None:
-    from reviewbench.domain.failures import Stop
-    from reviewbench.intake.outputs.review import describe_left_out
-
-    statuses = ", ".join(f"{outcome.statuses[status]:,} {status}" for status in RunStatus if outcome.statuses[status])
-    if statuses:
-        cost = f"${outcome.cost_usd:,.4f}"
-        if outcome.unpriced:
-            cost = f"at least {cost}" if outcome.cost_usd else "unknown"
-        say(f"Runs: {statuses}. Findings: {outcome.findings:,}. Cost: {cost}.", err=err)
-    for line in [*describe_left_out(outcome.left_out), *(f"For example, {text}" for text in outcome.problems.values())]:
-        say(line, err=err)
-    resume = f"{counted(outcome.remaining, 'run')} left. To go on: {again}"
-    if outcome.stop and outcome.stop.cause == Stop.INTERRUPTED:
-        say(f"Interrupted, with {resume}", err=err)
-        sys.exit(INTERRUPTED)
-    if outcome.stop:
-        reason = f"{outcome.stop.cause.replace('_', ' ')}): {str(outcome.stop).rstrip('.')}"
-        raise UserError(printable(f"Stopped ({reason}. This does not count against the arm. {resume}"))
-
-
-@contextmanager
-def on_interruption(stop: Callable[[], None]) -> Iterator[None]:
-    """KeyboardInterrupt could strike in the middle of storing a run that was paid for."""
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                handlers.callback(signal.signal, number, signal.signal(number, lambda *_: stop()))
-        yield
-
-
-@contextmanager
-def _progress_bar(total: int) -> Iterator[Callable[[int], None]]:
-    with click.progressbar(length=total, label="Reviewing", show_pos=True, file=sys.stderr) as bar:
-        yield lambda remaining: bar.update(total - remaining - bar.pos)
 
 
 COMMANDS = [case, run]

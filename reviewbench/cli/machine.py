@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbench.cli.collect import INTERRUPTED, on_interruption
 from reviewbench.cli.options import open_study, study_argument
-from reviewbench.cli.terminal import printable, say
+from reviewbench.cli.paid_work import cap_option, describe_cost, end_early, on_interruption
+from reviewbench.cli.terminal import say
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.phrases import counted
 
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 
 def _asking_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
-        click.option(
-            "--cap", type=click.FloatRange(0), metavar="USD", help="Stop before all machine help costs more than this."
-        ),
+        cap_option("all machine help costs"),
         click.option("--jobs", "-j", type=click.IntRange(1, 64), default=1, help="Calls at once."),
         click.option("--dry-run", is_flag=True, help="Show how many calls would go where, at what cost. Send nothing."),
         study_argument,
@@ -89,22 +87,14 @@ def _ask(inquiry: "Inquiry", *, dry_run: bool, jobs: int, cap: float | None) -> 
 
 
 def _conclude(inquiry: "Inquiry", outcome: "Outcome", command: str) -> None:
-    from reviewbench.domain.failures import Stop
-
     if outcome.answered or outcome.failures:
-        cost = f"${outcome.cost_usd:,.4f}"
-        if outcome.unpriced:
-            cost = f"at least {cost}" if outcome.cost_usd else "unknown"
+        cost = describe_cost(outcome.cost_usd, is_partial=bool(outcome.unpriced))
         causes = ", ".join(f"{number:,} {cause}" for cause, number in outcome.failures.most_common())
         say(f"Answers: {outcome.answered.total():,}. Failures: {causes or 0}. Cost: {cost}.")
     left = len(inquiry.questions) - outcome.answered.total()
     resume = f"{counted(left, 'question')} left. To go on: {command}"
-    if outcome.stop and outcome.stop.cause == Stop.INTERRUPTED:
-        say(f"Interrupted, with {resume}")
-        sys.exit(INTERRUPTED)
     if outcome.stop:
-        reason = f"{outcome.stop.cause.replace('_', ' ')}): {str(outcome.stop).rstrip('.')}"
-        raise UserError(printable(f"Stopped ({reason}. {resume}"))
+        end_early(outcome.stop, resume)
     if left and not outcome.answered:
         raise UserError(f"No call gave an answer. {resume}")
     if left:

@@ -12,13 +12,12 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from reviewbench.analysis.report import Report
+from reviewbench.cli.terminal import one_line
 from reviewbench.export.sections.blocks import Block, Card, Cell, Note, Points, Table, simulation_warning
 from reviewbench.export.sections.outline import sections
 
 PIPED_WIDTH = 120
 _STYLES = {"good": "green", "warn": "yellow", "bad": "red"}
-# Users' text must not move the cursor, recolour the screen or reverse the reading order.
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def print_report(report: Report, *, full: bool) -> None:
@@ -42,7 +41,7 @@ def print_report(report: Report, *, full: bool) -> None:
 
 
 def _text(words: str, style: str = "") -> Text:
-    return Text(_CONTROLS.sub(" ", words), _STYLES.get(style, style))
+    return Text(one_line(words), _STYLES.get(style, style))
 
 
 def _cell(cell: Cell) -> Text:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from reviewbench.cli.collect import arms_option, cap_option, carry_out, cases_option, jobs_option
 from reviewbench.cli.options import PATH, lead_option, open_study, study_argument
+from reviewbench.cli.paid_work import arms_option, cap_option, carry_out, cases_option, jobs_option
 from reviewbench.cli.terminal import say
 
 THRESHOLD_MISSED = 3
@@ -25,7 +25,7 @@ THRESHOLD_MISSED = 3
 @arms_option
 @cases_option
 @jobs_option
-@cap_option
+@cap_option("the study's runs cost")
 @lead_option
 def smoke(
     folder: Path,
