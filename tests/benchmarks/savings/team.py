@@ -8,7 +8,9 @@ from sqlalchemy import select
 from reviewbench.analysis.looks.taking import take_look
 from reviewbench.concerns.matching import Group
 from reviewbench.domain.vocabulary import Role
+from reviewbench.rating.closing import close_stuck_concerns
 from reviewbench.rating.matching import Matching, save_matching
+from reviewbench.rating.progress import study_status
 from reviewbench.store.looks import is_settled
 from reviewbench.store.tables import cases, findings, references
 from tests.rating.simulated import Rater, rating_rows
@@ -43,14 +45,21 @@ class Team:
             self.reference_names = dict(connection.execute(select(references.c.id, references.c.name)).all())
 
     def finish(self):
-        """Take turns until nothing is left or a look settles the study. The lead asks for a look after each round."""
+        """Take turns until nothing is left or a look settles the study.
+
+        After each round the lead closes what nobody is left to rate, and asks for a look.
+        """
         while sum([self._rate(rater) + self._match(self.matcher or rater) for rater in self.raters]):
+            if study_status(self.study).stuck:
+                close_stuck_concerns(self.study)
             take_look(self.study)
             with self.study.read() as connection:
                 if is_settled(connection):
                     break
         rounds = Counter(row.round for row in rating_rows(self.study, current=False))
-        return {"first verdicts": rounds["first"], "tie-breaks": rounds["tiebreak"], "all": rounds.total(), **self.work}
+        closed = rounds.pop("closed", 0)
+        verdicts = {"first verdicts": rounds["first"], "tie-breaks": rounds["tiebreak"], "all": rounds.total()}
+        return {**verdicts, "closed as unresolved": closed, **self.work}
 
     def _rate(self, rater):
         cards = rater.deck()[:CARDS_A_TURN]
