@@ -127,7 +127,7 @@ def _scored_reviews(connection: Connection) -> dict[tuple[int, str, bool], tuple
     by_people = {
         (row.run_id, row.name, False): (row.scores, row.after_reveal) for row in current_scores(connection, bases)
     }
-    answers = read_answers(connection, Task.RUBRIC)
+    answers = [row for row in read_answers(connection, Task.RUBRIC) if row.answer["basis"] == bases.get(row.run_id)]
     return by_people | {(row.run_id, row.model, True): (row.answer["scores"], False) for row in answers}
 
 

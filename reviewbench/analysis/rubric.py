@@ -99,15 +99,14 @@ class _Scores:
         self.scale = tally.snapshot.plan.scale
 
     def given(self, criterion: str, model: str | None = None) -> ByRun:
-        """By people, or by one model. A score from before the scale was shortened is left out."""
+        """By people, or by one model."""
 
         def wanted(each: Score) -> bool:
             return each.criterion == criterion and (each.rater if each.by_model else None) == model
 
         by_run: ByRun = defaultdict(list)
         for each in sorted(filter(wanted, self.snapshot.scores)):
-            if each.score <= self.scale:
-                by_run[each.run].append(each.score)
+            by_run[each.run].append(each.score)
         return dict(by_run)
 
     def summary(self, given: ByRun, arm: str, kind: str | None) -> Scored:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from reviewbench.cli.options import PATH, open_study, study_argument
+from reviewbench.cli.terminal import say
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.phrases import counted
 from reviewbench.domain.vocabulary import Silence
@@ -65,7 +66,7 @@ def import_(
         read_companions(source, batch)
     added = import_batch(study, batch, silence=silence, provenance=provenance)
     for note in batch.notes:
-        click.echo(note)
+        say(note)
     click.echo(f"Imported {describe_added(added)}." if added else "Nothing new: the study already has all of it.")
     if added["findings"]:
         click.echo(f"Next: reviewbench {'dedup' if study.protocol.rubric is None else 'status'} {folder}")
@@ -84,7 +85,7 @@ def reuse(folder: Path, earlier: Path) -> None:
 
     result = reuse.reuse(open_study(folder), open_study(earlier))
     for note in result.notes:
-        click.echo(note)
+        say(note)
     taken = f", and took {counted(result.cases, 'case')}" if result.cases else ""
     click.echo(f"Reused {counted(result.concerns, 'concern')}{taken}. Next: reviewbench status {folder}")
 

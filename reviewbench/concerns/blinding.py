@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 from reviewbench.concerns.links import mask_links
 from reviewbench.concerns.names import CaseCode, Names, names_for
 from reviewbench.concerns.neutral import neutral_text
+from reviewbench.domain.diff import without_root
 from reviewbench.domain.records import wording_key
 from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.rows import Values
@@ -47,7 +48,7 @@ def worded(finding: Any, neutral: str, restated_from: str | None) -> Values:
 
 
 def case_blinder(names: Names, read: Callable[[], str], paths: Sequence[str | None], url: str | None) -> Blinder:
-    return Blinder(names, CaseCode(read, "\n".join(filter(None, paths))), url)
+    return Blinder(names, CaseCode(read, "\n".join(map(without_root, filter(None, paths)))), url)
 
 
 def read_names(connection: Connection) -> Names:

@@ -14,6 +14,12 @@ _MODEL_FAMILIES = word_set("""
     anthropic chatgpt claude codestral codex copilot deepseek devin gemini gemma glm gpt grok haiku kimi llama
     mistral openai opus qwen sonnet
 """)
+# Models also name themselves. These are often a claim's subject too, so with no code to look in they mostly stay.
+_ASSISTANTS = word_set("anthropic chatgpt claude codex copilot deepseek gemini openai qwen")
+_INTRODUCES = re.compile(
+    r"\b(?:I'm|I’m|I am|according to|(?:made|built|trained|created) by) $|(?:^|[.!?] )As $", re.IGNORECASE
+)
+_SPEAKS = re.compile(r" (?:has )?(?:found|recommends|suggests|thinks|noticed|flagged|detected|says|here)\b")
 # No claim could be read without these words, and as they are in every arm's prose they point to none.
 _GRAMMAR = word_set("""
     after all and any before both first for from last link name new next none not null off old one other our
@@ -64,13 +70,15 @@ class Names:
         spellings = {tuple(_TOKEN.findall(name.lower())) for name in whole} - {()}
         words = {word for spelling in spellings for word in spelling}
         spellings |= {(word,) for word in words & _MODEL_FAMILIES}
+        self._merely_assistants = _ASSISTANTS - words
+        spellings |= {(word,) for word in _ASSISTANTS}
         self._maskable = sorted(filter(_is_distinctive, spellings), key=lambda tokens: (-len("".join(tokens)), tokens))
         own_words = {word for name in names for word in _TOKEN.findall(name.lower())}
         signers = spellings | {(word,) for word in own_words if len(word) > 3 and word.isalpha()}
         self._signer = "|".join(_pattern(tokens) for tokens in sorted(signers, key=lambda t: (-len("".join(t)), t)))
         self._maskable_clues = {max(tokens, key=len) for tokens in self._maskable}
         self._signer_clues = {max(tokens, key=len) for tokens in signers}
-        self.site_words = {"".join(tokens) for tokens in self._maskable} - _EVERYDAY
+        self.site_words = {"".join(tokens) for tokens in self._maskable} - _EVERYDAY - self._merely_assistants
 
     def unsign(self, paragraph: str) -> str:
         """Without a leading label or a closing signature, even if the name is also a word in the code."""
@@ -92,12 +100,18 @@ class Names:
 
     def _replacement(self, found: re.Match[str], code: CaseCode) -> str:
         name = found["name"]
+        text, start = found.string, found.start()
+        if _is_brand(name) and (
+            _SPEAKS.match(text, found.end()) or _INTRODUCES.search(text[max(0, start - 20) : start])
+        ):
+            return MASK
         if code.holds(name):
             return found[0]
         if code.text:
             return MASK
+        if name.lower() in self._merely_assistants:
+            return found[0]
         before, after = _IDENTIFIER_GLUE
-        text, start = found.string, found.start()
         in_identifier = before.search(text[max(0, start - 2) : start]) or after.match(text, found.end("name"))
         is_ordinary = name.isalpha() and (name.lower() in _EVERYDAY or (in_identifier and not _is_brand(name)))
         return found[0] if is_ordinary else MASK

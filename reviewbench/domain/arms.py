@@ -8,12 +8,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, SerializeAsAny, model_validator
 
-from reviewbench.domain.collection import Collection, Pattern
+from reviewbench.domain.collection import Pattern
 from reviewbench.domain.errors import UserError, suggest
 from reviewbench.domain.fields import Amount, Name
 from reviewbench.domain.settings import Settings
-
-__all__ = ["Arm", "Collection"]
 
 SECRET_NAME = re.compile(r"(key|token|secret|password|passwd|credentials?|authorization|cookie)(?![a-z])", re.I)
 _LAUNCHERS = re.compile(

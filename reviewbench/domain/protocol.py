@@ -10,7 +10,8 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError, field_validator
 
 from reviewbench.domain.adoption import AdoptionRule
-from reviewbench.domain.arms import Arm, Collection, with_variants
+from reviewbench.domain.arms import Arm, with_variants
+from reviewbench.domain.collection import Collection
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import AnyCase, Name, explain
 from reviewbench.domain.looks import Looks

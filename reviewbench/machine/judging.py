@@ -20,11 +20,12 @@ from reviewbench.machine.questions import Answer, Inquiry, Question, open_inquir
 from reviewbench.rating.cards import Card, Dealt, make_cards
 from reviewbench.rating.code.case_code import load_case_code
 from reviewbench.rating.code.overview import CaseRequest, case_overview
-from reviewbench.rating.reviews import IS_SCORABLE, blind_review
+from reviewbench.rating.reviews import blind_review
 from reviewbench.rating.tickets import Tickets
 from reviewbench.store.machine_answers import read_answers
+from reviewbench.store.scores import review_bases
 from reviewbench.store.study import Study
-from reviewbench.store.tables import cases, concerns, findings, runs
+from reviewbench.store.tables import cases, concerns, findings
 
 _NOBODY = 0
 _DOCUMENTS = ("title", "context", "contract", "policy", "prior_comments")
@@ -106,13 +107,13 @@ def _rubric_questions(
     inquiry: Inquiry, connection: Connection, case_id: int, rubric: Rubric, material: Material
 ) -> Iterator[Question]:
     earlier = read_answers(connection, Task.RUBRIC, model=inquiry.model.model, case_id=case_id)
-    scored = {row.run_id for row in earlier if row.answer["scores"].keys() == rubric.criteria.keys()}
-    run_ids = set(connection.scalars(select(runs.c.id).where(runs.c.case_id == case_id, IS_SCORABLE))) - scored
+    bases = review_bases(connection, case_id)
+    run_ids = bases.keys() - {row.run_id for row in earlier if row.answer["basis"] == bases.get(row.run_id)}
     case_key = connection.execute(select(cases.c.key).filter_by(id=case_id)).scalar_one()
     # Shuffled, so that a stop in mid-case does not always leave out the same arm.
     for run_id in sorted(run_ids, key=partial(digest, case_key)):
         prompt = partial(_rubric_prompt, inquiry, rubric, run_id, case_key, material)
-        yield Question(Task.RUBRIC, case_id, prompt, partial(_read_scores, rubric), run_id=run_id)
+        yield Question(Task.RUBRIC, case_id, prompt, partial(_read_scores, rubric, bases[run_id]), run_id=run_id)
 
 
 def _rubric_prompt(inquiry: Inquiry, rubric: Rubric, run_id: int, case_key: str, material: Material) -> str:
@@ -130,10 +131,10 @@ def _rubric_prompt(inquiry: Inquiry, rubric: Rubric, run_id: int, case_key: str,
     )
 
 
-def _read_scores(rubric: Rubric, reply: Any) -> Answer:
+def _read_scores(rubric: Rubric, basis: str, reply: Any) -> Answer:
     scores = _Scores.model_validate(reply).scores
     try:
         rubric.check(scores)
     except UserError as error:
         raise ValueError("the scores do not fit the rubric's criteria and scale") from error
-    return {"scores": scores}
+    return {"scores": scores, "basis": basis}

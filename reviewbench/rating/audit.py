@@ -9,7 +9,7 @@ from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.study import Study
 from reviewbench.store.tables import events
 
-_SHOWN_DETAILS = ("person", "role", "case", "concerns", "through", "changed", "reason", "undoes")
+_SHOWN_DETAILS = ("person", "role", "case", "concerns", "through", "changed", "reason", "undoes", "families", "settled")
 
 
 class AuditEntry(BaseModel):

@@ -68,11 +68,11 @@ def deal(connection: Connection, protocol: Protocol, person_id: int, showing: st
     current = next((hold for hold in held if (hold.key == showing if showing else hold.on_screen)), None)
 
     case_ids = {*connection.scalars(_FIRST_FREE_CASES, me), *([current.case_id] if current else [])}
-    chosen = (
-        connection.execute(_FREE_IN_CASES, {**me, "case_ids": list(case_ids)}).all()
-        or _take_from_others(connection, person_id)
-        or _left_to_the_matcher(connection, person_id)
-    )
+    chosen = connection.execute(_FREE_IN_CASES, {**me, "case_ids": list(case_ids)}).all()
+    chosen = chosen or _take_from_others(connection, person_id)
+    # A look waits for its last card, so one that only a matcher can rate must not be left to the end.
+    if protocol.looks or not chosen:
+        chosen = [*chosen, *_left_to_the_matcher(connection, person_id)]
     if protocol.rating.decoys:
         chosen = [*chosen, *decoys_for(connection, person_id, chosen)]
 

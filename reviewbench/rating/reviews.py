@@ -7,13 +7,9 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
 from reviewbench.concerns.blinding import blind_texts, read_names
-from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.store.rows import AnyRow
 from reviewbench.store.scores import IS_IN_REVIEW
 from reviewbench.store.tables import cases, findings, runs
-
-IS_SCORABLE = runs.c.status == RunStatus.COMPLETED
-"""A failed run has no review to score. The report counts those apart."""
 
 IS_PLAIN_PROMPT = cases.c.diff.is_(None) & cases.c.context.is_not(None)
 

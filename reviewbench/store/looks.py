@@ -19,7 +19,6 @@ from reviewbench.store.events import log_event, read_events
 from reviewbench.store.rows import AnyRow, AnySelect, rows_where_in
 from reviewbench.store.tables import cases, concerns, findings, runs
 
-_RUN_ELSEWHERE = ("imported", "github")
 _ARMS = select(runs.c.arm).distinct()
 _IS_HOLDOUT = cases.c.split == Split.HOLDOUT
 _RUNS_MADE = (
@@ -87,16 +86,11 @@ def arms_that_ran(connection: Connection) -> list[str]:
     return sorted(connection.scalars(_ARMS))
 
 
-def runs_wanted(protocol: Protocol) -> dict[str, int]:
-    """For each arm that the protocol names, how many runs on each case."""
-    return {name: 1 if arm.kind in _RUN_ELSEWHERE else protocol.repetitions for name, arm in protocol.arms.items()}
-
-
 def work_left(connection: Connection, names: Collection[str]) -> WorkLeft:
     def rows(query: AnySelect) -> list[AnyRow]:
         return list(rows_where_in(connection, query, cases.c.name, names))
 
-    wanted = dict.fromkeys(arms_that_ran(connection), 1) | runs_wanted(stored_protocol(connection))
+    wanted = dict.fromkeys(arms_that_ran(connection), 1) | stored_protocol(connection).runs_wanted()
     made = {(name, arm): number for name, arm, number in rows(_RUNS_MADE)}
     unrun = [name for name in names if not wanted or any(made.get((name, arm), 0) < wanted[arm] for arm in wanted)]
     waiting = (_UNGROUPED.exists(), _PENDING.exists(), cases.c.needs_matching)

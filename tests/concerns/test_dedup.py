@@ -12,6 +12,7 @@ from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, place
 from reviewbench.store.study import Study
 from tests.benchmarks.dedup import proposed_findings, score_proposals, score_suggestions
+from tests.rating.simulated import Rater
 from tests.support import S, finding, needs_shared, rating
 
 LEAK = "The file handle opened in load_config is never closed, so descriptors leak."
@@ -151,3 +152,23 @@ def test_real_findings_are_grouped_and_ranked_well(tmp_path):
     rows = proposed_findings(tmp_path)
     assert score_proposals(rows)["f1"] >= 0.85
     assert all(right / total >= 0.95 for right, total in score_suggestions(rows).values())
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "path", "shown"),
+    [
+        ("I'm Claude, made by Anthropic. It leaks.", None, None, "I'm [name], made by [name]. It leaks."),
+        ("Copilot found that it leaks.", None, None, "[name] found that it leaks."),
+        ("The OpenAI client leaks.", None, None, "The OpenAI client leaks."),
+        ("It leaks, says zephyrix.", None, "/builds/zephyrix/a.py", "It leaks, says [name]."),
+        ("CodeRabbit recommends a lock.", "# as suggested by coderabbit", None, "[name] recommends a lock."),
+        ("The openai client leaks.", "import openai", None, "The openai client leaks."),
+    ],
+)
+def test_a_reviewer_that_speaks_of_itself_is_masked_and_a_claims_subject_is_not(make_study, text, code, path, shown):
+    diff = code and f"--- a/a.py\n+++ b/a.py\n@@ -0,0 +1 @@\n+{code}\n"
+    study = make_study(cases=[{"case": "c1", "diff": diff}], findings=[finding("f1", text, arm="zephyrix", path=path)])
+    deduplicate(study)
+    (card,) = Rater(study, "rater-1").deck()
+    assert card.claim == shown
+    assert "zephyrix" not in card.model_dump_json()

@@ -137,7 +137,11 @@ def test_the_judge_scores_each_completed_review_once(judged):
     cli("judge", study.folder)
 
     arms = {run.id: run.arm for run in rows(study, "runs")}
-    saved = {arms[row.run_id]: row.answer for row in rows(study, "machine_answers") if row.task == "rubric"}
+    saved = {
+        arms[row.run_id]: {"scores": row.answer["scores"]}
+        for row in rows(study, "machine_answers")
+        if row.task == "rubric"
+    }
     assert saved == {"alpha": scores, "beta": scores} and len(server.requests) == 3
     prompt = server.requests[-1].prompt
     assert "Is it short?" in prompt and blocks(prompt)["gold-review"] == "Mind the empty list."

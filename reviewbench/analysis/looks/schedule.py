@@ -52,7 +52,7 @@ def read_schedule(connection: Connection) -> Schedule:
     if upcoming is None:
         obstacle = f"No look is left before the end of the {len(families):,} case families that decide."
         return Schedule(protocol, taken, obstacle=f"{obstacle} {_FINISH}")
-    arms = {*stored.arms_that_ran(connection), *protocol.arms}
+    arms = {*stored.arms_that_ran(connection), *protocol.runs_wanted()}
     if protocol.baseline not in arms or len(arms) < 2:
         return Schedule(protocol, taken, obstacle="A look needs runs of the baseline and of a challenger.")
     size, share = upcoming

@@ -8,11 +8,11 @@ from urllib.parse import quote
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
+from reviewbench.domain.diff import without_root
 from reviewbench.domain.vocabulary import Side
 from reviewbench.rating.code.case_code import CaseCode, load_case_code
 
 _CHANGE_URL = re.compile(r"(https?://[^\s?#]+?)/(pull|-/merge_requests)/\d+")
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:/|file:")
 
 
 class Place(BaseModel):
@@ -39,9 +39,8 @@ def locate(code: CaseCode, path: str | None, line: int | None, end_line: int | N
     if changed := code.changed_file(path):
         place.path = changed.path
         place.on_base |= changed.status == "deleted"
-    elif _ABSOLUTE.match(path):
-        # The folders above a checkout tell who ran the review.
-        place.path = path.rpartition("/")[2]
+    elif without_root(path) != path:
+        place.path = without_root(path)
         return place
     place.link = _link(code, place)
     return place

@@ -6,6 +6,7 @@ from reviewbench.domain.errors import UserError
 from reviewbench.intake.importing import import_batch
 from reviewbench.intake.outputs.saved import read_saved_output
 from tests.runner.support import ANSWER, cases, rows
+from tests.support import cli, cli_json
 
 HEAD = "a" * 40
 BOT = {"login": "rabbit[bot]", "type": "Bot"}
@@ -93,6 +94,14 @@ def test_a_quota_notice_is_an_incomplete_run(study):
 def test_a_claim_repeated_in_the_summary_is_one_finding(study):
     summary = {"id": 9, "user": BOT, "commit_id": HEAD, "body": f"Found 2 issues:\n\n1. {CLAIM}\n\n2. {OTHER}\n"}
     assert [finding.text.split()[-1] for finding in read(study, [summary, FIRST]).findings] == ["crashes.", "pass."]
+
+
+def test_a_repeated_claim_and_another_on_the_same_line_are_two_concerns(study, tmp_path):
+    summary = {"id": 9, "user": BOT, "commit_id": HEAD, "body": f"Found 1 issue:\n\n1. {CLAIM}\n"}
+    (tmp_path / "saved.json").write_text(json.dumps([FIRST, FIRST | {"id": 8, "body": OTHER}, summary]))
+    cli("import", study.folder, tmp_path / "saved.json", "--arm", "bot", "--case", "c1")
+    cli("dedup", study.folder)
+    assert cli_json("status", study.folder)["concerns"] == 2
 
 
 @pytest.mark.parametrize(
