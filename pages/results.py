@@ -10,20 +10,20 @@ from reviewbench.web.results.panel import show_blocks, title_row
 from reviewbench.web.results.reports import current_report
 from reviewbench.web.visit import require_reveal
 
+VOLUME = "Reviews a month"
+
 study = require_reveal().study
-baseline = title_row("Results", study)
-outline = sections_by_arm(current_report(study, baseline))
+report = current_report(study, title_row("Results", study), st.session_state.get(VOLUME, MONTHLY_REVIEWS))
+outline = sections_by_arm(report)
 
 for tab, make_section in zip(st.tabs(list(outline), key="section", on_change="rerun"), outline.values(), strict=True):
     if tab.open:
         with tab:
-            monthly_reviews = MONTHLY_REVIEWS
             if make_section is costs_section:
                 with st.container(horizontal=True, vertical_alignment="center", horizontal_alignment="right"):
-                    st.markdown("Reviews a month", width="content")
-                    monthly_reviews = st.number_input(
-                        "Reviews a month", 1, 10**9, MONTHLY_REVIEWS, 100, label_visibility="collapsed", width=220
+                    st.markdown(VOLUME, width="content")
+                    st.number_input(
+                        VOLUME, 1, 10**9, MONTHLY_REVIEWS, 100, key=VOLUME, label_visibility="collapsed", width=220
                     )
-            report = current_report(study, baseline, monthly_reviews)
             section = make_section(report)
             show_blocks(section.key, [*simulation_warning(report), *section.blocks])

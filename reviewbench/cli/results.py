@@ -33,6 +33,8 @@ def report(
         raise click.UsageError("Choose --json or --html, not both.")
     study = open_study(folder)
 
+    from pydantic_core import to_json
+
     from reviewbench.analysis.report import MONTHLY_REVIEWS, build_report
     from reviewbench.export.folder import check_html_file, write_folder
     from reviewbench.store.reveal import log_reveal
@@ -42,7 +44,8 @@ def report(
     built = build_report(study, baseline, monthly_reviews or MONTHLY_REVIEWS)
     log_reveal(study, lead, "report")
     if as_json:
-        click.echo(built.model_dump_json(indent=2))
+        click.echo(to_json(built, indent=2), nl=False)
+        click.echo()
     elif html:
         from reviewbench.export.html import html_report
 

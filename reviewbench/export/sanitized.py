@@ -6,6 +6,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import to_json
+
 from reviewbench.analysis.counting import count
 from reviewbench.analysis.reading import read_snapshot
 from reviewbench.analysis.report import Report, choose_baseline, report_of
@@ -39,7 +41,7 @@ def sanitized_files(study: Study, baseline: str | None = None, *, hide_arms: boo
     columns["runs.csv"] += [name for name in METRICS if any(name in run.metrics for run in tally.snapshot.runs)]
     files = {name: to_csv(names, rows[name]) for name, names in columns.items()}
     files["report.html"] = html_report(report, sanitized=True).encode()
-    files["report.json"] = report.model_dump_json(indent=2).encode()
+    files["report.json"] = to_json(report, indent=2)
     manifest = {"study": alias("study"), "arms_have_pseudonyms": hide_arms} | _manifest(report, files, columns)
     return files | {MANIFEST_FILE: json.dumps(manifest, indent=2).encode()}
 

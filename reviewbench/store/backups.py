@@ -65,6 +65,7 @@ def _copy_pages(source: Engine, target: Engine) -> None:
     with closing(source.raw_connection()) as reading, closing(target.raw_connection()) as writing:
         assert reading.driver_connection and writing.driver_connection
         try:
+            writing.driver_connection.execute("PRAGMA cache_spill=ON")
             reading.driver_connection.backup(writing.driver_connection)
             # The copy inherits WAL, with which it would be several files.
             writing.driver_connection.execute("PRAGMA journal_mode=DELETE")

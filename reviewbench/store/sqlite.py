@@ -32,8 +32,9 @@ def open_sqlite(path: Path, *, is_backup: bool = False) -> Engine:
         connection.execute("PRAGMA journal_size_limit=4000000")
         connection.execute("PRAGMA synchronous=FULL")
         connection.execute("PRAGMA foreign_keys=ON")
-        # A write that outgrows the cache locks readers out until it commits.
-        connection.execute("PRAGMA cache_size=-131072")
+        # A large write would otherwise start on the file early, and lock readers out until it commits.
+        connection.execute("PRAGMA cache_spill=OFF")
+        connection.execute("PRAGMA cache_size=-16384")
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:

@@ -2,6 +2,7 @@
 
 import runpy
 import socket
+import threading
 
 import streamlit as st
 import uvicorn
@@ -14,6 +15,7 @@ from streamlit.web.bootstrap import load_config_options
 
 from reviewbench.bundled import bundled
 from reviewbench.domain import limits
+from reviewbench.rating.code.highlight import load_lexers
 from reviewbench.rating.people import DAY, authenticate
 from reviewbench.store.study import Study
 from reviewbench.web import api, downloads, visit
@@ -69,6 +71,7 @@ def serve(study: Study, listener: socket.socket) -> None:
         *downloads.ROUTES,
     ]
     app = st.App(navigate, routes=routes, middleware=[Middleware(Guard, study=study)])
+    threading.Thread(target=load_lexers, daemon=True).start()
     load_config_options(_STREAMLIT_OPTIONS)
     # An access log would hold the tokens of personal links.
     config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)

@@ -46,6 +46,11 @@ def coloured(path: str, lines: list[str]) -> list[str]:
     return "".join(html).split("\n")[:-1]
 
 
+def load_lexers() -> None:
+    """The first look-up compiles a pattern for every language, which the first rater should not wait for."""
+    _lexer("first.py")
+
+
 @lru_cache(maxsize=1024)
 def _lexer(file_name: str) -> Lexer | None:
     lexer_class = find_lexer_class_for_filename(file_name)

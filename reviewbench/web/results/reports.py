@@ -1,6 +1,7 @@
 """The study's report, kept until the study changes."""
 
-from functools import lru_cache
+import threading
+from dataclasses import dataclass, field
 
 from reviewbench.analysis.agreement import Agreement, agreement
 from reviewbench.analysis.counting import count
@@ -11,26 +12,40 @@ from reviewbench.intake.loading.collector import collector_paused
 from reviewbench.store.study import Study
 
 
+@dataclass
+class _Kept:
+    revision: int
+    tally: Tally
+    reports: dict[tuple[str | None, int], Report] = field(default_factory=dict)
+
+
+# A large study's figures take hundreds of megabytes. So one lead builds them at a time, and the old go first.
+_building = threading.RLock()
+_kept: dict[Study, _Kept] = {}
+
+
 def current_report(study: Study, baseline: str | None = None, monthly_reviews: int = MONTHLY_REVIEWS) -> Report:
-    revision = study.revision
-    return _report(study, revision, choose_baseline(_tally(study, revision).snapshot, baseline), monthly_reviews)
+    with _building, collector_paused():
+        kept = _current(study)
+        asked = (choose_baseline(kept.tally.snapshot, baseline), monthly_reviews)
+        if asked not in kept.reports:
+            kept.reports.clear()
+            kept.reports[asked] = report_of(kept.tally, *asked)
+        return kept.reports[asked]
 
 
 def current_agreement(study: Study) -> Agreement:
-    return agreement(_tally(study, study.revision))
+    return agreement(_current(study).tally)
 
 
 def current_arms(study: Study) -> list[str]:
-    return _tally(study, study.revision).arms
+    return _current(study).tally.arms
 
 
-@lru_cache(maxsize=1)
-@collector_paused()
-def _tally(study: Study, revision: int) -> Tally:
-    return count(read_snapshot(study))
-
-
-@lru_cache(maxsize=2)
-@collector_paused()
-def _report(study: Study, revision: int, baseline: str | None, monthly_reviews: int) -> Report:
-    return report_of(_tally(study, revision), baseline, monthly_reviews)
+def _current(study: Study) -> _Kept:
+    with _building, collector_paused():
+        revision = study.revision
+        if study not in _kept or _kept[study].revision != revision:
+            _kept.clear()
+            _kept[study] = _Kept(revision, count(read_snapshot(study)))
+        return _kept[study]
