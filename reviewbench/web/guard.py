@@ -16,6 +16,7 @@ from reviewbench.rating.people import Person, authenticate
 from reviewbench.store.group_commit import GroupCommit
 from reviewbench.store.reveal import has_revealed
 from reviewbench.store.study import Study
+from reviewbench.web.headers import SECURITY_HEADERS
 from reviewbench.web.notice import sign_in_notice
 
 CSRF_HEADER = "x-reviewbench-csrf"
@@ -26,15 +27,6 @@ _LEADS_ONLY = ("/_stcore/upload_file", "/_stcore/metrics", "/download/", "/media
 # When the server restarts, Streamlit's "Connection error" dialog would take the focus from a half-typed note, and the
 # rest of the note would be read as shortcuts. No option turns it off, but its host's settings do.
 _HOST_CONFIG = {"allowedOrigins": [], "useExternalAuthToken": False, "metricsUrl": "off", "blockErrorDialogs": True}
-_HEADERS = {
-    "content-security-policy": (
-        "default-src 'self'; script-src 'self' blob: 'unsafe-inline' 'wasm-unsafe-eval'; "
-        "style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; font-src 'self' data:; "
-        "worker-src 'self' blob:; object-src 'none'; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
-    ),
-    "referrer-policy": "same-origin",
-    "x-content-type-options": "nosniff",
-}
 
 
 def cookie_name(study: Study) -> str:
@@ -86,7 +78,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(SECURITY_HEADERS)
             await send(message)
 
         scope.update(study=self.study, writer=self.writer)

@@ -35,13 +35,14 @@ def serve(browser):
 
 @pytest.fixture
 def new_page(browser):
-    """A page in a browser profile of its own. It must raise no script error."""
+    """A page in a browser profile of its own. It must raise no script error, and try nothing that its policy forbids."""
     contexts, errors = [], []
 
     def open_page(**options):
         contexts.append(browser.new_context(viewport={"width": 1280, "height": 720}, **options))
         contexts[-1].set_default_timeout(PATIENCE_MS)
         contexts[-1].on("weberror", lambda error: errors.append(error.error))
+        contexts[-1].on("console", lambda line: "Content Security Policy" in line.text and errors.append(line.text))
         return contexts[-1].new_page()
 
     yield open_page
