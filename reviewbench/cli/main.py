@@ -1,5 +1,6 @@
 """The `reviewbench` command."""
 
+import gc
 import io
 import sys
 from typing import Any
@@ -41,6 +42,8 @@ for module in (setup, collect, importing, serving, people, results, smoke, plann
 
 
 def main() -> None:
+    # Loading the libraries makes many lasting objects, which the collector would otherwise scan over and over.
+    gc.set_threshold(100_000)
     # On Windows, redirected output would otherwise use a code page that cannot hold every finding.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

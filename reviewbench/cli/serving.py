@@ -26,14 +26,16 @@ port_option = click.option(
 @click.option("--public-url", metavar="URL", help="Where raters reach this server, such as a TLS proxy's address.")
 def serve(folder: Path, host: str, port: int, public_url: str | None) -> None:
     """Serve the app. New findings are deduplicated first."""
-    from reviewbench.concerns.dedup import count_new_findings
     from reviewbench.rating.people import remember_address
+    from reviewbench.store.current import count_new_findings
     from reviewbench.web import server
 
     study = open_study(folder)
     listener, address = _listen(host, port)
     remember_address(study, public_url or address)
-    if count_new_findings(study):
+    with study.read() as connection:
+        has_new_findings = count_new_findings(connection)
+    if has_new_findings:
         run_dedup(study)
     click.echo(f"Serving {folder} at {public_url or address}. Stop with Ctrl-C.")
     click.echo(f"Each person needs their own link: reviewbench invite {folder} NAME [--lead]")

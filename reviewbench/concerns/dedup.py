@@ -17,7 +17,7 @@ from reviewbench.concerns.splitting import repeat_splits
 from reviewbench.concerns.workers import in_parallel
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.current import IS_LIVE
+from reviewbench.store.current import IS_LIVE, NEEDS_DEDUP
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, create_concerns, place
 from reviewbench.store.rows import Values, rows_where_in, update_rows
@@ -27,9 +27,6 @@ from reviewbench.store.tables import cases, findings
 
 # Each batch is saved by itself, so that raters never wait long.
 _BATCH_FINDINGS = 5_000
-
-_IS_UNPLACED = IS_LIVE & findings.c.concern_id.is_(None)
-_NEEDS_WORK = ~findings.c.blinded | _IS_UNPLACED
 
 
 class DedupResult(NamedTuple):
@@ -69,11 +66,6 @@ class _Plan:
     """For each, whether each of its findings is confirmed."""
 
 
-def count_new_findings(study: Study) -> int:
-    with study.read() as connection:
-        return connection.scalar(select(func.count()).select_from(findings).where(IS_LIVE, _NEEDS_WORK)) or 0
-
-
 def deduplicate(study: Study, actor: str | None = None, *, parallel: bool = False) -> DedupResult:
     """Handle every new finding. A case that changes meanwhile is planned again.
 
@@ -81,7 +73,7 @@ def deduplicate(study: Study, actor: str | None = None, *, parallel: bool = Fals
     """
     with study.read() as connection:
         matched_cases = read_matched_cases(connection)
-        query = select(findings.c.case_id, func.count()).where(_NEEDS_WORK).group_by(findings.c.case_id)
+        query = select(findings.c.case_id, func.count()).where(NEEDS_DEDUP).group_by(findings.c.case_id)
         waiting = dict(connection.execute(query).all())
     threshold = learn_threshold(matched_cases) if waiting else THRESHOLD
     waiting = _cases_that_may_name_an_arm(study) | waiting

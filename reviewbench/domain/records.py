@@ -24,7 +24,7 @@ NO_ARM = "(earlier study)"
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     source: str = Field(default="", exclude=True)
     """Where the record was read, such as `runs.csv, row 4`. Errors begin with it."""

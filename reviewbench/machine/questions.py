@@ -6,13 +6,13 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from reviewbench.concerns.dedup import count_new_findings
 from reviewbench.domain.arms import ModelArm
 from reviewbench.domain.errors import UserError
 from reviewbench.domain.machine import MachineSettings, Task
 from reviewbench.machine.prompts import Block, compose
 from reviewbench.rating.code.places import Place
 from reviewbench.runner.withholding import Withholding
+from reviewbench.store.current import count_new_findings
 from reviewbench.store.study import Study
 from reviewbench.store.tables import cases
 
@@ -58,7 +58,9 @@ def open_inquiry(study: Study, role: str) -> Inquiry:
     protocol = study.protocol
     if protocol.machine is None or (model := getattr(protocol.machine, role)) is None:
         raise UserError(f"No model is set up for this. Add [machine.{role}] to study.toml, with a kind and a model.")
-    if count_new_findings(study):
+    with study.read() as connection:
+        has_new_findings = count_new_findings(connection)
+    if has_new_findings:
         raise UserError(f"Some findings have no neutral wording yet. First run: reviewbench dedup {study.folder}")
     withholding = Withholding(protocol.collection.withhold_paths, protocol.collection.withhold_patterns)
     return Inquiry(study, protocol.machine, model, withholding)

@@ -1,22 +1,16 @@
 """What a matcher is shown of a case: wordings and references, and no arm or vote."""
 
-import numpy as np
 from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
 from reviewbench.concerns.blinding import blind_texts
-from reviewbench.concerns.conflicts import conflicts
 from reviewbench.concerns.matching import Group
-from reviewbench.concerns.similarity import NEAR_MISS, Claim, reference_scores, similarities
 from reviewbench.concerns.wordings import Wording, case_version, case_wordings
 from reviewbench.domain.vocabulary import Side
 from reviewbench.rating.code.places import Place, places_in_case
 from reviewbench.store.current import matches_by_unit
 from reviewbench.store.machine_answers import suggested_references
-from reviewbench.store.rows import AnyRow
 from reviewbench.store.tables import cases, references
-
-_MOST_NEAR_MISSES = 8
 
 
 class ShownWording(BaseModel):
@@ -50,16 +44,19 @@ class MatchingScreen(BaseModel):
 
 
 def matching_screen(connection: Connection, case_id: int) -> MatchingScreen:
+    # Imported here, so that the server starts without numpy.
+    from reviewbench.concerns.likeness import likeness_to_references, near_misses
+
     query = select(*cases.c["key", "reproduce", "acceptable", "irrelevant"]).filter_by(id=case_id)
     notes = {name: text for name, text in connection.execute(query).one()._asdict().items() if text}
     case_key = notes.pop("key")
     locate = places_in_case(connection, case_key)
     wordings = case_wordings(connection, case_id)
     groups = _proposed_groups(wordings, matches_by_unit(connection, [case_id], lapsed_too=True))
-    claims = [[_claim(wordings[key].first) for key in group.wordings] for group in groups]
+    members = [[wordings[key].first for key in group.wordings] for group in groups]
 
     known = connection.execute(select(references).filter_by(case_id=case_id).order_by(references.c.id)).all()
-    scores = reference_scores([Claim(row.text, row.path, row.line, row.end_line) for row in known], claims)
+    scores = likeness_to_references(known, members)
     suggested = suggested_references(connection, case_id)
     texts = blind_texts(connection, case_id, [*(row.text for row in known), *notes.values()], plain=False)
     return MatchingScreen(
@@ -75,7 +72,7 @@ def matching_screen(connection: Connection, case_id: int) -> MatchingScreen:
             for key, wording in wordings.items()
         },
         groups=groups,
-        near_misses=[(groups[a].wordings[0], groups[b].wordings[0]) for a, b in _near_misses(claims)],
+        near_misses=[(groups[a].wordings[0], groups[b].wordings[0]) for a, b in near_misses(members)],
         references=[
             ShownReference(
                 id=row.id,
@@ -84,7 +81,7 @@ def matching_screen(connection: Connection, case_id: int) -> MatchingScreen:
                 likeness={key: score for group, score in zip(groups, by_group, strict=True) for key in group.wordings},
                 suggested=[key for key, wording in wordings.items() if wording.ids & suggested.get(row.id, set())],
             )
-            for row, text, by_group in zip(known, texts, scores.tolist(), strict=False)
+            for row, text, by_group in zip(known, texts, scores, strict=False)
         ],
         notes=dict(zip(notes, texts[len(known) :], strict=True)),
     )
@@ -97,18 +94,3 @@ def _proposed_groups(wordings: dict[str, Wording], matched: dict[str, set[int]])
         group.wordings.append(key)
         group.references = sorted({*group.references, *matched.get(wording.first.unit, ())})
     return list(groups.values())
-
-
-def _claim(finding: AnyRow) -> Claim:
-    return Claim(finding.neutral_text, finding.path, finding.line, finding.end_line)
-
-
-def _near_misses(groups: list[list[Claim]]) -> list[tuple[int, int]]:
-    cards = [claims[0] for claims in groups]
-    if len(cards) < 2:
-        return []
-    scores = similarities(cards, cards)
-    # A linter's one message on many lines would otherwise fill every place.
-    pairs = np.argwhere(np.triu((scores > NEAR_MISS) & ~conflicts(cards, scores), k=1))
-    likeliest = np.argsort(-scores[pairs[:, 0], pairs[:, 1]], kind="stable")[:_MOST_NEAR_MISSES]
-    return [(int(first), int(second)) for first, second in pairs[likeliest]]

@@ -13,7 +13,7 @@ from reviewbench.rating.next_step import Team, next_step
 from reviewbench.rating.people import HAS_WORKING_LINK
 from reviewbench.rating.scoring import rates_claims, scores_needed
 from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.current import IS_LIVE, IS_OWN, IS_RATING
+from reviewbench.store.current import IS_LIVE, IS_OWN, IS_RATING, count_new_findings
 from reviewbench.store.looks import is_settled
 from reviewbench.store.study import Study
 from reviewbench.store.tables import cases, concerns, events, exposures, findings, links, people, ratings, runs
@@ -104,7 +104,7 @@ def _count(connection: Connection) -> Status:
         runs=count(runs),
         runs_to_make=to_make,
         findings=count(findings, findings.c.part_of.is_(None), IS_OWN),
-        findings_to_deduplicate=count(findings, IS_LIVE, ~findings.c.blinded | findings.c.concern_id.is_(None)),
+        findings_to_deduplicate=count_new_findings(connection),
         concerns=verdicts.total(),
         verdicts=verdicts,
         ratings=sum(person.ratings for person in everyone),

@@ -22,6 +22,8 @@ IS_ANSWER = IS_LATEST & (ratings.c.action != Action.UNDO)
 IS_LIVE = findings.c.counted & ~findings.c.retired
 """A finding that can enter the figures."""
 
+NEEDS_DEDUP = ~findings.c.blinded | (IS_LIVE & findings.c.concern_id.is_(None))
+
 IS_OWN = findings.c.run_id.is_not(None)
 """A finding of one of this study's runs, not a wording reused from an earlier study."""
 
@@ -32,6 +34,10 @@ UNIT = case(
 ).label("unit")
 """What a finding counts as. Confirmed members count as their concern. A wording that is only proposed for a concern
 may yet be split from it, so it counts by itself, as pending, and shares neither its verdict nor its matches."""
+
+
+def count_new_findings(connection: Connection) -> int:
+    return connection.execute(select(func.count()).select_from(findings).where(IS_LIVE, NEEDS_DEDUP)).scalar_one()
 
 
 def reference_counts(connection: Connection, case_ids: Collection[int] | None = None) -> Counter[int]:

@@ -3,6 +3,7 @@
 import runpy
 import socket
 import threading
+from contextlib import suppress
 
 import streamlit as st
 import uvicorn
@@ -71,8 +72,10 @@ def serve(study: Study, listener: socket.socket) -> None:
         *downloads.ROUTES,
     ]
     app = st.App(navigate, routes=routes, middleware=[Middleware(Guard, study=study)])
-    threading.Thread(target=load_lexers, daemon=True).start()
+    # While the first browser is busy with the page, and the server is idle.
+    threading.Timer(0.5, load_lexers).start()
     load_config_options(_STREAMLIT_OPTIONS)
     # An access log would hold the tokens of personal links.
     config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)
-    uvicorn.Server(config).run([listener])
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

@@ -35,7 +35,7 @@ def serve(browser):
 
 @pytest.fixture
 def new_page(browser):
-    """A page in a browser profile of its own. It must raise no script error, and try nothing that its policy forbids."""
+    """A page in a browser profile of its own. It must raise no script error, and break no security policy."""
     contexts, errors = [], []
 
     def open_page(**options):

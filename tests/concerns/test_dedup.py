@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from reviewbench.concerns import dedup
-from reviewbench.concerns.dedup import count_new_findings, deduplicate
+from reviewbench.concerns.dedup import deduplicate
 from reviewbench.concerns.learning import read_matched_cases
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store import tables
@@ -13,7 +13,7 @@ from reviewbench.store.placements import Placement, place
 from reviewbench.store.study import Study
 from tests.benchmarks.dedup import proposed_findings, score_proposals, score_suggestions
 from tests.rating.simulated import Rater
-from tests.support import S, finding, needs_shared, rating
+from tests.support import S, cli_json, finding, needs_shared, rating
 
 LEAK = "The file handle opened in load_config is never closed, so descriptors leak."
 SAME_LEAK = "load_config leaks a file descriptor: the handle is not closed."
@@ -34,14 +34,14 @@ def test_twins_merge_at_once_and_rewordings_are_only_proposed(make_study):
             finding("other", INJECTION),
         ]
     )
-    assert count_new_findings(study) == 4
+    assert cli_json("status", study.folder)["findings_to_deduplicate"] == 4
     result = deduplicate(study)
     rows = stored(study)
     assert rows["plain"].concern_id == rows["styled"].concern_id == rows["reworded"].concern_id
     assert rows["plain"].confirmed == rows["styled"].confirmed != rows["reworded"].confirmed
     assert result == (4, 2, sum(not row.confirmed for row in rows.values()))
     assert all(concern.card_id and concern.wanted == 2 for concern in stored(study, tables.concerns).values())
-    assert count_new_findings(study) == 0
+    assert cli_json("status", study.folder)["findings_to_deduplicate"] == 0
 
 
 def test_running_it_twice_changes_nothing(make_study):
@@ -95,7 +95,7 @@ def test_a_finding_of_an_excluded_run_is_blinded_but_not_placed(make_study):
         runs=[{"case": "c1", "arm": "alpha", "status": "excluded", "exclusion_reason": "outage"}],
         findings=[finding("f1", LEAK, excluded_run="true")],
     )
-    assert count_new_findings(study) == 0
+    assert cli_json("status", study.folder)["findings_to_deduplicate"] == 0
     deduplicate(study)
     assert (stored(study)["f1"].blinded, stored(study)["f1"].concern_id) == (True, None)
 

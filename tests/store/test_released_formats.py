@@ -12,9 +12,22 @@ from tests.support import cli_json
 
 FORMATS = Path(__file__).parent / "formats"
 ROWS = {
-    "cases": 1, "source_files": 1, "case_references": 1, "runs": 3, "raw_outputs": 1, "findings": 6, "concerns": 5,
-    "placements": 8, "matches": 5, "ratings": 10, "rubric_scores": 1, "machine_answers": 1, "exposures": 1,
-    "people": 3, "links": 3, "events": 11,
+    "cases": 1,
+    "source_files": 1,
+    "case_references": 1,
+    "runs": 3,
+    "raw_outputs": 1,
+    "findings": 6,
+    "concerns": 5,
+    "placements": 8,
+    "matches": 5,
+    "ratings": 10,
+    "rubric_scores": 1,
+    "machine_answers": 1,
+    "exposures": 1,
+    "people": 3,
+    "links": 3,
+    "events": 11,
 }
 
 
