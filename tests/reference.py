@@ -1,6 +1,9 @@
 """Writes docs/reference.md from the code: python -m tests.reference"""
 
+import ast
+import inspect
 import json
+from itertools import pairwise
 from types import UnionType
 from typing import Annotated, Union, get_args, get_origin
 
@@ -34,35 +37,50 @@ def models_in(annotation):
     return [(annotation, "[{}]")] if isinstance(annotation, type) and issubclass(annotation, BaseModel) else []
 
 
+def documented_fields(model):
+    """Each field, with the docstring under it. The product leaves those unread, to start sooner."""
+    meanings = {}
+    for base in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
+        for field, below in pairwise(ast.parse(inspect.getsource(base)).body[0].body):
+            if isinstance(field, ast.AnnAssign) and isinstance(below, ast.Expr):
+                meanings[field.target.id] = below.value.value
+    return {name: (field, meanings.get(name, "")) for name, field in model.model_fields.items()}
+
+
 def key_table(fields):
-    def row(name, field):
+    if not any(docstring for _, docstring in fields.values()):
+        return f"Keys: {', '.join(f'`{name}`' for name in fields)}."
+
+    def row(name, field, docstring):
         default = None if field.is_required() else field.get_default(call_default_factory=True)
         unset = default is None or isinstance(default, BaseModel) or default in ("", [], {}, ())
         shown = "required" if field.is_required() else "" if unset else f"`{json.dumps(to_jsonable_python(default))}`"
-        meaning = " ".join((field.description or "").split()).replace("|", "\\|")
+        meaning = " ".join(docstring.split()).replace("|", "\\|")
         return f"| `{name}` | {shown} | {meaning} |"
 
-    return "\n".join(["| Key | Default | Meaning |", "|---|---|---|", *(row(*item) for item in fields.items())])
+    return "\n".join(
+        ["| Key | Default | Meaning |", "|---|---|---|", *(row(name, *item) for name, item in fields.items())]
+    )
 
 
 def settings_sections(heading, fields, path, written):
     yield f"### {heading}\n\n{key_table(fields)}"
-    for name, field in fields.items():
+    for name, (field, _) in fields.items():
         for model, shape in models_in(field.annotation) if name != "arms" else []:
             if model not in written:
                 written.add(model)
                 inner = f"{path}{name}" + ".NAME" * ("NAME" in shape)
                 title = f"`{shape.format(path + name)}`"
-                yield from settings_sections(title, model.model_fields, f"{inner}.", written)
+                yield from settings_sections(title, documented_fields(model), f"{inner}.", written)
 
 
 def arm_sections(written):
-    every_kind = [model.model_fields for model in KINDS.values()]
+    every_kind = [documented_fields(model) for model in KINDS.values()]
     shared = {name: field for name, field in every_kind[0].items() if all(name in kind for kind in every_kind)}
     del shared["kind"]
     yield from settings_sections("`[arms.NAME]`, of any kind", shared, "arms.NAME.", written)
     for kind, model in KINDS.items():
-        own = {name: field for name, field in model.model_fields.items() if name not in (*shared, "kind")}
+        own = {name: field for name, field in documented_fields(model).items() if name not in (*shared, "kind")}
         if own:
             yield from settings_sections(f'`[arms.NAME]` with `kind = "{kind}"`', own, "arms.NAME.", written)
 
@@ -76,7 +94,7 @@ def reference():
         "Success exits 0. A mistake exits non-zero with one message, and changes nothing.",
         *command_sections(),
         "## `study.toml`",
-        *settings_sections("Top level", Protocol.model_fields, "", written),
+        *settings_sections("Top level", documented_fields(Protocol), "", written),
         *arm_sections(written),
     ]
     return "\n\n".join(sections) + "\n"

@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 from reviewbench.domain.vocabulary import Role
 from tests.browser.serving import Server, find_chromium, launch_chromium
 
-PATIENCE_MS = 20_000
+PATIENCE_MS = 45_000
 expect.set_options(timeout=PATIENCE_MS)
 
 

@@ -87,7 +87,8 @@ def test_a_lead_needs_no_terminal_after_serve(make_study, tmp_path, serve, sign_
     expect(lead.get_by_text("Imported 2 cases")).to_be_visible()
 
     lead.get_by_text("A tool's output").click()
-    lead.get_by_label("Arm").fill("linter")
+    expect(lead.get_by_text("Where an arm has no finding")).to_be_hidden()
+    lead.get_by_role("textbox", name="Arm", exact=True).fill("linter")
     lead.get_by_role("combobox", name="Case").click()
     lead.get_by_role("option", name="c1").click()
     output = tmp_path / "linter.rdjson"
