@@ -1,5 +1,7 @@
 """How far the study has come, who is rating, and the audit log. Nothing here is by arm."""
 
+from html import escape
+
 import streamlit as st
 
 from reviewbench.concerns.dedup import deduplicate
@@ -23,7 +25,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", horizontal_align
     st.header("Progress", anchor=False, width="content")
     st.button("Refresh", icon=":material/refresh:", type="tertiary")
 
-st.info(f"**Next:** {status.next_step}")
+st.html(f'<p class="next-step"><b>Next:</b> {escape(status.next_step)}</p>')
 if not status.findings:
     st.page_link("pages/upload.py", label="Upload tables or a tool's output", icon=":material/upload:")
 if status.findings_to_deduplicate and st.button(f"Deduplicate {counted(status.findings_to_deduplicate, 'finding')}"):

@@ -47,8 +47,8 @@ def next_step(status: "Status", team: Team) -> tuple[str, str]:
         (work_is_left and not team.size and not status.stuck, "Invite your raters.", _INVITE),
         (
             team.size < team.needed and (status.stuck > status.tiebreaks_needed or status.scores_needed),
-            f"The protocol asks for {counted(team.needed, 'rater')}, and nobody is left to give the missing ratings. "
-            "Invite another rater, or lower `raters` in study.toml.",
+            f"The protocol asks for {counted(team.needed, 'rater')}, and the study has {team.size}. "
+            "Invite another rater, or lower raters in study.toml.",
             _INVITE,
         ),
         (

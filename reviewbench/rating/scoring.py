@@ -28,6 +28,8 @@ _FETCHED_AHEAD = 8
 
 class ReviewCard(BlindReview):
     ticket: str
+    case: str | None
+    """The key of the case, where it has a diff to check the review against."""
 
 
 class Reviews(BaseModel):
@@ -43,7 +45,12 @@ def next_reviews(study: Study, person: Person) -> Reviews:
             # A review shows which claims share an arm, and its gold review what the defects are.
             for _, run in dealt:
                 expose(connection, person.id, run.case_id, Exposure.MATCHING)
-        cards = [ReviewCard(ticket=ticket, **blind_review(connection, run.id).model_dump()) for ticket, run in dealt]
+        cards = [
+            ReviewCard(
+                ticket=ticket, case=run.key if run.has_diff else None, **blind_review(connection, run.id).model_dump()
+            )
+            for ticket, run in dealt
+        ]
     return Reviews(cards=cards, left=len(waiting))
 
 
@@ -52,7 +59,10 @@ def waiting_reviews(connection: Connection, secret: str, person: Person) -> dict
     bases, raters = review_bases(connection), stored_protocol(connection).raters
     if not bases:
         return {}
-    query = select(runs.c.id, runs.c.case_id, cases.c.key, cases.c.position).join(cases)
+    query = select(
+        runs.c.id, runs.c.case_id, cases.c.key, cases.c.position, cases.c.diff.is_not(None).label("has_diff")
+    )
+    query = query.join(cases)
     query = query.where(cases.c.id.not_in(my_cases(Exposure.RECUSAL)))
     if rates_claims(connection):
         cards_to_come = select(findings.c.case_id).where(IS_LIVE, ~findings.c.blinded)

@@ -91,6 +91,7 @@ def test_no_screen_or_route_tells_a_rater_an_arm_or_a_vote(study, serve, new_pag
     go_to(page, "Score reviews")
     for left in ("2 reviews", "1 review"):
         expect(page.get_by_text(f"Up to {left} left")).to_be_visible()
+        expect(page.locator(".row.added")).to_be_visible()
         press(page, "4")
     go_to(page, "Resolve")
     expect(page.get_by_text("Resolve disagreements")).to_be_visible()

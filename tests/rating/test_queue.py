@@ -188,7 +188,7 @@ def test_splitting_a_decoy_leaves_its_verdict_alone(make_study, add_tables):
 def test_status_says_who_or_what_is_missing(make_study, monkeypatch):
     study = concerns_study(make_study, 1)
     Rater(study, "rater-1").rate_all(S)
-    assert "lower `raters`" in study_status(study).next_step
+    assert "lower raters" in study_status(study).next_step
     Rater(study, "rater-2")
     later = time.time() + 2 * DAY
     monkeypatch.setattr(time, "time", lambda: later)

@@ -5,6 +5,7 @@ import { box, button, counted, fill, h, message, muted, prose } from "./dom.js";
 import { every, shortcuts } from "./events.js";
 import { outbox } from "./outbox.js";
 import { titled } from "./verdict-form.js";
+import { viewer } from "./viewer.js";
 
 const LOW = 4;
 
@@ -12,13 +13,14 @@ export function start(root, { criteria, scale, guidelines }) {
   const clock = activeClock(root);
   const mail = outbox(root, { onReceipt: () => cards.length < LOW && refill() });
   const [tally, reading, documents] = [h("b"), box("reading"), box("viewer documents")];
+  const code = viewer(root);
   const steps = Array.from({ length: scale }, (_, index) => index + 1);
   const scored = [];
   let cards = [];
   let scores = new Map();
   let left = 0;
   const undo = button("Undo", goBack, { key: "Z", className: "quiet" });
-  fill(root, box("side", box("line", tally, mail.status), mail.refusals, reading, box("tools", undo)), documents).classList.add("empty");
+  fill(root, box("side", box("line", tally, mail.status), mail.refusals, reading, box("tools", undo)), box("side", documents, code.element)).classList.add("empty");
 
   const current = () => criteria.find(([name]) => !scores.has(name))?.[0];
 
@@ -58,7 +60,9 @@ export function start(root, { criteria, scale, guidelines }) {
     if (!card) return fill(reading, message("No reviews to score right now", h("p", {}, "Thank you.")));
     const section = (title, text, properties) => text && h("section", { tabIndex: 0, "aria-label": title }, h("h3", {}, title), h("div", { className: "prose", ...properties }, prose(text)));
     const answers = [section("Review to score", card.review || "The reviewer reported nothing.", { "data-testid": "review" }), section("Gold review", card.gold_review)];
-    fill(documents, section(card.title || "What was asked", card.prompt), box("answers", answers));
+    fill(documents, !card.case && section(card.title || "What was asked", card.prompt), box("answers", answers));
+    code.element.hidden = !card.case;
+    if (card.case) code.show(card.case, null);
     draw();
   }
 
@@ -70,7 +74,7 @@ export function start(root, { criteria, scale, guidelines }) {
     fill(reading, muted(`Press a digit for each: 1 is worst, and ${scale} is best. The last one saves.`), criteria.map(row), guidelines && box("notice prose", prose(guidelines)));
   }
 
-  shortcuts(root, () => ({ z: goBack, ...(cards.length && Object.fromEntries(steps.map((score) => [score, () => choose(current(), score)]))) }));
+  shortcuts(root, () => ({ z: goBack, ...(cards[0]?.case && code.keys), ...(cards.length && Object.fromEntries(steps.map((score) => [score, () => choose(current(), score)]))) }));
   every(root, 5000, () => cards.length || document.hidden || refill());
   mail.flush().then(refill);
 }
