@@ -41,5 +41,8 @@ def read_text(path: Path, limit: int = limits.FILE_BYTES) -> str:
 def replace_file(path: Path, text: str) -> None:
     """A reader sees the old text or the new, never a part."""
     draft = path.with_name(f"{path.name}.{os.getpid()}.new")
-    draft.write_text(text, encoding="utf-8", newline="")
-    draft.replace(path)
+    try:
+        draft.write_text(text, encoding="utf-8", newline="")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

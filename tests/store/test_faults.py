@@ -1,5 +1,8 @@
+import os
 import random
 import secrets
+import subprocess
+import sys
 
 import pytest
 
@@ -55,3 +58,17 @@ def test_two_servers_never_deal_one_card_twice(make_study):
         for server in servers:
             server.kill()
     assert sorted(row.finding_id for row in rating_rows(study)) == list(range(1, 13))
+
+
+@sqlite_only
+def test_a_command_that_cannot_write_its_files_says_so_and_leaves_none(tmp_path):
+    resource = pytest.importorskip("resource")
+    result = subprocess.run(
+        [sys.executable, "-m", "reviewbench", "init", tmp_path / "study"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10, 10)),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stderr) == (1, "Error: File too large.\n")
+    assert not (tmp_path / "study").exists()
