@@ -1,6 +1,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
+from random import Random
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -156,8 +157,9 @@ def test_without_decoys_a_late_arms_ratings_are_marked(make_study, add_tables):
 
 
 @settings(max_examples=12)
-@given(st.integers(1, 3), st.randoms(use_true_random=False))
-def test_every_concern_gets_its_ratings_and_no_more_in_any_order_of_work(make_study, needed, random):
+@given(st.integers(1, 3), st.integers(0, 1000))
+def test_every_concern_gets_its_ratings_and_no_more_in_any_order_of_work(make_study, needed, seed):
+    random = Random(seed)
     study = concerns_study(make_study, 3, raters=needed, cases=2)
     team = raters(study, needed + 1)
     while working := [(rater, deck[0]) for rater in random.sample(team, len(team)) if (deck := rater.deck())]:
