@@ -1,4 +1,5 @@
 import json
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -206,7 +207,7 @@ def test_both_exports_keep_the_early_decision(make_study, tmp_path):
     assert (public["decision"]["new"]["outcome"], public["rule"]["looks"]) == ("adopt", report["rule"]["looks"])
 
 
-def test_a_lead_takes_a_look_on_the_progress_page(make_study):
+def test_a_lead_takes_a_look_on_the_progress_page(make_study, monkeypatch):
     def page(study):
         from types import SimpleNamespace
 
@@ -216,6 +217,8 @@ def test_a_lead_takes_a_look_on_the_progress_page(make_study):
         looks_panel(Visit(study, SimpleNamespace(name="lead-1")))
 
     study = make_study(1, PROTOCOL, **tables(rated=10))
+    # Streamlit leaves its script as `__main__`, which processes that later tests start would run.
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])
     app = AppTest.from_function(page, args=(study,), default_timeout=60).run()
     assert not logged(study)
     assert "Raters can stop" in app.button[0].click().run().success[0].value
