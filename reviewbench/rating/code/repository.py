@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from reviewbench.domain import limits
+from reviewbench.intake.changes.git import plain_environment
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,9 @@ class Repository:
     def _git(self, *arguments: str) -> bytes:
         """The start of git's output. A failure gives none."""
         command = ["git", "-C", str(self.path), *arguments]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as git:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=plain_environment()
+        ) as git:
             assert git.stdout
             output: bytes = git.stdout.read(limits.SOURCE_FILE_BYTES)
             git.kill()
