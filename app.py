@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from reviewbench.bundled import bundled
 from reviewbench.domain.vocabulary import Role
-from reviewbench.rating.scoring import kinds_of_work
-from reviewbench.web.look import dress_page
+from reviewbench.rating.rubric.review_scoring import kinds_of_work
+from reviewbench.support.bundled import bundled
+from reviewbench.web.panels.styling import dress_page
 from reviewbench.web.visit import require
 
 RATING = {"rate": "Rate", "match": "Match", "resolve": "Resolve", "blinding": "Blinding check"}

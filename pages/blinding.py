@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from reviewbench.domain.phrases import counted
 from reviewbench.rating.blinding_check import next_pair, record_guess
+from reviewbench.support.phrases import counted
 from reviewbench.web.visit import require
 
 visit = require()

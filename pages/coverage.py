@@ -4,16 +4,16 @@ from math import ceil
 
 import streamlit as st
 
-from reviewbench.analysis.coverage import ConcernRow, Defect
-from reviewbench.analysis.evidence import evidence_for
-from reviewbench.domain.phrases import counted
+from reviewbench.analysis.defect_evidence import evidence_for
+from reviewbench.analysis.figures.coverage import ConcernRow, Defect
 from reviewbench.domain.vocabulary import Side
-from reviewbench.export.html import fragment
-from reviewbench.export.sections.blocks import simulation_warning
-from reviewbench.export.sections.matrix import Matrix, evidence_blocks
-from reviewbench.web.code_panel import show_code
-from reviewbench.web.results.panel import show_blocks, show_html, title_row
-from reviewbench.web.results.reports import current_report
+from reviewbench.report.html_report import fragment
+from reviewbench.report.sections.blocks import simulation_warning
+from reviewbench.report.sections.coverage_matrix import Matrix, evidence_blocks
+from reviewbench.support.phrases import counted
+from reviewbench.web.kept_reports import current_report
+from reviewbench.web.panels.code_panel import show_code
+from reviewbench.web.panels.results_panel import show_blocks, show_html, title_row
 from reviewbench.web.visit import require_reveal
 
 ROWS_A_PAGE = 100

@@ -4,7 +4,7 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from reviewbench.web.results.panel import title_row
+from reviewbench.web.panels.results_panel import title_row
 from reviewbench.web.visit import require_reveal
 
 baseline = title_row("Export", require_reveal().study)

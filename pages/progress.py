@@ -5,14 +5,14 @@ from html import escape
 import streamlit as st
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.domain.phrases import counted
 from reviewbench.domain.vocabulary import PENDING, Role
-from reviewbench.rating.audit import audit_log
-from reviewbench.rating.closing import close_stuck_concerns
-from reviewbench.rating.progress import study_status
-from reviewbench.web.looks_panel import looks_panel
-from reviewbench.web.people_panel import people_panel
-from reviewbench.web.text_table import text_table
+from reviewbench.oversight.audit_log import audit_log
+from reviewbench.oversight.closing import close_stuck_concerns
+from reviewbench.oversight.status import study_status
+from reviewbench.support.phrases import counted
+from reviewbench.web.panels.looks_panel import looks_panel
+from reviewbench.web.panels.people_panel import people_panel
+from reviewbench.web.panels.text_table import text_table
 from reviewbench.web.visit import require, showing_mistakes
 
 NEWEST_EVENTS = 200

@@ -2,12 +2,12 @@
 
 import streamlit as st
 
-from reviewbench.analysis.report import MONTHLY_REVIEWS
-from reviewbench.export.sections.blocks import simulation_warning
-from reviewbench.export.sections.costs import costs_section
-from reviewbench.export.sections.outline import sections_by_arm
-from reviewbench.web.results.panel import show_blocks, title_row
-from reviewbench.web.results.reports import current_report
+from reviewbench.analysis.study_report import MONTHLY_REVIEWS
+from reviewbench.report.sections.blocks import simulation_warning
+from reviewbench.report.sections.costs_section import costs_section
+from reviewbench.report.sections.outline import sections_by_arm
+from reviewbench.web.kept_reports import current_report
+from reviewbench.web.panels.results_panel import show_blocks, title_row
 from reviewbench.web.visit import require_reveal
 
 VOLUME = "Reviews a month"

@@ -6,9 +6,9 @@ from reviewbench.domain.records import TABLE_KINDS
 from reviewbench.domain.vocabulary import Role, Silence
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.importing import describe_added, import_batch
-from reviewbench.intake.outputs.saved import read_saved_output
-from reviewbench.intake.tables.folder import kind_of, read_tables
-from reviewbench.rating.progress import case_names
+from reviewbench.intake.saved_output import read_saved_output
+from reviewbench.intake.tables.table_files import kind_of, read_tables
+from reviewbench.oversight.status import case_names
 from reviewbench.web.visit import require, showing_mistakes
 
 SILENCES = {None: "Stop and ask", Silence.CLEAN: "It found nothing", Silence.MISSING: "It did not run"}

@@ -3,7 +3,7 @@ import itertools
 import pytest
 from hypothesis import HealthCheck, settings
 
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from tests.support import cli, write_tables
 
 settings.register_profile(

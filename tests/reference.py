@@ -12,8 +12,8 @@ from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 
 from reviewbench.cli.main import commands
-from reviewbench.domain.arms import KINDS
-from reviewbench.domain.protocol import Protocol
+from reviewbench.domain.protocol.arm_settings import KINDS
+from reviewbench.domain.protocol.study_toml import Protocol
 from tests.support import ROOT
 
 PAGE = ROOT / "docs/reference.md"

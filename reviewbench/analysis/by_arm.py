@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from reviewbench.analysis import quality, ratios, resources
-from reviewbench.analysis.coverage import Overlap, concern_overlap, reference_overlap
 from reviewbench.analysis.decision import fragility
-from reviewbench.analysis.intervals import Difference, Estimate, Figures
-from reviewbench.analysis.quality import Differences, Quality, Repetition, VerdictCounts
-from reviewbench.analysis.resources import Blend, Cost, Pair, PairedChange, Spread
-from reviewbench.analysis.tally import SUPPORTED, Tally
+from reviewbench.analysis.figures import quality, ratios, time_and_cost
+from reviewbench.analysis.figures.coverage import Overlap, concern_overlap, reference_overlap
+from reviewbench.analysis.figures.intervals import Difference, Estimate, Figures
+from reviewbench.analysis.figures.quality import Differences, Quality, Repetition, VerdictCounts
+from reviewbench.analysis.figures.tally import SUPPORTED, Tally
+from reviewbench.analysis.figures.time_and_cost import Blend, Cost, Pair, PairedChange, Spread
 
 
 class RunCounts(Figures):
@@ -79,16 +79,16 @@ class FigureBuilder:
         self.concern_classes = quality.concern_classes(tally)
         self.reference_classes = {name: of for name, of in quality.reference_classes(tally).items() if of.any()}
         self.repetitions = quality.repetitions(tally)
-        self.metrics = resources.metric_values(tally)
+        self.metrics = time_and_cost.metric_values(tally)
         self.costs = tally.slots.place(run.cost_usd for run in tally.snapshot.runs)
-        self.cost_bases = resources.cost_bases(tally)
+        self.cost_bases = time_and_cost.cost_bases(tally)
 
     def arm(self, arm: int) -> ArmFigures:
         tally, concerns = self.tally, self.tally.concerns
         totals = {name: column[arm] for name, column in tally.arm_totals.items()}
         published = concerns.published[arm]
-        seconds = resources.spread(tally.slots.seconds[arm])
-        cost = resources.cost(tally, arm, self.monthly_reviews, self.cost_bases[tally.arms[arm]])
+        seconds = time_and_cost.spread(tally.slots.seconds[arm])
+        cost = time_and_cost.cost(tally, arm, self.monthly_reviews, self.cost_bases[tally.arms[arm]])
         return ArmFigures(
             **vars(quality.quality(tally, arm)),
             runs=RunCounts.model_validate(totals | {"missing": np.count_nonzero(~tally.ran(arm))}),
@@ -105,7 +105,9 @@ class FigureBuilder:
             repetitions=self.repetitions[arm],
             median_seconds=seconds.median if seconds else None,
             seconds=seconds,
-            metrics={name: found for name, table in self.metrics.items() if (found := resources.spread(table[arm]))},
+            metrics={
+                name: found for name, table in self.metrics.items() if (found := time_and_cost.spread(table[arm]))
+            },
             cost_usd=None if cost.unpriced_runs else cost.known_usd,
             cost=cost,
         )
@@ -120,10 +122,12 @@ class FigureBuilder:
             by_class={name: concern_overlap(tally, arm, baseline, of) for name, of in self.concern_classes.items()},
             references=reference_overlap(tally, arm, baseline),
             failure_rate=Difference(ratios.failure_rate(both, arm), ratios.failure_rate(both, baseline)).estimate(),
-            seconds=resources.paired_change(tally, seconds[arm], seconds[baseline]),
-            cost=resources.paired_change(tally, self.costs[arm], self.costs[baseline]),
-            metrics={name: resources.paired_change(tally, of[arm], of[baseline]) for name, of in self.metrics.items()},
+            seconds=time_and_cost.paired_change(tally, seconds[arm], seconds[baseline]),
+            cost=time_and_cost.paired_change(tally, self.costs[arm], self.costs[baseline]),
+            metrics={
+                name: time_and_cost.paired_change(tally, of[arm], of[baseline]) for name, of in self.metrics.items()
+            },
             reversals=fragility.reversals(tally, arm, baseline),
-            timed_pairs=resources.timed_pairs(tally, arm, baseline),
-            blends=resources.blends(tally, arm, baseline, self.monthly_reviews),
+            timed_pairs=time_and_cost.timed_pairs(tally, arm, baseline),
+            blends=time_and_cost.blends(tally, arm, baseline, self.monthly_reviews),
         )

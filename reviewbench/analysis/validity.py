@@ -7,13 +7,13 @@ from operator import attrgetter
 
 import numpy as np
 
-from reviewbench.analysis.agreement import Agreement
-from reviewbench.analysis.intervals import MIN_FAMILIES, Figures
-from reviewbench.analysis.snapshot import Plan, Snapshot
-from reviewbench.analysis.tally import AWAITING, SUPPORTED, Array, Tally
-from reviewbench.analysis.units import listed
-from reviewbench.domain.phrases import counted, excerpt
+from reviewbench.analysis.figures.agreement import Agreement
+from reviewbench.analysis.figures.intervals import MIN_FAMILIES, Figures
+from reviewbench.analysis.figures.tally import AWAITING, SUPPORTED, Array, Tally
+from reviewbench.analysis.snapshot.study_facts import Plan, Snapshot
 from reviewbench.domain.vocabulary import Round, RunStatus, Split
+from reviewbench.support.phrases import counted, excerpt
+from reviewbench.support.units import listed
 
 FEW_FAMILIES = 20
 LOW_ALPHA = 0.667

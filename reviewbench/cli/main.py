@@ -7,8 +7,18 @@ from typing import Any
 
 import click
 
-from reviewbench.cli import collect, importing, machine, people, planning, results, serving, setup, smoke
-from reviewbench.domain.errors import UserError
+from reviewbench.cli import (
+    collect_commands,
+    import_commands,
+    machine_commands,
+    people_commands,
+    planning_commands,
+    result_commands,
+    serve_commands,
+    setup_commands,
+    smoke_command,
+)
+from reviewbench.support.errors import UserError
 
 
 class Commands(click.Group):
@@ -38,7 +48,17 @@ def commands() -> None:
     """
 
 
-for module in (setup, collect, importing, serving, people, results, smoke, planning, machine):
+for module in (
+    setup_commands,
+    collect_commands,
+    import_commands,
+    serve_commands,
+    people_commands,
+    result_commands,
+    smoke_command,
+    planning_commands,
+    machine_commands,
+):
     for command in module.COMMANDS:
         commands.add_command(command)
 

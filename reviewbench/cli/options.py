@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from reviewbench.store.study import Study
+    from reviewbench.store.study_store import Study
 
 PATH = click.Path(path_type=Path)
 
@@ -17,6 +17,6 @@ lead_option = click.option(
 
 
 def open_study(folder: Path, *, as_stored: bool = False) -> "Study":
-    from reviewbench.store.study import Study
+    from reviewbench.store.study_store import Study
 
     return Study.open(folder, as_stored=as_stored)

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, NoReturn
 
 import click
 
-from reviewbench.cli.terminal import printable, say
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.failures import Failure, Stop
-from reviewbench.domain.phrases import counted
 from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.support.errors import UserError
+from reviewbench.support.failures import Failure, Stop
+from reviewbench.support.phrases import counted
+from reviewbench.support.terminal import printable, say
 
 if TYPE_CHECKING:
-    from reviewbench.runner.plan import Plan
     from reviewbench.runner.recording import Outcome
+    from reviewbench.runner.run_plan import Plan
 
 _INTERRUPTED = 130
 

@@ -1,1 +1,1 @@
-"""Neutral wording, proposals, merges and splits."""
+"""Deduplication: proposed concerns, and the edits that people make to them."""

@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from reviewbench.concerns.blinding import Blinder, case_blinder, read_code, read_names, worded
-from reviewbench.concerns.learning import learn_threshold, read_matched_cases
-from reviewbench.concerns.names import Names
-from reviewbench.concerns.proposals import THRESHOLD, Wording, propose
-from reviewbench.concerns.similarity import Claim
-from reviewbench.concerns.splitting import repeat_splits
-from reviewbench.concerns.workers import in_parallel
+from reviewbench.blinding.blinder import Blinder, case_blinder, read_code, read_names, worded
+from reviewbench.blinding.name_masking import Names
+from reviewbench.concerns.editing.splitting import repeat_splits
+from reviewbench.concerns.parallel_batches import in_parallel
+from reviewbench.concerns.proposing.learned_threshold import learn_threshold, read_matched_cases
+from reviewbench.concerns.proposing.proposals import THRESHOLD, Wording, propose
+from reviewbench.concerns.proposing.similarity import Claim
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.current import IS_LIVE, NEEDS_DEDUP
+from reviewbench.store.derived.current_state import IS_LIVE, NEEDS_DEDUP
+from reviewbench.store.derived.standings import settle_cases
+from reviewbench.store.engine.bulk_rows import Values, rows_where_in, update_rows
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, create_concerns, place
-from reviewbench.store.rows import Values, rows_where_in, update_rows
-from reviewbench.store.standings import settle_cases
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from reviewbench.store.tables import cases, findings
 
 # Each batch is saved by itself, so that raters never wait long.

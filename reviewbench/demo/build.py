@@ -5,16 +5,16 @@ import shutil
 from pathlib import Path
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.demo.judgments import simulated_matching, simulated_ratings
 from reviewbench.demo.recordings import write_recordings
-from reviewbench.demo.repository import create_repository, frozen_cases
 from reviewbench.demo.sample import CHANGES, SAMPLE, read_cases
-from reviewbench.domain.errors import UserError
+from reviewbench.demo.sample_repository import create_repository, frozen_cases
+from reviewbench.demo.simulated_judgments import simulated_matching, simulated_ratings
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.importing import import_batch
-from reviewbench.runner.plan import make_plan
+from reviewbench.runner.run_plan import make_plan
 from reviewbench.runner.running import Runner
-from reviewbench.store.study import PROTOCOL_FILE, Study
+from reviewbench.store.study_store import PROTOCOL_FILE, Study
+from reviewbench.support.errors import UserError
 
 _MOST_JOBS = 8
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewbench.demo.sample import SAMPLE, Claim, SampleCase, read_toml
-from reviewbench.domain.settings import Settings
+from reviewbench.domain.protocol.base_settings import Settings
 from reviewbench.domain.vocabulary import Severity
 
 Script = dict[tuple[str, str], Claim]

@@ -4,9 +4,9 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-from reviewbench.bundled import bundled
-from reviewbench.domain.settings import Settings
+from reviewbench.domain.protocol.base_settings import Settings
 from reviewbench.domain.vocabulary import Category, Origin, Severity, Verdict
+from reviewbench.support.bundled import bundled
 
 SAMPLE = bundled("data") / "sample"
 CHANGES = SAMPLE / "changes"

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from unidiff.errors import UnidiffParseError
 from unidiff.patch import PatchedFile, PatchSet
 
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.phrases import excerpt
+from reviewbench.support.errors import UserError
+from reviewbench.support.phrases import excerpt
 
 ADDED, REMOVED, CONTEXT = "+", "-", " "
 

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError
 
-from reviewbench.domain import limits
-from reviewbench.domain.phrases import excerpt
+from reviewbench.support import limits
+from reviewbench.support.phrases import excerpt
 
 _COMPOUNDS = ("tiebreak", "preexisting", "holdout", "timeout", "runtime", "unsupported", "unresolved")
 

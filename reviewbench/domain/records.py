@@ -5,7 +5,6 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from reviewbench.domain.fields import Amount, AnyCase, Document, FilePath, Flag, Line, Name, Number, Ordinal, Text
-from reviewbench.domain.hashing import digest
 from reviewbench.domain.vocabulary import (
     Category,
     CostBasis,
@@ -18,6 +17,7 @@ from reviewbench.domain.vocabulary import (
     Split,
     Verdict,
 )
+from reviewbench.support.hashing import digest
 
 NO_ARM = "(earlier study)"
 """Fills the arm column of a reused wording."""

@@ -1,1 +1,1 @@
-"""Sanitized and private tables, and the HTML report."""
+"""The sanitized export and the private one."""

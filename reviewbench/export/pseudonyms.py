@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from reviewbench.domain.hashing import digest
+from reviewbench.support.hashing import digest
 
 # Long enough that two names of a kind will not collide in any study of a likely size.
 _DIGITS = {"case": 10, "family": 10, "reference": 10, "concern": 14}

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from reviewbench.analysis.report import Report
-from reviewbench.analysis.snapshot import RETIRED, Run
-from reviewbench.analysis.tally import Tally
+from reviewbench.analysis.figures.tally import Tally
+from reviewbench.analysis.snapshot.study_facts import RETIRED, Run
+from reviewbench.analysis.study_report import Report
 from reviewbench.domain.vocabulary import RunStatus, Verdict
 
 Row = dict[str, Any]

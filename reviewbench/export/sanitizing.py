@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from reviewbench.analysis.reading import FILE_CONTENTS
-from reviewbench.analysis.snapshot import (
+from reviewbench.analysis.snapshot.snapshot_reading import FILE_CONTENTS
+from reviewbench.analysis.snapshot.study_facts import (
     RETIRED,
     Amendment,
     Case,
@@ -21,11 +21,11 @@ from reviewbench.analysis.snapshot import (
     Snapshot,
 )
 from reviewbench.analysis.validity import is_declared
-from reviewbench.domain.arms import KINDS
-from reviewbench.domain.hashing import digest
-from reviewbench.domain.protocol import Protocol
+from reviewbench.domain.protocol.arm_settings import KINDS
+from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.export.pseudonyms import Pseudonyms
-from reviewbench.intake.outputs.usage import INPUT_TOKENS, OUTPUT_TOKENS
+from reviewbench.intake.outputs.token_usage import INPUT_TOKENS, OUTPUT_TOKENS
+from reviewbench.support.hashing import digest
 
 METRICS = (
     *("main_pages", "main_candidates", "main_seconds", "main_tool_calls"),

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from reviewbench.domain.cells import ESCAPED_COLUMN, guard
+from reviewbench.domain.formula_guard import ESCAPED_COLUMN, guard
 
 
 def to_csv(columns: Sequence[str], rows: Iterable[Mapping[Any, object]], *, reversible: bool = False) -> bytes:

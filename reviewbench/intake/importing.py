@@ -2,14 +2,14 @@
 
 from collections import Counter
 
-from reviewbench.domain.phrases import counted
 from reviewbench.domain.vocabulary import Silence
 from reviewbench.intake.batch import Batch
-from reviewbench.intake.loading.collector import collector_paused
-from reviewbench.intake.loading.load import load_batch
+from reviewbench.intake.loading.load_batch import load_batch
 from reviewbench.intake.provenance import Provenance, adopt
 from reviewbench.store.amendments import stored_text
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
+from reviewbench.support.garbage_collector import collector_paused
+from reviewbench.support.phrases import counted
 
 _SINGULAR = {
     "cases": "case",

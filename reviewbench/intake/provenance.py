@@ -7,20 +7,20 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection
 
-from reviewbench.domain import limits
-from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import Name, Number, explain
-from reviewbench.domain.protocol import parse_protocol
+from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.domain.records import Exposed, MachineAnswer, Scores, SourceFile
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.intake.batch import Batch
-from reviewbench.intake.json_text import json_values
 from reviewbench.store.amendments import is_frozen, store_protocol, stored_protocol
+from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import read_events
-from reviewbench.store.files import read_text
-from reviewbench.store.rows import insert_rows
-from reviewbench.store.study import PROTOCOL_FILE
+from reviewbench.store.study_store import PROTOCOL_FILE
 from reviewbench.store.tables import events
+from reviewbench.support import limits
+from reviewbench.support.errors import UserError
+from reviewbench.support.files import read_text
+from reviewbench.support.json_text import json_values
 
 AUDIT_LOG_FILE = "audit-log.jsonl"
 SCORES_FILE = "rubric-scores.jsonl"

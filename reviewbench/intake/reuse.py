@@ -5,9 +5,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, select
 
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.hashing import digest
-from reviewbench.domain.phrases import counted
 from reviewbench.domain.records import (
     NO_ARM,
     Case,
@@ -22,13 +19,16 @@ from reviewbench.domain.records import (
 )
 from reviewbench.domain.vocabulary import PENDING, EventKind, Round, Split
 from reviewbench.intake.batch import Batch
-from reviewbench.intake.loading.load import load_batch
-from reviewbench.store.current import IS_LIVE, IS_RATING, matches_by_unit
+from reviewbench.intake.loading.load_batch import load_batch
+from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING, matches_by_unit
+from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.events import log_event, read_events
 from reviewbench.store.exposure import NAMED_EXPOSURES
-from reviewbench.store.rows import AnyRow
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, source_files
+from reviewbench.support.errors import UserError
+from reviewbench.support.hashing import digest
+from reviewbench.support.phrases import counted
 
 _FROZEN = ("diff", "base", "head", "context", "contract", "policy")
 

@@ -8,18 +8,18 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from multiprocessing.pool import ThreadPool
 
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.failures import Failure, Stop
-from reviewbench.domain.machine import Task
+from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.machine.calls import Call, Ended
+from reviewbench.machine.model_calls import Call, Ended
 from reviewbench.machine.questions import Inquiry, Question
 from reviewbench.runner.models.providers import model_client
 from reviewbench.runner.spend import Spend, cap_reached, expected_cost
+from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import log_event
 from reviewbench.store.machine_answers import machine_spending, read_answers
-from reviewbench.store.rows import insert_rows
 from reviewbench.store.tables import machine_answers
+from reviewbench.support.errors import UserError
+from reviewbench.support.failures import Failure, Stop
 
 GRACE_SECONDS = 5.0
 """How long an interruption waits for replies that are already paid for."""

@@ -1,10 +1,10 @@
 """The help that comes before people rate: merges, reference suggestions and restatements."""
 
-from reviewbench.domain.machine import Task
+from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.machine.grouping import merge_questions, reference_questions
 from reviewbench.machine.questions import Inquiry, open_inquiry
 from reviewbench.machine.restating import restatement_questions
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 
 _QUESTIONS = {Task.MERGE: merge_questions, Task.REFERENCES: reference_questions, Task.RESTATE: restatement_questions}
 

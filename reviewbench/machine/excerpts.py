@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from sqlalchemy import Connection
 
 from reviewbench.domain.diff import FileDiff
-from reviewbench.machine.prompts import Block
+from reviewbench.machine.question_prompts import Block
 from reviewbench.rating.code.case_code import CaseCode, Revision, split_lines, stored_files
 from reviewbench.rating.code.places import Place
-from reviewbench.runner.withholding import Withholding
+from reviewbench.runner.briefing.withholding import Withholding
 
 LEFT_OUT = "[more is left out]"
 _LONGEST_LINE = 500

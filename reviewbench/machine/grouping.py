@@ -7,12 +7,12 @@ from typing import Any
 from pydantic import BaseModel, StrictInt
 from sqlalchemy import Connection, select
 
-from reviewbench.concerns.blinding import blind_texts
-from reviewbench.concerns.joining import movable, propose_joins
-from reviewbench.concerns.wordings import Wording, case_wordings
-from reviewbench.domain.machine import Task
+from reviewbench.blinding.blinder import blind_texts
+from reviewbench.concerns.editing.model_merges import movable, propose_joins
+from reviewbench.concerns.editing.wordings import Wording, case_wordings
+from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.domain.vocabulary import Side
-from reviewbench.machine.prompts import Block
+from reviewbench.machine.question_prompts import Block
 from reviewbench.machine.questions import Answer, Inquiry, Question, with_place
 from reviewbench.rating.code.places import Locator, places_in_case
 from reviewbench.store.machine_answers import read_answers

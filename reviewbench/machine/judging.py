@@ -8,24 +8,24 @@ from typing import Annotated, Any
 from pydantic import BaseModel, StrictInt
 from sqlalchemy import Connection, select
 
-from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import AnyCase, Text
-from reviewbench.domain.hashing import digest
-from reviewbench.domain.machine import Task
-from reviewbench.domain.rubric import Rubric
+from reviewbench.domain.protocol.machine_settings import Task
+from reviewbench.domain.protocol.rubric_settings import Rubric
 from reviewbench.domain.vocabulary import Round, Verdict
 from reviewbench.machine.excerpts import Excerpts
-from reviewbench.machine.prompts import Block
+from reviewbench.machine.question_prompts import Block
 from reviewbench.machine.questions import Answer, Inquiry, Question, open_inquiry, with_place
-from reviewbench.rating.cards import Card, Dealt, make_cards
+from reviewbench.rating.cards.card import Card, Dealt, make_cards
+from reviewbench.rating.cards.tickets import Tickets
 from reviewbench.rating.code.case_code import load_case_code
-from reviewbench.rating.code.overview import CaseRequest, case_overview
-from reviewbench.rating.reviews import blind_review
-from reviewbench.rating.tickets import Tickets
+from reviewbench.rating.code.case_overview import CaseRequest, case_overview
+from reviewbench.rating.rubric.whole_reviews import blind_review
+from reviewbench.store.derived.current_scores import review_bases
 from reviewbench.store.machine_answers import read_answers
-from reviewbench.store.scores import review_bases
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from reviewbench.store.tables import cases, concerns, findings
+from reviewbench.support.errors import UserError
+from reviewbench.support.hashing import digest
 
 _NOBODY = 0
 _DOCUMENTS = ("title", "context", "contract", "policy", "prior_comments")

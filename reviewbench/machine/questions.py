@@ -6,15 +6,15 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from reviewbench.domain.arms import ModelArm
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.machine import MachineSettings, Task
-from reviewbench.machine.prompts import Block, compose
+from reviewbench.domain.protocol.arm_settings import ModelArm
+from reviewbench.domain.protocol.machine_settings import MachineSettings, Task
+from reviewbench.machine.question_prompts import Block, compose
 from reviewbench.rating.code.places import Place
-from reviewbench.runner.withholding import Withholding
-from reviewbench.store.current import count_new_findings
-from reviewbench.store.study import Study
+from reviewbench.runner.briefing.withholding import Withholding
+from reviewbench.store.derived.current_state import count_new_findings
+from reviewbench.store.study_store import Study
 from reviewbench.store.tables import cases
+from reviewbench.support.errors import UserError
 
 Answer = dict[str, Any]
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from reviewbench.concerns.neutral import NO_CLAIM, neutral_text
-from reviewbench.concerns.restatement import awaiting_restatement, count_unrestated_cases, restate_case
+from reviewbench.blinding.neutral_wording import NO_CLAIM, neutral_text
+from reviewbench.concerns.editing.restatement import awaiting_restatement, count_unrestated_cases, restate_case
 from reviewbench.domain.fields import Text
-from reviewbench.domain.machine import Task
+from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.machine.questions import Answer, Inquiry, Question
 from reviewbench.store.machine_answers import read_answers
 

@@ -1,1 +1,1 @@
-"""People, the queue, blind cards and ratings."""
+"""What raters do: cards, matching, rubric scores, and the code that they check."""

@@ -6,16 +6,16 @@ from itertools import combinations
 from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
-from reviewbench.domain.hashing import digest
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.rating.eligibility import OPEN_TO_ME
-from reviewbench.rating.people import Person
+from reviewbench.rating.sign_in import Person
 from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.current import IS_LIVE, IS_RATING
+from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING
+from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.events import has_seen_arms, log_event, read_events
-from reviewbench.store.rows import AnyRow
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from reviewbench.store.tables import cases, concerns, findings, ratings, runs
+from reviewbench.support.hashing import digest
 
 _CLAIMS_CONSIDERED = 60
 

@@ -5,20 +5,20 @@ import secrets
 from pydantic import BaseModel, Field
 from sqlalchemy import select
 
-from reviewbench.concerns.matching import log_case_event, undo
-from reviewbench.concerns.splitting import split_wording
-from reviewbench.domain.errors import UserError
+from reviewbench.concerns.editing.regrouping import log_case_event, undo
+from reviewbench.concerns.editing.splitting import split_wording
 from reviewbench.domain.fields import Text
 from reviewbench.domain.vocabulary import Action, EventKind, Exposure, Round
-from reviewbench.rating.answers import Answer, Answers, Token, record_answers
+from reviewbench.rating.cards.answers import Answer, Answers, Token, record_answers
+from reviewbench.rating.cards.tickets import Tickets
 from reviewbench.rating.code.case_code import load_case_code
-from reviewbench.rating.code.overview import CaseRequest
-from reviewbench.rating.matching import Change
-from reviewbench.rating.people import Person
-from reviewbench.rating.tickets import Tickets
+from reviewbench.rating.code.case_overview import CaseRequest
+from reviewbench.rating.matching.matching_work import Change
+from reviewbench.rating.sign_in import Person
 from reviewbench.store.exposure import expose
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from reviewbench.store.tables import card_holds, concerns
+from reviewbench.support.errors import UserError
 
 _NO_CHANGE = Change(id=0)
 

@@ -7,9 +7,9 @@ from collections.abc import Collection
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, exists, func, select
 
 from reviewbench.domain.vocabulary import Exposure, Role, Round
-from reviewbench.rating.people import DAY, HAS_WORKING_LINK
-from reviewbench.store.current import IS_ANSWER
-from reviewbench.store.rows import AnyRow, rows_where_in
+from reviewbench.rating.sign_in import DAY, HAS_WORKING_LINK
+from reviewbench.store.derived.current_state import IS_ANSWER
+from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.tables import concerns, exposures, findings, links, people, ratings
 
 ME: ColumnElement[int] = bindparam("me")

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from reviewbench.concerns.blinding import blind_texts
+from reviewbench.blinding.blinder import blind_texts
 from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 
 _NO_CASE = 0
 

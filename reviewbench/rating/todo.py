@@ -4,11 +4,11 @@ from pydantic import BaseModel
 
 from reviewbench.rating.blinding_check import next_pair
 from reviewbench.rating.eligibility import rater_pool
-from reviewbench.rating.matching import ready_cases
-from reviewbench.rating.people import Person
-from reviewbench.rating.scoring import waiting_reviews
+from reviewbench.rating.matching.matching_work import ready_cases
+from reviewbench.rating.rubric.review_scoring import waiting_reviews
+from reviewbench.rating.sign_in import Person
 from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 
 
 class Todo(BaseModel):

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from reviewbench.domain.arms import DrivenArm
-from reviewbench.domain.failures import Cause, Failure, Stop
-from reviewbench.domain.phrases import excerpt
+from reviewbench.domain.protocol.arm_settings import DrivenArm
 from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import CostBasis, RunStatus
 from reviewbench.intake.outputs.review import Review, encodable
-from reviewbench.intake.remote.deadline import Deadline
-from reviewbench.runner.brief import Brief
+from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.spend import Cost, Spend
+from reviewbench.support.failures import Cause, Failure, Stop
+from reviewbench.support.http.deadline import Deadline
+from reviewbench.support.phrases import excerpt
 
 _ERROR_CHARACTERS = 2000
 _MODEL_CHARACTERS = 200

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from statistics import fmean
 
-from reviewbench.domain.failures import Failure
 from reviewbench.runner.attempt import Attempt
-from reviewbench.runner.plan import Plan
-from reviewbench.runner.reviewers.base import Call
+from reviewbench.runner.reviewers.reviewer import Call
+from reviewbench.runner.run_plan import Plan
 from reviewbench.runner.spend import cap_reached, expected_cost, guessed_cost
+from reviewbench.support.failures import Failure
 
 
 def estimate(plan: Plan, arm: str, calls: list[Call]) -> float | None:

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from reviewbench.domain.collection import Collection
-from reviewbench.domain.hashing import digest
-from reviewbench.runner.reviewers.base import Reviewer
+from reviewbench.domain.protocol.collection_settings import Collection
+from reviewbench.runner.reviewers.reviewer import Reviewer
+from reviewbench.support.hashing import digest
 
 _LONGEST_VALUE = 5000
 # These do not change what the reviewer does.

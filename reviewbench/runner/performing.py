@@ -4,15 +4,15 @@ import re
 
 from pydantic import ValidationError
 
-from reviewbench.domain import limits
-from reviewbench.domain.arms import Treatment
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.failures import Cause, Failure, Stop
 from reviewbench.domain.fields import explain
+from reviewbench.domain.protocol.arm_settings import Treatment
 from reviewbench.intake.outputs.scope import limit_to_scope
-from reviewbench.intake.remote.keys import Redactor
 from reviewbench.runner.attempt import Attempt
-from reviewbench.runner.reviewers.base import Reviewer
+from reviewbench.runner.reviewers.reviewer import Reviewer
+from reviewbench.support import limits
+from reviewbench.support.errors import UserError
+from reviewbench.support.failures import Cause, Failure, Stop
+from reviewbench.support.http.keys import Redactor
 
 
 def perform(reviewer: Reviewer, attempt: Attempt, redact: Redactor) -> None:

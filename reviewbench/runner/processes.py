@@ -14,9 +14,9 @@ from typing import Any
 
 import psutil
 
-from reviewbench.domain import limits
-from reviewbench.domain.failures import Cause, Failure, Stop
-from reviewbench.intake.remote.deadline import Deadline
+from reviewbench.support import limits
+from reviewbench.support.failures import Cause, Failure, Stop
+from reviewbench.support.http.deadline import Deadline
 
 FOLDER_PREFIX = "reviewbench-run-"
 _WATCH_SECONDS = 0.05

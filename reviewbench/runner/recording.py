@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from reviewbench.domain import limits
-from reviewbench.domain.arms import ModelArm
-from reviewbench.domain.failures import Failure, Stop
+from reviewbench.domain.protocol.arm_settings import ModelArm
 from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.batch import Batch
-from reviewbench.intake.loading.load import load_batch
+from reviewbench.intake.loading.load_batch import load_batch
 from reviewbench.runner.attempt import Attempt, Slot
-from reviewbench.runner.holds import INTERRUPTION
 from reviewbench.runner.performing import too_many_findings
-from reviewbench.runner.plan import IS_COUNTED, Plan
+from reviewbench.runner.run_holds import INTERRUPTION
+from reviewbench.runner.run_plan import IS_COUNTED, Plan
 from reviewbench.store.tables import findings, runs
+from reviewbench.support import limits
+from reviewbench.support.failures import Failure, Stop
 
 _OF_THE_SLOT = select(func.count()).where(*(runs.c[name] == bindparam(name) for name in Slot._fields))
 _COUNTED = _OF_THE_SLOT.where(IS_COUNTED)

@@ -7,17 +7,17 @@ from collections.abc import Callable
 
 from sqlalchemy import Connection
 
-from reviewbench.domain.failures import Failure, Stop
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.runner.attempt import Attempt, Slot
 from reviewbench.runner.budget import Budget
-from reviewbench.runner.holds import INTERRUPTION, Holds, is_abandoned, recover
 from reviewbench.runner.performing import perform
-from reviewbench.runner.plan import Plan, spent_so_far
 from reviewbench.runner.processes import clear_away
 from reviewbench.runner.recording import Outcome, Recorder, is_done
+from reviewbench.runner.run_holds import INTERRUPTION, Holds, is_abandoned, recover
+from reviewbench.runner.run_plan import Plan, spent_so_far
 from reviewbench.runner.workers import Workers
 from reviewbench.store.events import log_event
+from reviewbench.support.failures import Failure, Stop
 
 _TICK_SECONDS = 0.1
 _HEARTBEAT_SECONDS = 1

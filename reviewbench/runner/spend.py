@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reviewbench.domain.arms import DrivenArm, Prices
-from reviewbench.domain.failures import Failure, Stop
-from reviewbench.domain.phrases import counted
+from reviewbench.domain.protocol.arm_settings import DrivenArm, Prices
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.outputs.review import add_metrics
+from reviewbench.support.failures import Failure, Stop
+from reviewbench.support.phrases import counted
 
 CHARACTERS_PER_TOKEN = 3.5
 """A rough figure for code, used only where no server has counted."""

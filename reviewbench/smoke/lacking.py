@@ -2,11 +2,11 @@
 
 from collections import Counter
 
-from reviewbench.domain.arms import DrivenArm, with_variants
+from reviewbench.domain.protocol.arm_settings import DrivenArm, with_variants
 from reviewbench.domain.vocabulary import RunStatus
-from reviewbench.runner.plan import Plan, make_plan
-from reviewbench.smoke.reading import Answers, Scope
-from reviewbench.store.study import Study
+from reviewbench.runner.run_plan import Plan, make_plan
+from reviewbench.smoke.smoke_scope import Answers, Scope
+from reviewbench.store.study_store import Study
 
 
 def plan_for(study: Study, scope: Scope) -> Plan | None:

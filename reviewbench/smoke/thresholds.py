@@ -6,11 +6,11 @@ from math import isclose
 
 from pydantic import ValidationError
 
-from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import explain
-from reviewbench.domain.phrases import counted, excerpt
-from reviewbench.domain.smoke import Bounds
-from reviewbench.smoke.figures import Summary
+from reviewbench.domain.protocol.smoke_settings import Bounds
+from reviewbench.smoke.smoke_figures import Summary
+from reviewbench.support.errors import UserError
+from reviewbench.support.phrases import counted, excerpt
 
 
 @dataclass

@@ -2,13 +2,13 @@
 
 from sqlalchemy import Connection, select
 
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.protocol import Protocol, parse_protocol
+from reviewbench.domain.protocol.study_toml import Protocol, parse_protocol
 from reviewbench.domain.vocabulary import EventKind
+from reviewbench.store.derived.case_order import reorder_cases
+from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.events import log_event, read_events
-from reviewbench.store.order import reorder_cases
-from reviewbench.store.standings import settle_cases
 from reviewbench.store.tables import study
+from reviewbench.support.errors import UserError
 
 _STORED_TEXT = select(study.c.protocol)
 

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Connection, exists, select
 
 from reviewbench.domain.vocabulary import EventKind, Role
-from reviewbench.store.rows import AnyRow, insert_rows
+from reviewbench.store.engine.bulk_rows import AnyRow, insert_rows
 from reviewbench.store.tables import events, links, people
 
 _REVEALERS = select(events.c.actor).where(events.c.kind == EventKind.REVEAL).distinct()

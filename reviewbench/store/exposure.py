@@ -5,7 +5,7 @@ import time
 from sqlalchemy import Connection, bindparam, select
 
 from reviewbench.domain.vocabulary import Exposure
-from reviewbench.store.rows import insert_rows
+from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.tables import cases, exposures, findings, people
 
 NAMED_EXPOSURES = (

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 
 Result = TypeVar("Result")
 Work = Callable[[Connection], Any]

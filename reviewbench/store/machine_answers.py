@@ -2,9 +2,9 @@
 
 from sqlalchemy import Connection, func, select
 
-from reviewbench.domain.machine import Task
-from reviewbench.store.current import IS_LIVE
-from reviewbench.store.rows import AnyRow
+from reviewbench.domain.protocol.machine_settings import Task
+from reviewbench.store.derived.current_state import IS_LIVE
+from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.tables import findings, machine_answers, references
 
 FAILURE = "failure"

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from reviewbench.domain.hashing import digest
 from reviewbench.domain.vocabulary import PENDING, Round
-from reviewbench.store.current import IS_LIVE
-from reviewbench.store.rows import AnyRow, insert_rows, rows_where_in, update_rows
+from reviewbench.store.derived.current_state import IS_LIVE
+from reviewbench.store.engine.bulk_rows import AnyRow, insert_rows, rows_where_in, update_rows
 from reviewbench.store.tables import concerns, findings, placements
+from reviewbench.support.hashing import digest
 
 
 class Placement(NamedTuple):

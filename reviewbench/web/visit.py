@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from reviewbench.domain.errors import UserError
 from reviewbench.domain.vocabulary import Role
-from reviewbench.rating.people import Person
-from reviewbench.store.reveal import has_revealed, log_reveal
-from reviewbench.store.study import Study
-from reviewbench.web.guard import signed_in
-from reviewbench.web.notice import DEAD_LINK
+from reviewbench.rating.sign_in import Person
+from reviewbench.store.reveals import has_revealed, log_reveal
+from reviewbench.store.study_store import Study
+from reviewbench.support.errors import UserError
+from reviewbench.web.server.guard import signed_in
+from reviewbench.web.sign_in_notice import DEAD_LINK
 
 _hosted: list[Study] = []
 

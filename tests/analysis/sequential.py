@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from reviewbench.analysis.counting import count
 from reviewbench.analysis.decision.deciding import Outcome, Trial
-from reviewbench.analysis.looks.basis import settles, share_left
-from reviewbench.analysis.looks.schedule import next_look
-from reviewbench.domain.looks import TakenLook
+from reviewbench.analysis.decision.decision_basis import settles, share_left
+from reviewbench.analysis.decision.look_schedule import next_look
+from reviewbench.analysis.figures.counting import count
+from reviewbench.domain.protocol.look_settings import TakenLook
 from tests.analysis.simulation import CHALLENGER
 
 OPPOSITE = {"supported": "unsupported", "unsupported": "supported"}

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logit
 
-from reviewbench.analysis.counting import count
-from reviewbench.analysis.snapshot import Case, Concern, Finding, Plan, Rating, Reference, Run, Snapshot
+from reviewbench.analysis.figures.counting import count
+from reviewbench.analysis.snapshot.study_facts import Case, Concern, Finding, Plan, Rating, Reference, Run, Snapshot
 
 CASE_EFFECT = 0.8
 ARM_BY_CASE_EFFECT = 0.4

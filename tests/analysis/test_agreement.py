@@ -2,7 +2,7 @@ import krippendorff
 import numpy as np
 import pytest
 
-from reviewbench.analysis.report import build_report
+from reviewbench.analysis.study_report import build_report
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.events import log_event
 from tests.support import S, U, X, finding, rating

@@ -2,13 +2,13 @@ import itertools
 
 import pytest
 
-from reviewbench.analysis.counting import count
 from reviewbench.analysis.decision.deciding import decide
-from reviewbench.analysis.reading import read_snapshot
-from reviewbench.analysis.report import build_report
-from reviewbench.domain.adoption import AdoptionRule
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.protocol import parse_protocol
+from reviewbench.analysis.figures.counting import count
+from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
+from reviewbench.analysis.study_report import build_report
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
+from reviewbench.domain.protocol.study_toml import parse_protocol
+from reviewbench.support.errors import UserError
 from tests.analysis.studies import small_tables
 from tests.support import S, U, X
 

@@ -1,6 +1,6 @@
 import pytest
 
-from reviewbench.analysis.report import build_report
+from reviewbench.analysis.study_report import build_report
 from tests.analysis.studies import small_tables
 from tests.support import S, U, X, finding, rating
 

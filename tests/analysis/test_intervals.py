@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbench.analysis.decision.deciding import Trial
-from reviewbench.analysis.intervals import Difference, Ratio, Scale
-from reviewbench.domain.adoption import AdoptionRule
+from reviewbench.analysis.figures.intervals import Difference, Ratio, Scale
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from tests.analysis.simulation import CHALLENGER, Reviewer, simulate, studies_within
 from tests.benchmarks.decisions import LENIENT, USUAL, Population
 

@@ -8,15 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
-from reviewbench.analysis.looks.schedule import next_look
-from reviewbench.domain.adoption import AdoptionRule
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.looks import Looks, TakenLook
-from reviewbench.domain.protocol import parse_protocol
+from reviewbench.analysis.decision.look_schedule import next_look
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
+from reviewbench.domain.protocol.look_settings import Looks, TakenLook
+from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.domain.vocabulary import EventKind
+from reviewbench.store.derived.case_order import position
+from reviewbench.store.derived.look_record import is_settled
 from reviewbench.store.events import read_events
-from reviewbench.store.looks import is_settled
-from reviewbench.store.order import position
+from reviewbench.support.errors import UserError
 from tests.analysis.sequential import through_looks
 from tests.analysis.simulation import Reviewer, simulate, studies_within
 from tests.analysis.studies import small_tables
@@ -211,7 +211,7 @@ def test_a_lead_takes_a_look_on_the_progress_page(make_study, monkeypatch):
     def page(study):
         from types import SimpleNamespace
 
-        from reviewbench.web.looks_panel import looks_panel
+        from reviewbench.web.panels.looks_panel import looks_panel
         from reviewbench.web.visit import Visit
 
         looks_panel(Visit(study, SimpleNamespace(name="lead-1")))

@@ -3,8 +3,8 @@ import pytest
 
 from reviewbench.analysis.planning.pilots import measured_pilot
 from reviewbench.analysis.planning.sizing import Goal, plan_from
-from reviewbench.domain.adoption import AdoptionRule
-from reviewbench.domain.protocol import Protocol
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
+from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.events import read_events
 from tests.analysis.sequential import adoption_rate

@@ -1,6 +1,6 @@
 import json
 
-from reviewbench.analysis.report import build_report
+from reviewbench.analysis.study_report import build_report
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.events import log_event
 from tests.analysis.studies import generated_tables

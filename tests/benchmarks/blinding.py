@@ -9,8 +9,8 @@ import runpy
 import statistics
 import sys
 
-from reviewbench.concerns.blinding import case_blinder
-from reviewbench.concerns.names import Names
+from reviewbench.blinding.blinder import case_blinder
+from reviewbench.blinding.name_masking import Names
 from tests.support import SHARED
 
 COMMENTS = SHARED / "data" / "bot-comments.jsonl"

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from tests.benchmarks.studies import write_study_tables
 from tests.browser.serving import Server, launch_chromium
 from tests.support import SHARED, cli

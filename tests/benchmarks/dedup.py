@@ -16,8 +16,8 @@ from pathlib import Path
 from sqlalchemy import select
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.concerns.similarity import Claim, reference_scores
-from reviewbench.store.study import Study
+from reviewbench.concerns.proposing.similarity import Claim, reference_scores
+from reviewbench.store.study_store import Study
 from reviewbench.store.tables import findings
 from tests.support import SHARED, cli, read_csv, write_tables
 

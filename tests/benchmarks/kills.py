@@ -19,8 +19,8 @@ from pathlib import Path
 import httpx
 from sqlalchemy import func, select
 
-from reviewbench.store.standings import settle_cases
-from reviewbench.store.study import Study
+from reviewbench.store.derived.standings import settle_cases
+from reviewbench.store.study_store import Study
 from reviewbench.store.tables import concerns, findings, runs
 from tests.benchmarks.studies import write_study_tables
 from tests.browser.serving import Server

@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from reviewbench.rating.people import authenticate, invite
-from reviewbench.store.study import Study
-from reviewbench.web.guard import CSRF_HEADER, cookie_name, csrf_token
+from reviewbench.rating.sign_in import authenticate, invite
+from reviewbench.store.study_store import Study
+from reviewbench.web.server.guard import CSRF_HEADER, cookie_name, csrf_token
 from tests.benchmarks.studies import write_study_tables
 from tests.browser.serving import Server
 from tests.rating.simulated import rating_rows

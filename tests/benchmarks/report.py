@@ -8,12 +8,12 @@ import time
 from pathlib import Path
 from statistics import median
 
-from reviewbench.analysis.report import build_report
-from reviewbench.export.html import fragment, html_report
-from reviewbench.export.private import private_files
-from reviewbench.export.sanitized import sanitized_files
-from reviewbench.export.sections.outline import sections
-from reviewbench.store.study import Study
+from reviewbench.analysis.study_report import build_report
+from reviewbench.export.private_export import private_files
+from reviewbench.export.sanitized_export import sanitized_files
+from reviewbench.report.html_report import fragment, html_report
+from reviewbench.report.sections.outline import sections
+from reviewbench.store.study_store import Study
 from tests.analysis.studies import generated_tables
 from tests.support import cli, write_tables
 

@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from tests.runner.support import added_file, cases, completion, model_arm, rows, serving, start_runner
 from tests.support import cli, write_tables
 

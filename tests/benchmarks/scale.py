@@ -16,7 +16,7 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from reviewbench.domain.vocabulary import Role
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from tests.benchmarks.studies import ARMS, write_study_tables
 from tests.browser.screens import go_to
 from tests.browser.serving import Server, launch_chromium

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from tests.intake.tables.reading import written
 
 FINDINGS_PER_CASE, ARMS = 50, 5

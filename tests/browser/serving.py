@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 import httpx
 
 from reviewbench.domain.vocabulary import Role
-from reviewbench.rating.people import authenticate, invite
-from reviewbench.web.guard import CSRF_HEADER, cookie_name, csrf_token
+from reviewbench.rating.sign_in import authenticate, invite
+from reviewbench.web.server.guard import CSRF_HEADER, cookie_name, csrf_token
 
 
 def find_chromium():

@@ -7,8 +7,8 @@ from playwright.sync_api import expect
 
 from reviewbench.concerns.dedup import deduplicate
 from reviewbench.domain.vocabulary import Role
-from reviewbench.store.reveal import log_reveal
-from reviewbench.web import api, downloads
+from reviewbench.store.reveals import log_reveal
+from reviewbench.web.server import api, downloads
 from tests.browser.screens import ARMS, SKIPS, claim, go_to, match_case, out_of_cards, press, rate_cards, two_arm_study
 from tests.rating.simulated import Rater
 from tests.support import ROOT, S, U

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import select
 
-from reviewbench.store.current import IS_RATING
+from reviewbench.store.derived.current_state import IS_RATING
 from reviewbench.store.tables import findings, ratings
 from tests.browser.screens import claim, press, saved
 from tests.rating.simulated import concerns_study, rating_rows

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from reviewbench.domain.vocabulary import Role
-from reviewbench.store.reveal import log_reveal
+from reviewbench.store.reveals import log_reveal
 from tests.analysis.studies import small_tables
 from tests.support import S, U, cli, rating
 

@@ -1,7 +1,7 @@
 import pytest
 
-from reviewbench.concerns.blinding import blind_texts, case_blinder
-from reviewbench.concerns.names import Names
+from reviewbench.blinding.blinder import blind_texts, case_blinder
+from reviewbench.blinding.name_masking import Names
 from tests.support import finding
 
 CODE = "+total = sum(rows)"

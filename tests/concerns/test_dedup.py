@@ -5,12 +5,12 @@ from sqlalchemy import select
 
 from reviewbench.concerns import dedup
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.concerns.learning import read_matched_cases
+from reviewbench.concerns.proposing.learned_threshold import read_matched_cases
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store import tables
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, place
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from tests.benchmarks.dedup import proposed_findings, score_proposals, score_suggestions
 from tests.rating.simulated import Rater
 from tests.support import S, cli_json, finding, needs_shared, rating

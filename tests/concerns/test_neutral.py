@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbench.concerns.neutral import NO_CLAIM, neutral_text
+from reviewbench.blinding.neutral_wording import NO_CLAIM, neutral_text
 from tests.support import SHARED, needs_shared
 
 CLAIM = "The loop skips the last row, so the total is too low."

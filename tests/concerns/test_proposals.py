@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbench.concerns.learning import learn_threshold
-from reviewbench.concerns.proposals import MOST_COMPARED, THRESHOLD, Wording, propose
-from reviewbench.concerns.similarity import NEAR_MISS, Claim, reference_scores, similarities
+from reviewbench.concerns.proposing.learned_threshold import learn_threshold
+from reviewbench.concerns.proposing.proposals import MOST_COMPARED, THRESHOLD, Wording, propose
+from reviewbench.concerns.proposing.similarity import NEAR_MISS, Claim, reference_scores, similarities
 
 LEAK = "The file handle opened in load_config is never closed, so descriptors leak."
 SAME_LEAK = "load_config leaks a file descriptor: the handle is not closed."

@@ -1,10 +1,10 @@
 import pytest
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.concerns.matching import log_case_event, undo
-from reviewbench.concerns.restatement import awaiting_restatement, restate_case, restore_original
-from reviewbench.domain.errors import UserError
+from reviewbench.concerns.editing.regrouping import log_case_event, undo
+from reviewbench.concerns.editing.restatement import awaiting_restatement, restate_case, restore_original
 from reviewbench.domain.vocabulary import EventKind
+from reviewbench.support.errors import UserError
 from tests.machine.support import by_name, ready_study
 from tests.rating.simulated import Rater, rating_rows, verdicts
 from tests.support import S, U, cli, cli_json, finding

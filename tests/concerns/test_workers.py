@@ -1,7 +1,7 @@
 import shutil
 
 from reviewbench.concerns import dedup
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from tests.benchmarks.studies import write_study_tables
 from tests.support import cli, cli_json, sqlite_only
 

@@ -7,17 +7,17 @@ from difflib import get_close_matches
 import pytest
 from sqlalchemy import select
 
-from reviewbench.analysis.report import build_report
+from reviewbench.analysis.study_report import build_report
 from reviewbench.demo.build import build_sample
 from reviewbench.demo.sample import read_cases
-from reviewbench.domain.errors import UserError
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.rating.answers import Answer, Answers
-from reviewbench.rating.deck import DeckRequest
-from reviewbench.rating.people import authenticate, invite
+from reviewbench.rating.cards.answers import Answer, Answers
+from reviewbench.rating.cards.deck import DeckRequest
+from reviewbench.rating.sign_in import authenticate, invite
 from reviewbench.store import tables
 from reviewbench.store.events import read_events
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
+from reviewbench.support.errors import UserError
 from tests.rating.simulated import next_deck, save_answers
 from tests.support import cli_json
 

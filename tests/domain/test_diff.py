@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbench.domain.diff import parse_diff, resolve_path
-from reviewbench.domain.errors import UserError
+from reviewbench.support.errors import UserError
 
 DIFF = r"""diff --git "a/caf\303\251.py" "b/caf\303\251.py"
 --- "a/caf\303\251.py"

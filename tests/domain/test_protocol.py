@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.protocol import Protocol, parse_protocol
-from reviewbench.store.files import decode
+from reviewbench.domain.protocol.study_toml import Protocol, parse_protocol
+from reviewbench.support.errors import UserError
+from reviewbench.support.files import decode
 
 TEXT = '# Café\nraters = 3\n\n[arms.lint]\nkind = "command"\ncommand = ["ruff"]\n\n[rating]\nguidelines = """a\nb"""\n'
 KEYS = [*Protocol.model_fields, "arms.a", "arms.a.kind", "arms.a.command", "rating.calibration", "adoption.min_recall"]

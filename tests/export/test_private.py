@@ -6,11 +6,11 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from reviewbench.analysis.report import build_report
-from reviewbench.concerns.splitting import split_wording
+from reviewbench.analysis.study_report import build_report
+from reviewbench.concerns.editing.splitting import split_wording
 from reviewbench.domain.records import TABLE_KINDS
-from reviewbench.export.html import html_report
-from reviewbench.export.sanitized import sanitized_files
+from reviewbench.export.sanitized_export import sanitized_files
+from reviewbench.report.html_report import html_report
 from reviewbench.store.tables import findings as findings_table
 from tests.analysis.studies import generated_tables
 from tests.support import S, U, X, cli, cli_error, cli_json, finding, rating, read_csv

@@ -8,16 +8,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbench.domain.diff import parse_diff
-from reviewbench.domain.errors import UserError
 from reviewbench.intake.changes.change import as_batch
 from reviewbench.intake.changes.fixtures import read_fixtures
 from reviewbench.intake.changes.patch import change_of_diff
-from reviewbench.intake.changes.plain import read_prompts
+from reviewbench.intake.changes.plain_prompts import read_prompts
 from reviewbench.intake.importing import import_batch
-from reviewbench.intake.outputs.answers import Prose
-from reviewbench.intake.outputs.formats import read_output
-from reviewbench.intake.outputs.saved import read_saved_output
-from reviewbench.machine.prompts import reply_object
+from reviewbench.intake.outputs.model_answers import Prose
+from reviewbench.intake.outputs.output_formats import read_output
+from reviewbench.intake.saved_output import read_saved_output
+from reviewbench.machine.question_prompts import reply_object
+from reviewbench.support.errors import UserError
 from tests.runner.support import ANSWER, DIFF, FINDING, cases, damaged
 
 ODD_LINES = [

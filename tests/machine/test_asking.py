@@ -2,10 +2,10 @@ import threading
 
 import pytest
 
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.protocol import parse_protocol
+from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.machine import asking
 from reviewbench.machine.judging import plan_judging
+from reviewbench.support.errors import UserError
 from tests.machine.support import machine, ready_study, stored
 from tests.runner.support import completion, reply, rows
 from tests.support import cli, cli_error, finding

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from reviewbench.analysis.judge import judge_audit
-from reviewbench.rating.answers import Answer, Answers
-from reviewbench.rating.scoring import next_reviews
+from reviewbench.analysis.figures.judge_audit import judge_audit
+from reviewbench.rating.cards.answers import Answer, Answers
+from reviewbench.rating.rubric.review_scoring import next_reviews
 from tests.machine.support import answering, machine, ready_study
 from tests.rating.simulated import Rater, save_answers
 from tests.runner.support import completion, edit_protocol

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbench.machine.prompts import compose, reply_object
+from reviewbench.machine.question_prompts import compose, reply_object
 from tests.machine.support import answering, blocks, machine, ready_study, stored
 from tests.rating.simulated import Rater, verdicts
 from tests.runner.support import DIFF, Repository, added_file, cases, completion, reply, rows

@@ -5,15 +5,15 @@ import secrets
 from sqlalchemy import select
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.concerns.matching import Group
+from reviewbench.concerns.editing.regrouping import Group
 from reviewbench.domain.vocabulary import Role
-from reviewbench.rating.answers import Answer, Answers, record_answers
-from reviewbench.rating.deck import DeckRequest, deal_deck
-from reviewbench.rating.history import HistoryRequest, own_history
-from reviewbench.rating.matching import Matching, OpenRequest, open_matching, save_matching
-from reviewbench.rating.people import authenticate, invite
-from reviewbench.rating.progress import study_status
-from reviewbench.store.current import IS_RATING
+from reviewbench.oversight.status import study_status
+from reviewbench.rating.cards.answers import Answer, Answers, record_answers
+from reviewbench.rating.cards.deck import DeckRequest, deal_deck
+from reviewbench.rating.cards.own_answers import HistoryRequest, own_history
+from reviewbench.rating.matching.matching_work import Matching, OpenRequest, open_matching, save_matching
+from reviewbench.rating.sign_in import authenticate, invite
+from reviewbench.store.derived.current_state import IS_RATING
 from reviewbench.store.tables import ratings
 from tests.support import S, finding
 

@@ -2,9 +2,9 @@ import pytest
 
 from reviewbench.concerns.dedup import deduplicate
 from reviewbench.domain.vocabulary import Role
+from reviewbench.oversight.status import study_status
 from reviewbench.rating.blinding_check import next_pair, record_guess
-from reviewbench.rating.progress import study_status
-from reviewbench.rating.resolution import open_disagreements
+from reviewbench.rating.cards.resolution import open_disagreements
 from reviewbench.store.events import read_events
 from tests.rating.simulated import Rater, concerns_study, rating_rows, verdicts
 from tests.support import S, U, X, cli, cli_json, finding

@@ -3,10 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.domain.errors import UserError
-from reviewbench.rating.code.overview import CaseRequest
+from reviewbench.oversight.status import study_status
+from reviewbench.rating.code.case_overview import CaseRequest
 from reviewbench.rating.corrections import SplitRequest, split_card, step_back, undo_change
-from reviewbench.rating.progress import study_status
+from reviewbench.support.errors import UserError
 from tests.rating.simulated import Rater, concerns_study, rating_rows, verdicts
 from tests.support import S, U, cli, cli_json, finding
 

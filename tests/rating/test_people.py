@@ -1,6 +1,6 @@
 import time
 
-from reviewbench.rating.people import DAY, authenticate, remember_address
+from reviewbench.rating.sign_in import DAY, authenticate, remember_address
 from tests.support import cli, cli_error, cli_json, finding
 
 

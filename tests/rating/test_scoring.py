@@ -1,8 +1,8 @@
 import pytest
 
-from reviewbench.rating.answers import Answer, Answers
+from reviewbench.rating.cards.answers import Answer, Answers
 from reviewbench.rating.guidance import guidance
-from reviewbench.rating.scoring import next_reviews
+from reviewbench.rating.rubric.review_scoring import next_reviews
 from tests.rating.simulated import Rater, concerns_study, save_answers
 from tests.support import U, cli_json, finding
 

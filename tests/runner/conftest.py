@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from reviewbench.intake.remote import transport
+from reviewbench.support.http import transport
 from tests.runner.support import cases, serving
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from reviewbench.domain import limits
 from reviewbench.runner.processes import birth_of
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
+from reviewbench.support import limits
 from tests.runner.support import ANSWER, DIFF, Repository, added_file, rows, script_arm, wait_until
 from tests.support import cli, cli_error
 

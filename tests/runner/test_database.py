@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from reviewbench.runner.plan import make_plan
+from reviewbench.runner.run_plan import make_plan
 from reviewbench.runner.running import Runner
-from reviewbench.store.database import URL_VARIABLE
+from reviewbench.store.engine.database_location import URL_VARIABLE
 from tests.runner.support import cases, rows, script_arm, start_runner
 from tests.support import cli, sqlite_only
 

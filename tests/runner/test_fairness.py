@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.protocol import parse_protocol
-from reviewbench.runner.plan import make_plan
+from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.runner.processes import birth_of
+from reviewbench.runner.run_plan import make_plan
 from reviewbench.store.tables import run_holds
+from reviewbench.support.errors import UserError
 from tests.runner.support import (
     DIFF,
     added_file,

@@ -7,10 +7,10 @@ from email.utils import formatdate
 
 import pytest
 
-from reviewbench.domain import limits
-from reviewbench.domain.arms import OpenAIArm, Prices
+from reviewbench.domain.protocol.arm_settings import OpenAIArm, Prices
 from reviewbench.runner.models.providers import model_client
 from reviewbench.runner.spend import Spend
+from reviewbench.support import limits
 from tests.runner.support import ANSWER, DIFF, FINDING, added_file, cases, completion, damaged, model_arm, reply, rows
 from tests.support import cli, cli_error
 

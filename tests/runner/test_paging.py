@@ -2,9 +2,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbench.domain.diff import parse_diff
-from reviewbench.intake.changes.sections import hunk_text
-from reviewbench.runner.paging import paginate
-from reviewbench.runner.withholding import Withholding
+from reviewbench.intake.changes.diff_cutting import hunk_text
+from reviewbench.runner.briefing.diff_paging import paginate
+from reviewbench.runner.briefing.withholding import Withholding
 
 lines = st.lists(st.tuples(st.sampled_from("+- "), st.text("ab -+@\x0c\u2028é", max_size=30)), min_size=1, max_size=30)
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbench.smoke.answer_keys import AnswerKey
-from reviewbench.smoke.phrases import Synonyms, fold, fold_phrase, holds, links_to
+from reviewbench.smoke.phrase_search import Synonyms, fold, fold_phrase, holds, links_to
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from reviewbench.store.reveal import has_revealed
+from reviewbench.store.reveals import has_revealed
 from tests.runner.support import completion, edit_protocol, model_arm, rows, serving
 from tests.support import cli, cli_error, cli_json
 

@@ -1,10 +1,10 @@
 import pytest
 
-from reviewbench.domain.errors import UserError
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store import tables
 from reviewbench.store.amendments import give_reason
 from reviewbench.store.events import read_events
+from reviewbench.support.errors import UserError
 from tests.intake.loading.stored import rows, verdicts
 from tests.support import S, finding, rating
 

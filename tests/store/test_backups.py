@@ -3,9 +3,9 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from reviewbench.store import schema
-from reviewbench.store.database import URL_VARIABLE
-from reviewbench.store.study import Study
+from reviewbench.store.engine import stored_format
+from reviewbench.store.engine.database_location import URL_VARIABLE
+from reviewbench.store.study_store import Study
 from tests.rating.simulated import Rater, concerns_study, rating_rows
 from tests.support import S, U, cli, cli_error, cli_json, postgres_only
 
@@ -53,16 +53,16 @@ def test_nothing_is_overwritten_and_a_bad_backup_leaves_nothing(make_study, tmp_
 
 def test_a_study_is_backed_up_before_it_is_migrated(make_study, tmp_path, monkeypatch):
     study = concerns_study(make_study, 2)
-    stored = schema.FORMAT
-    migrations = shutil.copytree(schema.MIGRATIONS, tmp_path / "migrations")
+    stored = stored_format.FORMAT
+    migrations = shutil.copytree(stored_format.MIGRATIONS, tmp_path / "migrations")
     (migrations / "versions/9998_next.py").write_text(
         f'from alembic import op\nrevision = "9998"\ndown_revision = "{stored}"\n'
         'def upgrade():\n    op.execute("ALTER TABLE cases ADD COLUMN added TEXT")\n'
     )
-    monkeypatch.setattr(schema, "MIGRATIONS", migrations)
-    monkeypatch.setattr(schema, "FORMAT", "9998")
+    monkeypatch.setattr(stored_format, "MIGRATIONS", migrations)
+    monkeypatch.setattr(stored_format, "FORMAT", "9998")
     with Study.open(study.folder).read() as connection:
-        assert schema.readable_format(connection) == "9998"
+        assert stored_format.readable_format(connection) == "9998"
     (backup,) = (study.folder / "backups").iterdir()
     with closing(sqlite3.connect(backup)) as before:
         assert before.execute("SELECT version_num FROM alembic_version").fetchall() == [(stored,)]

@@ -4,15 +4,16 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine, inspect, text
 
-from reviewbench.domain.errors import UserError
-from reviewbench.store import schema, tables
-from reviewbench.store.sqlite import wal_is_safe
-from reviewbench.store.study import Study
+from reviewbench.store import tables
+from reviewbench.store.engine import stored_format
+from reviewbench.store.engine.sqlite import wal_is_safe
+from reviewbench.store.study_store import Study
+from reviewbench.support.errors import UserError
 from tests.support import sqlite_only
 
 
 def test_the_format_is_alembics_head():
-    assert ScriptDirectory(str(schema.MIGRATIONS)).get_heads() == [schema.FORMAT]
+    assert ScriptDirectory(str(stored_format.MIGRATIONS)).get_heads() == [stored_format.FORMAT]
 
 
 @sqlite_only

@@ -2,13 +2,13 @@ import pytest
 from sqlalchemy.exc import IntegrityError
 
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.rating.answers import Answer, Answers
-from reviewbench.rating.deck import DeckRequest
-from reviewbench.rating.people import authenticate, invite
+from reviewbench.rating.cards.answers import Answer, Answers
+from reviewbench.rating.cards.deck import DeckRequest
+from reviewbench.rating.sign_in import authenticate, invite
 from reviewbench.store import tables
+from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, place
-from reviewbench.store.standings import settle_cases
 from tests.intake.loading.stored import rows, verdicts
 from tests.rating.simulated import next_deck, save_answers
 from tests.support import S, U, X, cli, finding, rating

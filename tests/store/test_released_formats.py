@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from sqlalchemy import func, select
 
-from reviewbench.store import schema, tables
-from reviewbench.store.study import Study
+from reviewbench.store.engine import stored_format
+from reviewbench.store import tables
+from reviewbench.store.study_store import Study
 from tests.rating.simulated import Rater
 from tests.support import cli_json
 
@@ -32,7 +33,7 @@ ROWS = {
 
 
 def test_this_format_has_a_stored_study():
-    assert (FORMATS / f"{schema.FORMAT}.db").is_file()
+    assert (FORMATS / f"{stored_format.FORMAT}.db").is_file()
 
 
 @pytest.mark.parametrize("stored", sorted(FORMATS.glob("*.db")), ids=lambda path: path.stem)

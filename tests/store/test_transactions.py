@@ -6,9 +6,9 @@ from sqlalchemy import text
 
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store import tables
+from reviewbench.store.engine.transactions import StorageError
 from reviewbench.store.events import log_event
-from reviewbench.store.study import Study
-from reviewbench.store.transactions import StorageError
+from reviewbench.store.study_store import Study
 from tests.intake.loading.stored import rows
 from tests.support import ROOT, sqlite_only
 

@@ -5,8 +5,8 @@ from enum import StrEnum
 from math import ceil
 from typing import Protocol
 
-from reviewbench.analysis.intervals import MIN_FAMILIES, Estimate, Evidence, Figures
-from reviewbench.analysis.units import Unit, span
+from reviewbench.analysis.figures.intervals import MIN_FAMILIES, Estimate, Evidence, Figures
+from reviewbench.support.units import Unit, span
 
 LOST_SERIOUS = "max_lost_serious"
 SETTLE_THE_UNDECIDED = "It depends on the undecided concerns: rate the pending ones, and settle the unresolved."

@@ -4,14 +4,14 @@ from enum import StrEnum
 
 import numpy as np
 
-from reviewbench.analysis import ratios
 from reviewbench.analysis.decision.clauses import LOST_SERIOUS, Check, Clause, Fact, Kind, Rates, Result, all_of
-from reviewbench.analysis.decision.losses import SeriousLosses
 from reviewbench.analysis.decision.margins import Benefit, Pairing, failure_margin, precision_margin, yield_margin
 from reviewbench.analysis.decision.requirements import evidence, requirements
-from reviewbench.analysis.intervals import Figures
-from reviewbench.analysis.tally import Tally
-from reviewbench.domain.adoption import AdoptionRule
+from reviewbench.analysis.decision.serious_losses import SeriousLosses
+from reviewbench.analysis.figures import ratios
+from reviewbench.analysis.figures.intervals import Figures
+from reviewbench.analysis.figures.tally import Tally
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.domain.vocabulary import Split
 
 _NO_BASELINE = Fact("baseline", Kind.BENEFIT, "There is no baseline to compare it with.", "Name one in study.toml.")

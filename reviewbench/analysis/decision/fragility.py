@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from reviewbench.analysis import ratios
 from reviewbench.analysis.decision.deciding import Outcome, Trial
-from reviewbench.analysis.decision.losses import SeriousLosses
 from reviewbench.analysis.decision.margins import Pairing
-from reviewbench.analysis.intervals import Difference, Ratio
-from reviewbench.analysis.tally import Tally
+from reviewbench.analysis.decision.serious_losses import SeriousLosses
+from reviewbench.analysis.figures import ratios
+from reviewbench.analysis.figures.intervals import Difference, Ratio
+from reviewbench.analysis.figures.tally import Tally
 
 EVERY_FAMILY_UP_TO = 30
 """In a larger study, only the families that pull hardest against the outcome are tried."""

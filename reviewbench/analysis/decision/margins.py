@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reviewbench.analysis import ratios, units
 from reviewbench.analysis.decision.clauses import Bound, Clause, Kind, Rates, Result, all_of, any_of
 from reviewbench.analysis.decision.requirements import unmatched
-from reviewbench.analysis.intervals import MIN_FAMILIES, Difference, Evidence, Quotient, Ratio
-from reviewbench.analysis.tally import UNRESOLVED, Array, Tally
-from reviewbench.domain.adoption import AdoptionRule
+from reviewbench.analysis.figures import ratios
+from reviewbench.analysis.figures.intervals import MIN_FAMILIES, Difference, Evidence, Quotient, Ratio
+from reviewbench.analysis.figures.tally import UNRESOLVED, Array, Tally
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
+from reviewbench.support import units
 
 
 @dataclass(frozen=True)

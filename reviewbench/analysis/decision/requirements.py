@@ -6,13 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from reviewbench.analysis import ratios, units
 from reviewbench.analysis.decision.clauses import Bound, Fact, Kind
-from reviewbench.analysis.intervals import MIN_FAMILIES
-from reviewbench.analysis.quality import reference_classes
-from reviewbench.analysis.tally import UNRESOLVED, Tally
-from reviewbench.domain.adoption import AdoptionRule
-from reviewbench.domain.phrases import counted
+from reviewbench.analysis.figures import ratios
+from reviewbench.analysis.figures.intervals import MIN_FAMILIES
+from reviewbench.analysis.figures.quality import reference_classes
+from reviewbench.analysis.figures.tally import UNRESOLVED, Tally
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
+from reviewbench.support import units
+from reviewbench.support.phrases import counted
 
 
 def evidence(tally: Tally, *arms: int) -> Iterator[Fact]:

@@ -5,11 +5,11 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from reviewbench.analysis.intervals import Figures
+from reviewbench.analysis.figures.intervals import Figures
+from reviewbench.analysis.figures.tally import Array
 from reviewbench.analysis.planning.pilots import MOST_REPETITIONS, Pilot, by_repetitions
-from reviewbench.analysis.snapshot import Case, Concern, Finding, Plan, Reference, Run, Snapshot
-from reviewbench.analysis.tally import Array
-from reviewbench.domain.adoption import Share
+from reviewbench.analysis.snapshot.study_facts import Case, Concern, Finding, Plan, Reference, Run, Snapshot
+from reviewbench.domain.protocol.adoption_rule import Share
 from reviewbench.domain.vocabulary import RunStatus, Verdict
 
 FALSE_CLAIM_CHANCE = 0.3

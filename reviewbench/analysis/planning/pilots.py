@@ -6,13 +6,13 @@ from statistics import fmean
 
 import numpy as np
 
-from reviewbench.analysis.counting import count
-from reviewbench.analysis.intervals import MIN_FAMILIES
-from reviewbench.analysis.looks.basis import finished_cases
-from reviewbench.analysis.snapshot import Snapshot
-from reviewbench.analysis.tally import Tally
-from reviewbench.domain.errors import UserError
+from reviewbench.analysis.decision.decision_basis import finished_cases
+from reviewbench.analysis.figures.counting import count
+from reviewbench.analysis.figures.intervals import MIN_FAMILIES
+from reviewbench.analysis.figures.tally import Tally
+from reviewbench.analysis.snapshot.study_facts import Snapshot
 from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.support.errors import UserError
 
 MOST_REPETITIONS = 10
 

@@ -9,9 +9,9 @@ from scipy.special import ndtr
 
 from reviewbench.analysis.decision.clauses import Bound
 from reviewbench.analysis.decision.margins import Pairing, failure_margin, precision_margin, yield_margin
-from reviewbench.analysis.intervals import MIN_FAMILIES, Difference, Ratio, Scale
-from reviewbench.domain.adoption import AdoptionRule
-from reviewbench.domain.errors import UserError
+from reviewbench.analysis.figures.intervals import MIN_FAMILIES, Difference, Ratio, Scale
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
+from reviewbench.support.errors import UserError
 
 MOST_FAMILIES = 100_000
 _GAINING = ("precision_margin", "recall_margin")

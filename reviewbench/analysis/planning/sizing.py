@@ -8,20 +8,20 @@ from pydantic import Field, ValidationError
 from scipy.special import chdtri
 
 from reviewbench.analysis.decision.margins import Pairing
-from reviewbench.analysis.intervals import Figures
+from reviewbench.analysis.figures.intervals import Figures
+from reviewbench.analysis.figures.ratios import has_references
 from reviewbench.analysis.planning.assumptions import Assumptions, imagined_pilot
 from reviewbench.analysis.planning.pilots import Pilot, measured_pilot
 from reviewbench.analysis.planning.power import Margins
-from reviewbench.analysis.ratios import has_references
-from reviewbench.analysis.reading import read_snapshot
-from reviewbench.analysis.units import percent
-from reviewbench.domain.adoption import AdoptionRule, Share
-from reviewbench.domain.errors import UserError
+from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
 from reviewbench.domain.fields import explain
-from reviewbench.domain.phrases import counted
-from reviewbench.domain.protocol import Protocol
-from reviewbench.intake.loading.collector import collector_paused
-from reviewbench.store.study import Study
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule, Share
+from reviewbench.domain.protocol.study_toml import Protocol
+from reviewbench.store.study_store import Study
+from reviewbench.support.errors import UserError
+from reviewbench.support.garbage_collector import collector_paused
+from reviewbench.support.phrases import counted
+from reviewbench.support.units import percent
 
 SECONDS_PER_RATING = 90
 _COULD_BE = (0.1, 0.9)

@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from reviewbench.domain import limits
-from reviewbench.domain.errors import UserError
 from reviewbench.domain.fields import explain
 from reviewbench.domain.records import Case, Reference, SourceFile
 from reviewbench.domain.vocabulary import Side
 from reviewbench.intake.batch import Batch
+from reviewbench.support import limits
+from reviewbench.support.errors import UserError
 
 _QUOTED_WORDS = 10
 """A shorter gold review may be one of the answers that its prompt offers."""

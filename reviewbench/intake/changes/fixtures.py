@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from reviewbench.domain.errors import UserError
 from reviewbench.domain.vocabulary import Category, Severity
 from reviewbench.intake.changes.change import Change
+from reviewbench.intake.changes.diff_cutting import HUNK_HEADER, file_sections, header_and_hunks, hunk_text, lines_of
 from reviewbench.intake.changes.patch import bare_diff, change_of_diff
-from reviewbench.intake.changes.plain import answer_key_text, parse_answer_key
-from reviewbench.intake.changes.sections import HUNK_HEADER, file_sections, header_and_hunks, hunk_text, lines_of
-from reviewbench.intake.json_text import json_values
+from reviewbench.intake.changes.plain_prompts import answer_key_text, parse_answer_key
 from reviewbench.intake.outputs.findings_json import read_findings
 from reviewbench.intake.outputs.review import dig
-from reviewbench.store.files import read_text
+from reviewbench.support.errors import UserError
+from reviewbench.support.files import read_text
+from reviewbench.support.json_text import json_values
 
 # A fixture's title or description usually names its bug, so neither is taken.
 _OPTIONAL = (

@@ -7,13 +7,11 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from reviewbench.domain import limits
 from reviewbench.domain.diff import parse_diff
-from reviewbench.domain.errors import UserError
 from reviewbench.domain.vocabulary import Side
 from reviewbench.intake.changes.change import Change
-from reviewbench.intake.changes.repository import find_commit, open_repository, read_repository
-from reviewbench.intake.changes.sections import (
+from reviewbench.intake.changes.commit_range import find_commit, open_repository, read_repository
+from reviewbench.intake.changes.diff_cutting import (
     FILE_START,
     HUNK_HEADER,
     file_sections,
@@ -21,7 +19,9 @@ from reviewbench.intake.changes.sections import (
     line_counts,
     lines_of,
 )
-from reviewbench.store.files import read_text
+from reviewbench.support import limits
+from reviewbench.support.errors import UserError
+from reviewbench.support.files import read_text
 
 _ORIGIN = ".git/copied-from"
 _PADDED_NAME = re.compile(r"^--- .* \n\+\+\+ [^\t\n]* \n@@", re.MULTILINE)

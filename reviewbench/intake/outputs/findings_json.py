@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from reviewbench.domain.failures import Cause, Failure
 from reviewbench.domain.fields import Amount, AnyCase, Name, Number, explain
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.outputs.review import Claim, Review, dig, encodable
+from reviewbench.support.failures import Cause, Failure
 
 _SPELLINGS = {
     "text": ("text", "body", "message", "comment", "description", "content"),

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from reviewbench.domain.failures import Failure
 from reviewbench.domain.fields import AnyCase, Flag, Name, Text
-from reviewbench.domain.phrases import counted
 from reviewbench.domain.records import Finding, Located
 from reviewbench.domain.vocabulary import CostBasis, Side
+from reviewbench.support.failures import Failure
+from reviewbench.support.phrases import counted
 
 
 class CamelCased(BaseModel):

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 from pydantic import Field
 
-from reviewbench.domain.failures import Cause, Failure
 from reviewbench.intake.outputs.review import CamelCased, Claim, Review, dig
+from reviewbench.support.failures import Cause, Failure
 
 _NOT_PROBLEMS = ("pass", "notApplicable", "informational")
 

@@ -5,10 +5,10 @@ import io
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from reviewbench.domain import limits
-from reviewbench.domain.errors import UserError
 from reviewbench.intake.tables.header import ROWS_ABOVE_HEADER, Header
 from reviewbench.intake.tables.sheet import Sheet, sheet_from_grid
+from reviewbench.support import limits
+from reviewbench.support.errors import UserError
 
 _DELIMITERS = ",;\t|"
 

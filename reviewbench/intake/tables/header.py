@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterable, Sized
 from difflib import get_close_matches
 from functools import lru_cache
 
-from reviewbench.domain import limits
-from reviewbench.domain.cells import ESCAPED_COLUMN
-from reviewbench.domain.errors import UserError
+from reviewbench.domain.formula_guard import ESCAPED_COLUMN
 from reviewbench.domain.records import TABLE_KINDS, columns_of
+from reviewbench.support import limits
+from reviewbench.support.errors import UserError
 
 ROWS_ABOVE_HEADER = 50
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
 
-from reviewbench.domain.errors import UserError
-from reviewbench.intake.json_text import json_values
 from reviewbench.intake.tables.header import Header, refuse_too_many_columns
 from reviewbench.intake.tables.sheet import Cells, Numeral, Sheet, refuse_too_many_rows
+from reviewbench.support.errors import UserError
+from reviewbench.support.json_text import json_values
 
 
 def read_json(text: str, source: str, header: Header) -> Sheet:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.phrases import excerpt
 from reviewbench.intake.tables.header import ROWS_ABOVE_HEADER, Header
+from reviewbench.support.errors import UserError
+from reviewbench.support.phrases import excerpt
 
 MOST_ROWS = 2**20
 """As many as a spreadsheet holds. Empty rows count, since they too take time to read."""

@@ -12,11 +12,11 @@ from typing import Any
 from openpyxl import Workbook, load_workbook
 from openpyxl.utils.escape import unescape
 
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.phrases import excerpt
 from reviewbench.intake.tables.header import ROWS_ABOVE_HEADER, Header, column_name, refuse_too_many_columns
 from reviewbench.intake.tables.sheet import UNCALCULATED, Moment, Numeral, Sheet, sheet_from_grid
-from reviewbench.store.files import check_size
+from reviewbench.support.errors import UserError
+from reviewbench.support.files import check_size
+from reviewbench.support.phrases import excerpt
 
 
 def read_workbook(content: bytes, source: str, header: Header) -> Sheet:

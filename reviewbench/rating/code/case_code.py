@@ -8,10 +8,10 @@ from typing import Literal
 from sqlalchemy import Connection, bindparam, select
 
 from reviewbench.domain.diff import FileDiff, parse_diff, resolve_path
-from reviewbench.domain.errors import UserError
 from reviewbench.domain.vocabulary import Side
-from reviewbench.rating.code.repository import Repository
+from reviewbench.rating.code.frozen_repository import Repository
 from reviewbench.store.tables import cases, source_files
+from reviewbench.support.errors import UserError
 
 Revision = Literal["base", "head"]
 SIDE_OF: dict[Revision, Side] = {"base": Side.LEFT, "head": Side.RIGHT}

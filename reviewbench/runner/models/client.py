@@ -5,15 +5,15 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
 
-from reviewbench.domain.arms import ModelArm, ServedArm
-from reviewbench.domain.failures import Cause, Failure, Stop
+from reviewbench.domain.protocol.arm_settings import ModelArm, ServedArm
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.outputs.review import dig
-from reviewbench.intake.outputs.usage import INPUT_TOKENS
-from reviewbench.intake.remote.deadline import Deadline
-from reviewbench.intake.remote.keys import Redactor, read_key
-from reviewbench.intake.remote.transport import Response, Transient, Transport, with_retries
+from reviewbench.intake.outputs.token_usage import INPUT_TOKENS
 from reviewbench.runner.spend import Spend
+from reviewbench.support.failures import Cause, Failure, Stop
+from reviewbench.support.http.deadline import Deadline
+from reviewbench.support.http.keys import Redactor, read_key
+from reviewbench.support.http.transport import Response, Transient, Transport, with_retries
 
 _SMALLEST_CONTEXT = 1024
 _EMPTY_ACCOUNT = re.compile(

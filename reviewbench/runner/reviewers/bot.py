@@ -2,18 +2,18 @@
 
 import json
 
-from reviewbench.domain.arms import GitHubArm
-from reviewbench.domain.failures import Failure, Stop
+from reviewbench.domain.protocol.arm_settings import GitHubArm
 from reviewbench.domain.vocabulary import CostBasis
-from reviewbench.intake.outputs.paths import relocate
+from reviewbench.intake.github_api import GitHub, PullRequest, pull_request_at
+from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review, dig
-from reviewbench.intake.outputs.threads import author_key, moment, nothing_posted, posts_in, read_posts
-from reviewbench.intake.remote.github import GitHub, PullRequest, pull_request_at
-from reviewbench.intake.remote.keys import Redactor, read_key
+from reviewbench.intake.outputs.review_threads import author_key, moment, nothing_posted, posts_in, read_posts
 from reviewbench.runner.attempt import Attempt
-from reviewbench.runner.brief import Brief
-from reviewbench.runner.reviewers.base import Call, Reviewer
-from reviewbench.store.study import Study
+from reviewbench.runner.briefing.brief import Brief
+from reviewbench.runner.reviewers.reviewer import Call, Reviewer
+from reviewbench.store.study_store import Study
+from reviewbench.support.failures import Failure, Stop
+from reviewbench.support.http.keys import Redactor, read_key
 
 _PLACES = ("pulls/{}/comments", "pulls/{}/reviews", "issues/{}/comments")
 

@@ -1,12 +1,12 @@
 """A command line, such as a linter or an agent."""
 
-from reviewbench.domain.arms import CommandArm
-from reviewbench.intake.outputs.answers import Prose
+from reviewbench.domain.protocol.arm_settings import CommandArm
+from reviewbench.intake.outputs.model_answers import Prose
 from reviewbench.intake.outputs.review import Review
-from reviewbench.intake.remote.keys import Redactor
-from reviewbench.runner.brief import Brief
+from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.reviewers.program import ProcessReviewer
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
+from reviewbench.support.http.keys import Redactor
 
 
 class CommandReviewer(ProcessReviewer):

@@ -4,15 +4,15 @@ import json
 from pathlib import Path
 from typing import Any
 
-from reviewbench.domain.arms import PythonArm
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.failures import Failure, Stop
+from reviewbench.domain.protocol.arm_settings import PythonArm
 from reviewbench.intake.outputs.review import Review
-from reviewbench.intake.remote.keys import Redactor
-from reviewbench.runner.brief import Brief
+from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.reviewers import function_host
 from reviewbench.runner.reviewers.program import ProcessReviewer, text_digest
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
+from reviewbench.support.errors import UserError
+from reviewbench.support.failures import Failure, Stop
+from reviewbench.support.http.keys import Redactor
 
 
 class FunctionReviewer(ProcessReviewer):

@@ -2,10 +2,10 @@
 
 from importlib import import_module
 
-from reviewbench.domain.arms import DrivenArm
-from reviewbench.intake.remote.keys import Redactor
-from reviewbench.runner.reviewers.base import Reviewer
-from reviewbench.store.study import Study
+from reviewbench.domain.protocol.arm_settings import DrivenArm
+from reviewbench.runner.reviewers.reviewer import Reviewer
+from reviewbench.store.study_store import Study
+from reviewbench.support.http.keys import Redactor
 
 _REVIEWERS = {
     "command": ("command", "CommandReviewer"),

@@ -9,25 +9,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from reviewbench.domain.arms import ProcessArm
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.failures import Cause, Failure, Stop
-from reviewbench.domain.hashing import digest
-from reviewbench.intake.changes.git import plain_environment
-from reviewbench.intake.outputs.answers import Prose
-from reviewbench.intake.outputs.formats import read_output
-from reviewbench.intake.outputs.paths import relocate
+from reviewbench.domain.protocol.arm_settings import ProcessArm
+from reviewbench.intake.outputs.model_answers import Prose
+from reviewbench.intake.outputs.output_formats import read_output
+from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review
-from reviewbench.intake.remote.keys import Redactor, read_key
 from reviewbench.runner.attempt import Attempt
-from reviewbench.runner.brief import Brief
-from reviewbench.runner.checkout import check_out
+from reviewbench.runner.briefing.brief import Brief
+from reviewbench.runner.briefing.checkout import check_out
+from reviewbench.runner.briefing.review_prompts import Template, fill, placeholders
 from reviewbench.runner.processes import FOLDER_PREFIX, birth_of, clear_away, refuse_large_output, run_process
-from reviewbench.runner.prompts import Template, fill, placeholders
-from reviewbench.runner.reviewers.base import Call, Reviewer
-from reviewbench.store.database import URL_VARIABLE
-from reviewbench.store.files import decode, read_bytes
-from reviewbench.store.study import Study
+from reviewbench.runner.reviewers.reviewer import Call, Reviewer
+from reviewbench.store.engine.database_location import URL_VARIABLE
+from reviewbench.store.study_store import Study
+from reviewbench.support.errors import UserError
+from reviewbench.support.failures import Cause, Failure, Stop
+from reviewbench.support.files import decode, read_bytes
+from reviewbench.support.git import plain_environment
+from reviewbench.support.hashing import digest
+from reviewbench.support.http.keys import Redactor, read_key
 
 _IN_ENVIRONMENT = ("case", "arm", "repetition", "base", "head", "diff", "prompt_file", "output")
 _PROGRAM_FILES = (".py", ".sh", ".js", ".mjs", ".ts", ".rb", ".ps1", ".toml", ".yaml", ".yml", ".ini", ".cfg")

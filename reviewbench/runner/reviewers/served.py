@@ -5,24 +5,24 @@ from abc import abstractmethod
 from typing import Any
 from urllib.parse import urlsplit
 
-from reviewbench.domain.arms import ModelArm, ServedArm
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.failures import Cause, Failure
-from reviewbench.domain.hashing import digest
-from reviewbench.intake.outputs.answers import Prose, read_answer
-from reviewbench.intake.outputs.paths import relocate
+from reviewbench.domain.protocol.arm_settings import ModelArm, ServedArm
+from reviewbench.intake.outputs.model_answers import Prose, read_answer
+from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review, add_metrics
-from reviewbench.intake.remote.deadline import Deadline
-from reviewbench.intake.remote.keys import Redactor
 from reviewbench.runner.attempt import Attempt
-from reviewbench.runner.brief import Brief
+from reviewbench.runner.briefing.brief import Brief
+from reviewbench.runner.briefing.diff_paging import paginate
+from reviewbench.runner.briefing.review_prompts import Template
 from reviewbench.runner.models.client import Client, Reply
 from reviewbench.runner.models.providers import model_client
-from reviewbench.runner.paging import paginate
-from reviewbench.runner.prompts import Template
-from reviewbench.runner.reviewers.base import Call, Reviewer
+from reviewbench.runner.reviewers.reviewer import Call, Reviewer
 from reviewbench.runner.spend import guessed_cost
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
+from reviewbench.support.errors import UserError
+from reviewbench.support.failures import Cause, Failure
+from reviewbench.support.hashing import digest
+from reviewbench.support.http.deadline import Deadline
+from reviewbench.support.http.keys import Redactor
 
 _SMALLEST_PAGE = 1000
 

@@ -3,21 +3,21 @@
 import json
 from typing import Any
 
-from reviewbench.domain.arms import HttpArm
-from reviewbench.domain.errors import UserError
-from reviewbench.domain.failures import Cause, Failure
+from reviewbench.domain.protocol.arm_settings import HttpArm
 from reviewbench.domain.vocabulary import CostBasis
-from reviewbench.intake.outputs.answers import Prose, read_answer
 from reviewbench.intake.outputs.findings_json import add_account, read_findings
+from reviewbench.intake.outputs.model_answers import Prose, read_answer
 from reviewbench.intake.outputs.review import Review, dig
-from reviewbench.intake.outputs.usage import amount, openai_tokens
-from reviewbench.intake.remote.keys import Redactor
-from reviewbench.intake.remote.transport import Response
-from reviewbench.runner.brief import Brief
+from reviewbench.intake.outputs.token_usage import amount, openai_tokens
+from reviewbench.runner.briefing.brief import Brief
+from reviewbench.runner.briefing.review_prompts import fill, placeholders
 from reviewbench.runner.models.client import Client, Reply
-from reviewbench.runner.prompts import fill, placeholders
 from reviewbench.runner.reviewers.served import ServedReviewer
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
+from reviewbench.support.errors import UserError
+from reviewbench.support.failures import Cause, Failure
+from reviewbench.support.http.keys import Redactor
+from reviewbench.support.http.transport import Response
 
 _ACCOUNT = ("queue_seconds", "treatment_delivered", "metrics", "phases")
 _UNFINISHED = {

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from reviewbench.domain.adoption import AdoptionRule
-from reviewbench.domain.looks import Looks
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
+from reviewbench.domain.protocol.look_settings import Looks
 from tests.analysis.sequential import misjudged, through_looks, with_a_challenger_for_each_repetition
 from tests.analysis.simulation import studies_within
 from tests.benchmarks.decisions import FAST, LENIENT, SIZES, USUAL, seeded

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from tests.analysis.simulation import Reviewer, simulate
 from tests.benchmarks.savings.team import Team, Truth, show, stored_findings
 from tests.support import cli, cli_json, write_tables

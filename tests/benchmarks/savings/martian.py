@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.store.study import Study
+from reviewbench.store.study_store import Study
 from tests.benchmarks.dedup import MARTIAN
 from tests.benchmarks.savings.team import Team, Truth, show, stored_findings
 from tests.support import cli, cli_json, read_csv

@@ -4,11 +4,11 @@ from functools import cache
 
 import numpy as np
 
-from reviewbench.analysis import ratios
+from reviewbench.analysis.figures import ratios
 from reviewbench.analysis.planning.pilots import by_repetitions, measured_pilot
 from reviewbench.analysis.planning.sizing import Goal, plan_from, plan_study
-from reviewbench.domain.adoption import AdoptionRule
-from reviewbench.domain.protocol import Protocol
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
+from reviewbench.domain.protocol.study_toml import Protocol
 from tests.analysis.sequential import adoption_rate
 from tests.analysis.simulation import BASELINE, CHALLENGER, simulate
 from tests.benchmarks.decisions import FAST, USUAL

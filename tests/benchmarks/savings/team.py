@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from reviewbench.analysis.looks.taking import take_look
-from reviewbench.concerns.matching import Group
+from reviewbench.analysis.decision.look_taking import take_look
+from reviewbench.concerns.editing.regrouping import Group
 from reviewbench.domain.vocabulary import Role
-from reviewbench.rating.closing import close_stuck_concerns
-from reviewbench.rating.matching import Matching, save_matching
-from reviewbench.rating.progress import study_status
-from reviewbench.store.looks import is_settled
+from reviewbench.oversight.closing import close_stuck_concerns
+from reviewbench.oversight.status import study_status
+from reviewbench.rating.matching.matching_work import Matching, save_matching
+from reviewbench.store.derived.look_record import is_settled
 from reviewbench.store.tables import cases, findings, references
 from tests.rating.simulated import Rater, rating_rows
 from tests.support import S, U

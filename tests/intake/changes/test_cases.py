@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from reviewbench.domain import limits
 from reviewbench.domain.diff import parse_diff
+from reviewbench.support import limits
 from tests.runner.support import DIFF, Repository, rows, script_arm
 from tests.support import cli, cli_error
 

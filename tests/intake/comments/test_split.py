@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbench.concerns.neutral import neutral_text
-from reviewbench.intake.comments.split import split_comment
+from reviewbench.blinding.neutral_wording import neutral_text
+from reviewbench.intake.markdown.comment_claims import split_comment
 from tests.support import SHARED, needs_shared
 
 LEAK = "The handle is never closed."

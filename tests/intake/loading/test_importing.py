@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviewbench.domain import limits
 from reviewbench.domain.records import Finding, Run
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.importing import import_batch
-from reviewbench.intake.loading.load import load_batch
-from reviewbench.intake.tables.folder import read_folder
+from reviewbench.intake.loading.load_batch import load_batch
+from reviewbench.intake.tables.table_files import read_folder
 from reviewbench.store import tables
-from reviewbench.store.current import matches_by_finding
+from reviewbench.store.derived.current_state import matches_by_finding
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, place
+from reviewbench.support import limits
 from tests.intake.loading.stored import everything, rows, run_keys, verdicts
 from tests.support import SHARED, S, U, cli, cli_error, finding, needs_shared, rating, sqlite_only, write_tables
 

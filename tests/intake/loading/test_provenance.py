@@ -5,7 +5,7 @@ from sqlalchemy import event
 
 from reviewbench.intake.importing import import_batch
 from reviewbench.intake.provenance import read_provenance
-from reviewbench.intake.tables.folder import read_folder
+from reviewbench.intake.tables.table_files import read_folder
 from reviewbench.store import tables
 from tests.intake.loading.stored import everything, rows
 from tests.support import cli, cli_error, finding, write_tables

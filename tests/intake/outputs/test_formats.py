@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbench.intake.outputs.answers import Prose, read_answer
-from reviewbench.intake.outputs.formats import read_output
-from reviewbench.intake.outputs.paths import relocate
+from reviewbench.intake.outputs.model_answers import Prose, read_answer
+from reviewbench.intake.outputs.output_formats import read_output
+from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Claim, Review
-from reviewbench.runner.prompts import FORMAT
+from reviewbench.runner.briefing.review_prompts import FORMAT
 from tests.runner.support import ANSWER
 from tests.support import SHARED, needs_shared
 

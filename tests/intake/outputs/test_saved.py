@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from reviewbench.domain.errors import UserError
 from reviewbench.intake.importing import import_batch
-from reviewbench.intake.outputs.saved import read_saved_output
+from reviewbench.intake.saved_output import read_saved_output
+from reviewbench.support.errors import UserError
 from tests.runner.support import ANSWER, cases, rows
 from tests.support import cli, cli_json
 

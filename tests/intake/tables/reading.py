@@ -6,7 +6,7 @@ import json
 
 from openpyxl import Workbook
 
-from reviewbench.intake.tables.folder import read_tables
+from reviewbench.intake.tables.table_files import read_tables
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "xlsx")
 

@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
-from reviewbench.domain.errors import UserError
-from reviewbench.intake.tables.folder import kind_of, read_folder, read_tables
+from reviewbench.intake.tables.table_files import kind_of, read_folder, read_tables
+from reviewbench.support.errors import UserError
 from tests.intake.tables.reading import FORMATS, read, saved, workbook, written
 
 RUNS = "case,arm,status,seconds,cost_usd\n007,NA,failed,1204.5,0.38\n"

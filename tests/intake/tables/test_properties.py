@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviewbench.domain.errors import UserError
 from reviewbench.domain.records import TABLE_KINDS, columns_of
-from reviewbench.intake.tables.folder import read_tables
+from reviewbench.intake.tables.table_files import read_tables
+from reviewbench.support.errors import UserError
 from tests.intake.tables.reading import FORMATS, read, written
 
 KINDS = st.sampled_from(list(TABLE_KINDS))

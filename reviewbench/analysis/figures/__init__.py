@@ -1,0 +1,1 @@
+"""Point figures in SQL, and their intervals."""

@@ -1,0 +1,203 @@
+"""Which arm caught which concern and reference, and what a challenger loses or gains."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from enum import StrEnum
+
+import numpy as np
+
+from reviewbench.analysis.figures.intervals import Figures
+from reviewbench.analysis.figures.tally import SUPPORTED, UNSUPPORTED, Array, Tally
+from reviewbench.domain.vocabulary import PENDING, Category, Origin, Severity, Verdict
+from reviewbench.support.hashing import digest
+
+_VERDICT_ORDER = {name: at for at, name in enumerate((Verdict.SUPPORTED, Verdict.UNRESOLVED, PENDING))}
+# An unlabelled defect may be anything, so it comes after the grave ones and before the slight ones.
+_CATEGORY_ORDER: dict[str | None, int] = {
+    name: at for at, name in enumerate((Category.RUNTIME, None, *list(Category)[1:]))
+}
+_SEVERITY_ORDER: dict[str | None, int] = {
+    name: at for at, name in enumerate((*list(Severity)[:2], None, *list(Severity)[2:]))
+}
+
+
+class Change(StrEnum):
+    SHARED = "shared"
+    LOST = "lost"
+    GAINED = "gained"
+
+
+class Defect(Figures):
+    case: str
+    name: str
+    text: str | None
+    path: str | None
+    line: int | None
+    end_line: int | None
+    category: str | None
+    severity: str | None
+    serious: bool
+    caught: dict[str, int]
+    """In how many runs each arm published it. An arm that never did is absent."""
+
+    def key(self) -> str:
+        """Names the row even after new ratings have moved it."""
+        return digest(type(self).__name__, self.case, self.name, self.text)
+
+    @abstractmethod
+    def is_comparable(self) -> bool:
+        """Whether missing it is known to be a loss."""
+
+
+class ConcernRow(Defect):
+    finding: str | None
+    side: str | None
+    verdict: str
+    origin: str | None
+    proposed: bool
+    references: list[str]
+    withheld: dict[str, int]
+
+    def is_comparable(self) -> bool:
+        return self.verdict == Verdict.SUPPORTED
+
+
+class ReferenceRow(Defect):
+    checked: bool
+    """Whether its case has been matched. Until then, a catch may be missing."""
+    unsupported_matches: list[str]
+    """Concerns that describe it and that raters found unsupported."""
+
+    def is_comparable(self) -> bool:
+        return self.checked
+
+
+class Coverage(Figures):
+    runs: dict[str, dict[str, int]]
+    """By case and arm: the n in "k of n runs"."""
+    references: list[ReferenceRow]
+    concerns: list[ConcernRow]
+
+    def change(self, defect: Defect, arm: str, baseline: str) -> Change | None:
+        runs = self.runs[defect.case]
+        if arm not in runs or baseline not in runs:
+            return None
+        if arm in defect.caught:
+            return Change.SHARED if baseline in defect.caught else Change.GAINED
+        return Change.LOST if baseline in defect.caught else None
+
+    def describing(self, defect: Defect) -> list[ConcernRow]:
+        """The concerns that match a reference. A concern describes itself."""
+        if isinstance(defect, ConcernRow):
+            return [defect]
+        return [row for row in self.concerns if row.case == defect.case and defect.name in row.references]
+
+    def missed_by_all(self) -> list[ReferenceRow]:
+        return [row for row in self.references if self.is_missed_by_all(row)]
+
+    def is_missed_by_all(self, reference: ReferenceRow) -> bool:
+        return reference.checked and bool(self.runs[reference.case]) and not reference.caught
+
+    def losses(self, arm: str, baseline: str) -> list[Defect]:
+        """References and supported concerns that the baseline caught and this arm never did. Serious ones lead."""
+        references = [row for row in self.references if row.checked and self.change(row, arm, baseline) == Change.LOST]
+        named = {(row.case, row.name) for row in references}
+        concerns = [
+            row
+            for row in self.concerns
+            if baseline in row.caught
+            and row.is_comparable()
+            and self.change(row, arm, baseline) == Change.LOST
+            and not any((row.case, name) in named for name in row.references)
+        ]
+        return sorted([*references, *concerns], key=lambda row: not row.serious)
+
+
+class Overlap(Figures):
+    shared: int
+    lost: int
+    gained: int
+
+
+def overlap(ours: Array, theirs: Array, among: Array) -> Overlap:
+    ours, theirs = (ours > 0) & among, (theirs > 0) & among
+    shared = int(np.count_nonzero(ours & theirs))
+    return Overlap(shared=shared, lost=np.count_nonzero(theirs) - shared, gained=np.count_nonzero(ours) - shared)
+
+
+def concern_overlap(tally: Tally, arm: int, baseline: int, among: Array | None = None) -> Overlap:
+    concerns = tally.concerns
+    among = concerns.verdict == SUPPORTED if among is None else among
+    return overlap(
+        concerns.published[arm], concerns.published[baseline], among & tally.ran(arm, baseline)[concerns.case]
+    )
+
+
+def reference_overlap(tally: Tally, arm: int, baseline: int) -> Overlap:
+    references = tally.references
+    among = (tally.ran(arm, baseline) & tally.checked)[references.case]
+    return overlap(references.caught[arm], references.caught[baseline], among)
+
+
+def coverage(tally: Tally) -> Coverage:
+    runs = _by_column(tally, tally.sums.runs)
+    return Coverage(
+        runs={case.name: runs[at] for at, case in enumerate(tally.snapshot.cases)},
+        references=sorted(_reference_rows(tally), key=_gravity),
+        concerns=sorted(
+            _concern_rows(tally),
+            key=lambda row: (_VERDICT_ORDER.get(row.verdict, 3), row.origin == Origin.PREEXISTING, _gravity(row)),
+        ),
+    )
+
+
+def _gravity(row: Defect) -> tuple[bool, int, int]:
+    return not row.serious, _CATEGORY_ORDER[row.category], _SEVERITY_ORDER[row.severity]
+
+
+def _by_column(tally: Tally, table: Array) -> list[dict[str, int]]:
+    columns: list[dict[str, int]] = [{} for _ in range(table.shape[1])]
+    arms, places = np.nonzero(table)
+    for arm, place, runs in zip(arms.tolist(), places.tolist(), table[arms, places].tolist(), strict=True):
+        columns[place][tally.arms[arm]] = runs
+    return columns
+
+
+def _concern_rows(tally: Tally) -> list[ConcernRow]:
+    snapshot, concerns = tally.snapshot, tally.concerns
+    columns = _by_column(tally, concerns.published), _by_column(tally, concerns.withheld), concerns.serious.tolist()
+    return [
+        ConcernRow.model_validate(
+            concern._asdict()
+            | {
+                "case": snapshot.cases[concern.case].name,
+                "references": [snapshot.references[at].name for at in concern.references or ()],
+                "serious": serious,
+                "caught": caught,
+                "withheld": withheld,
+            }
+        )
+        for concern, caught, withheld, serious in zip(snapshot.concerns, *columns, strict=True)
+    ]
+
+
+def _reference_rows(tally: Tally) -> list[ReferenceRow]:
+    snapshot = tally.snapshot
+    doubted = defaultdict(list)
+    for at in np.flatnonzero(tally.concerns.verdict == UNSUPPORTED).tolist():
+        for reference in snapshot.concerns[at].references or ():
+            doubted[reference].append(snapshot.concerns[at].name)
+    caught = _by_column(tally, tally.references.caught)
+    return [
+        ReferenceRow.model_validate(
+            reference._asdict()
+            | {
+                "case": snapshot.cases[reference.case].name,
+                "serious": bool(tally.references.serious[at]),
+                "checked": bool(tally.checked[reference.case]),
+                "caught": caught[at],
+                "unsupported_matches": doubted[at],
+            }
+        )
+        for at, reference in enumerate(snapshot.references)
+    ]

@@ -1,0 +1,118 @@
+"""Each figure's definition: which sum over which, on which cases."""
+
+import numpy as np
+
+from reviewbench.analysis.figures.intervals import Percentile, Ratio, Scale
+from reviewbench.analysis.figures.tally import UNSUPPORTED, Array, Tally
+
+NO_RUN = "no counted run"
+
+
+def over_cases(tally: Tally, cases: Array, top: Array, bottom: Array | int, scale: Scale, undefined: str) -> Ratio:
+    family = tally.family
+    return Ratio(np.bincount(family, top * cases), np.bincount(family, bottom * cases), scale, undefined)
+
+
+def share(tally: Tally, arm: int, cases: Array, top: Array, bottom: Array | int, undefined: str) -> Ratio:
+    family, bottom = tally.family, bottom * cases
+    observations = float(bottom @ tally.sums.runs[arm])
+    return Ratio(np.bincount(family, top * cases), np.bincount(family, bottom), Scale.SHARE, undefined, observations)
+
+
+def undefined(reason: str) -> Ratio:
+    return Ratio(np.zeros(0), np.zeros(0), Scale.SHARE, reason)
+
+
+def per_case(tally: Tally, arm: int, values: Array) -> Ratio:
+    return over_cases(tally, tally.ran(arm), values, 1, Scale.COUNT, NO_RUN)
+
+
+def all_published(tally: Tally, arm: int) -> Array:
+    sums = tally.sums
+    return np.asarray(sums.supported[arm] + sums.unsupported[arm] + sums.unresolved[arm] + sums.pending[arm])
+
+
+def precision(tally: Tally, arm: int) -> Ratio:
+    supported, unsupported = tally.sums.supported[arm], tally.sums.unsupported[arm]
+    reason = "no published concern has been found supported or unsupported"
+    return share(tally, arm, tally.chosen, supported, supported + unsupported, reason)
+
+
+def settled_precision(tally: Tally, arm: int, granted: Array) -> Ratio:
+    """Precision if, of the unresolved and pending concerns, `granted` (by case) were supported and the rest not."""
+    top = tally.sums.supported[arm] + granted
+    return share(tally, arm, tally.chosen, top, all_published(tally, arm), "nothing was published")
+
+
+def recall(tally: Tally, arm: int, of: Array | None = None) -> Ratio:
+    """Over every reference, or over those where the mask `of` is true."""
+    caught, total = tally.sums.references_caught[arm], tally.reference_count
+    if of is not None:
+        cases = tally.references.case[of]
+        caught = tally.by_case(cases, tally.references.caught[arm][of]) / np.maximum(tally.sums.runs[arm], 1)
+        total = np.bincount(cases, minlength=len(total))
+    ran = tally.ran(arm)
+    reason = (
+        "no case with a reference has been matched yet"
+        if total @ ran
+        else "the cases that it ran have no such reference"
+    )
+    return share(tally, arm, ran & tally.checked, caught, total, reason)
+
+
+def is_all_pending(tally: Tally, arm: int) -> bool:
+    pending = tally.sums.pending[arm] @ tally.chosen
+    return bool(pending and pending >= all_published(tally, arm) @ tally.chosen)
+
+
+def rated_per_case(tally: Tally, arm: int, values: Array) -> Ratio:
+    return undefined("all its concerns are pending") if is_all_pending(tally, arm) else per_case(tally, arm, values)
+
+
+def unsupported_per_case(tally: Tally, arm: int) -> Ratio:
+    return rated_per_case(tally, arm, tally.sums.unsupported[arm])
+
+
+def supported_per_case(tally: Tally, arm: int) -> Ratio:
+    return rated_per_case(tally, arm, tally.sums.supported[arm])
+
+
+def rater_seconds_per_case(tally: Tally, arm: int, also: Array | None = None) -> Ratio:
+    """Raters' time on the arm's unsupported concerns, and on those where the mask `also` is true."""
+    concerns = tally.concerns
+    wasted = concerns.verdict == UNSUPPORTED if also is None else (concerns.verdict == UNSUPPORTED) | also
+    wasted = wasted & (concerns.published[arm] > 0) & tally.chosen[concerns.case]
+    seconds = concerns.rater_seconds[wasted] * tally.weights(arm)[wasted]
+    if np.isnan(seconds).any():
+        return undefined("some of its concerns have no timed rating")
+    return rated_per_case(tally, arm, tally.by_case(concerns.case[wasted], seconds))
+
+
+def failure_rate(tally: Tally, arm: int) -> Ratio:
+    return share(tally, arm, tally.ran(arm), tally.sums.failed[arm], 1, NO_RUN)
+
+
+def cost_per_case(tally: Tally, arm: int) -> Ratio:
+    """What one review costs. An excluded attempt is paid for, even on a case that has no counted run."""
+    if tally.sums.unpriced[arm] @ tally.chosen:
+        return undefined("the cost of some runs is unknown")
+    return over_cases(tally, tally.chosen, tally.sums.cost[arm], tally.ran(arm) * 1, Scale.AMOUNT, NO_RUN)
+
+
+def typical_ratio(tally: Tally, challenger: Array, baseline: Array) -> Ratio:
+    """The geometric mean of the paired ratios of two arms' values by slot."""
+    usable = (challenger > 0) & (baseline > 0)
+    cases = tally.slots.case[usable]
+    pairs = np.bincount(cases, minlength=len(tally.chosen))
+    logs = tally.by_case(cases, np.log(challenger[usable]) - np.log(baseline[usable])) / np.maximum(pairs, 1)
+    return over_cases(tally, tally.chosen & (pairs > 0), logs, 1, Scale.LOG, "no pair of runs was measured")
+
+
+def seconds_percentile(tally: Tally, arm: int, point: float) -> Percentile:
+    seconds, cases = tally.slots.seconds[arm], tally.slots.case
+    timed = ~np.isnan(seconds) & tally.chosen[cases]
+    return Percentile(seconds[timed], 1 / tally.sums.runs[arm][cases[timed]], tally.family[cases[timed]], point)
+
+
+def has_references(tally: Tally) -> bool:
+    return bool(tally.reference_count @ tally.chosen)

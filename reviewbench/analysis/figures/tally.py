@@ -1,0 +1,117 @@
+"""The sums behind every figure. They are counted once, and kept as arrays with a row for each arm."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reviewbench.analysis.snapshot.study_facts import Snapshot
+from reviewbench.domain.vocabulary import PENDING, Verdict
+
+Array = NDArray[Any]
+Columns = dict[str, Array]
+
+VERDICTS = (*Verdict, PENDING)
+SUPPORTED, UNSUPPORTED, UNRESOLVED, AWAITING = range(len(VERDICTS))
+
+
+@dataclass(frozen=True)
+class CaseSums:
+    """By arm and case. Counts are means over the arm's counted runs there."""
+
+    runs: Array
+    failed: Array
+    supported: Array
+    unsupported: Array
+    unresolved: Array
+    pending: Array
+    references_caught: Array
+    cost: Array
+    unpriced: Array
+
+
+@dataclass(frozen=True)
+class ConcernTally:
+    case: Array
+    verdict: Array
+    published: Array
+    """By arm and concern: in how many runs."""
+    withheld: Array
+    serious: Array
+    might_be_serious: Array
+    """Pending, or unresolved though a rater called it serious."""
+    minor: Array
+    """Cosmetic or pre-existing."""
+    rater_seconds: Array
+    """NaN where no rating was timed."""
+    in_serious_reference: Array
+
+
+@dataclass(frozen=True)
+class ReferenceTally:
+    case: Array
+    caught: Array
+    """By arm and reference: in how many runs."""
+    serious: Array
+    category: Array
+    severity: Array
+
+
+@dataclass(frozen=True)
+class Slots:
+    """Counted runs by arm and slot. A slot is one case and repetition, so two arms' runs in it are a pair."""
+
+    case: Array
+    repetition: Array
+    run: Array
+    """The run's position, or -1."""
+    completed: Array
+    seconds: Array
+
+    def place(self, by_run: Iterable[float | None]) -> Array:
+        """A value for each run, laid out by arm and slot, with NaN where there is none."""
+        return np.array([*by_run, None], dtype=float)[self.run]
+
+
+@dataclass(frozen=True)
+class Tally:
+    snapshot: Snapshot
+    arms: list[str]
+    chosen: Array
+    """The cases that figures are taken over."""
+    family: Array
+    reference_count: Array
+    checked: Array
+    """Cases on which every arm's published concerns have been checked against the references."""
+    sums: CaseSums
+    concerns: ConcernTally
+    references: ReferenceTally
+    slots: Slots
+    run_counts: Columns
+    arm_totals: Columns
+
+    def only(self, cases: Array) -> Self:
+        """The same study, narrowed to the cases where the mask is true."""
+        return replace(self, chosen=self.chosen & cases)
+
+    def only_named(self, names: Collection[str]) -> Self:
+        return self.only(np.array([case.name in names for case in self.snapshot.cases], dtype=bool))
+
+    def ran(self, *arms: int) -> Array:
+        """The chosen cases on which each of these arms has a counted run."""
+        cases = self.chosen
+        for arm in arms:
+            cases = cases & (self.sums.runs[arm] > 0)
+        return cases
+
+    def count_families(self, cases: Array) -> int:
+        return int(np.count_nonzero(np.bincount(self.family[cases])))
+
+    def weights(self, arm: int) -> Array:
+        """What each concern counts for this arm: the share of its runs on the case that published it."""
+        return np.asarray(self.concerns.published[arm] / np.maximum(self.sums.runs[arm], 1)[self.concerns.case])
+
+    def by_case(self, cases: Array, values: Array) -> Array:
+        return np.bincount(cases, values, minlength=len(self.chosen))

@@ -1,1 +1,0 @@
-"""Interim looks: stopping early without a reveal, and within the error rate."""

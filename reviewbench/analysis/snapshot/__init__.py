@@ -1,0 +1,1 @@
+"""The study at one moment, as plain records."""

@@ -1,0 +1,1 @@
+"""All that hides an arm from a rater, in one place to audit."""

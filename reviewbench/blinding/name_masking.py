@@ -1,0 +1,177 @@
+"""Finds and masks the names that would tell a rater who made a finding."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+
+from reviewbench.intake.markdown.house_style import word_set
+
+MASK = "[name]"
+
+# A safety net for a product that names itself while its arm is called something else.
+_PRODUCTS = ("coderabbit", "greptile", "qodo", "bugbot", "sourcery", "codeant", "korbit", "kilocode", "pr-agent")
+_MODEL_FAMILIES = word_set("""
+    anthropic chatgpt claude codestral codex copilot deepseek devin gemini gemma glm gpt grok haiku kimi llama
+    mistral openai opus qwen sonnet
+""")
+# Models also name themselves. These are often a claim's subject too, so with no code to look in they mostly stay.
+_ASSISTANTS = word_set("anthropic chatgpt claude codex copilot deepseek gemini openai qwen")
+_INTRODUCES = re.compile(
+    r"\b(?:I'm|I’m|I am|according to|(?:made|built|trained|created) by) $|(?:^|[.!?] )As $", re.IGNORECASE
+)
+_SPEAKS = re.compile(r" (?:has )?(?:found|recommends|suggests|thinks|noticed|flagged|detected|says|here)\b")
+# No claim could be read without these words, and as they are in every arm's prose they point to none.
+_GRAMMAR = word_set("""
+    after all and any before both first for from last link name new next none not null off old one other our
+    second the third this three two with without
+""")
+# These are likely to be in the code. Where a case has no code to look in, they are taken to be.
+_EVERYDAY = word_set("""
+    agent api app base baseline bot check client code control current default fast full head http lint linter local
+    long main model native prompt python review reviewer script security server short slow strict test tool
+""")
+_TOKEN = re.compile(r"[^\W\d_]+|\d+")
+_GAP = r"[\s._:/-]{0,2}"
+_VARIANT = (
+    r"(?:ai|bot|[ -]?\[bot\]|(?:-v?\d+| v\d+| \d+(?=\.\d))(?:\.\d+)*\b"
+    r"|-(?:mini|nano|pro|flash|turbo|latest|bot|ai|\d+[a-z])\b| (?-i:Code|Assist|AI|Pro|Flash|Merge)\b)"
+)
+_ROLE = r"(?: (?:code )?(?:review(?:er)?|bot|ai|agent|arm|analysis|findings?|says|found|warning|error|note|report))*"
+_IDENTIFIER_GLUE = re.compile(r"\w[_./]$"), re.compile(r"[_./]\w|[(\[]")
+
+
+class CaseCode:
+    """The code under review. A name that is a word in it says nothing of who wrote a finding."""
+
+    def __init__(self, read: Callable[[], str], paths: str) -> None:
+        """`read` gives the diff and the stored files, and is called only when a text holds a name or a link."""
+        self._read, self._paths = read, paths
+        self._answers: dict[str, bool] = {}
+
+    @cached_property
+    def text(self) -> str:
+        return self._read()
+
+    def holds(self, name: str) -> bool:
+        """As a word, or as a part of an identifier."""
+        pattern = _pattern(tuple(_TOKEN.findall(name.lower())))
+        if pattern not in self._answers:
+            uses = (use for code in (self._paths, self.text) for use in re.finditer(pattern, code, re.IGNORECASE))
+            self._answers[pattern] = any(map(_is_whole_word, uses))
+        return self._answers[pattern]
+
+
+class Names:
+    """The names of every arm in a study. Each finding is masked against all of them, so that a mask points to none."""
+
+    def __init__(self, names: frozenset[str]) -> None:
+        self.given = names
+        whole = {part for name in (*names, *_PRODUCTS) for part in (name, *name.split("/"))}
+        spellings = {tuple(_TOKEN.findall(name.lower())) for name in whole} - {()}
+        words = {word for spelling in spellings for word in spelling}
+        spellings |= {(word,) for word in words & _MODEL_FAMILIES}
+        self._merely_assistants = _ASSISTANTS - words
+        spellings |= {(word,) for word in _ASSISTANTS}
+        self._maskable = sorted(filter(_is_distinctive, spellings), key=lambda tokens: (-len("".join(tokens)), tokens))
+        own_words = {word for name in names for word in _TOKEN.findall(name.lower())}
+        signers = spellings | {(word,) for word in own_words if len(word) > 3 and word.isalpha()}
+        self._signer = "|".join(_pattern(tokens) for tokens in sorted(signers, key=lambda t: (-len("".join(t)), t)))
+        self._maskable_clues = {max(tokens, key=len) for tokens in self._maskable}
+        self._signer_clues = {max(tokens, key=len) for tokens in signers}
+        self.site_words = {"".join(tokens) for tokens in self._maskable} - _EVERYDAY - self._merely_assistants
+
+    def unsign(self, paragraph: str) -> str:
+        """Without a leading label or a closing signature, even if the name is also a word in the code."""
+        if not _holds_any(paragraph, self._signer_clues):
+            return paragraph
+        if found := self._label.match(paragraph):
+            paragraph = paragraph[found.end() :]
+        found = self._signature.search(paragraph, max(0, len(paragraph) - 120))
+        return paragraph[: found.start()].rstrip() if found else paragraph
+
+    def may_be_in(self, text: str) -> bool:
+        return _holds_any(text, self._maskable_clues)
+
+    def mask(self, text: str, code: CaseCode) -> str:
+        if not self.may_be_in(text):
+            return text
+        masked = self._mention.sub(lambda found: self._replacement(found, code), text)
+        return re.sub(r"\[name\](?:[ /:_-]\[name\])+", MASK, masked)
+
+    def _replacement(self, found: re.Match[str], code: CaseCode) -> str:
+        name = found["name"]
+        text, start = found.string, found.start()
+        if _is_brand(name) and (
+            _SPEAKS.match(text, found.end()) or _INTRODUCES.search(text[max(0, start - 20) : start])
+        ):
+            return MASK
+        if code.holds(name):
+            return found[0]
+        if code.text:
+            return MASK
+        if name.lower() in self._merely_assistants:
+            return found[0]
+        before, after = _IDENTIFIER_GLUE
+        in_identifier = before.search(text[max(0, start - 2) : start]) or after.match(text, found.end("name"))
+        is_ordinary = name.isalpha() and (name.lower() in _EVERYDAY or (in_identifier and not _is_brand(name)))
+        return found[0] if is_ordinary else MASK
+
+    @cached_property
+    def _mention(self) -> re.Pattern[str]:
+        names = "|".join(map(_pattern, self._maskable))
+        return re.compile(rf"@?(?<![A-Za-z0-9])(?P<name>{names}){_VARIANT}{{0,6}}(?![A-Za-z0-9])", re.IGNORECASE)
+
+    @cached_property
+    def _signed(self) -> str:
+        return rf"(?:(?:arm|reviewer|model) )?@?(?:{self._signer})(?:{_VARIANT}|[ /](?:{self._signer})){{0,6}}{_ROLE}"
+
+    @cached_property
+    def _label(self) -> re.Pattern[str]:
+        name = self._signed
+        return re.compile(
+            rf"(?:\[{name}(?:[:/ ][\w./-]{{1,40}})?\]:?|\({name}\):?|(?:according to|as) {name},"
+            rf"|(?:(?:review|finding|comment|note) )?(?:(?:from|by) )?{name}(?: ?\([\w./-]{{1,40}}\))?"
+            rf"(?::|\s?[–—|>]| -| here[,:.]|$))(?:\s+|$)",
+            re.IGNORECASE,
+        )
+
+    @cached_property
+    def _signature(self) -> re.Pattern[str]:
+        name = self._signed
+        credit = rf"(?:(?:\w+ed|found|written) )?(?:by|with|via|from|using):? {name}"
+        return re.compile(
+            rf"(?:(?:(?:^|(?<=[.!?]) )(?:-|{credit}$|(?={name}$))|(?:^| )(?:[–—~]|--)) ?(?:{name})?(?<![–—~-])\.?"
+            rf"|(?:^|(?<=[.!?]) ){credit}\.|(?:^| )(?:\((?:{credit}|{name})\)|\[(?:{credit}|{name})\])\.?)$",
+            re.IGNORECASE,
+        )
+
+
+@lru_cache(maxsize=8)
+def names_for(names: frozenset[str]) -> Names:
+    """The same object for the same names, so that its patterns are compiled once."""
+    return Names(names)
+
+
+def _holds_any(text: str, clues: set[str]) -> bool:
+    """A quick look, which spares most texts the patterns."""
+    return any(map(text.lower().__contains__, clues))
+
+
+def _is_whole_word(use: re.Match[str]) -> bool:
+    before, after = use.string[use.start() - 1 : use.start()], use.string[use.end() : use.end() + 2]
+    begins_word = not before.isalpha() or (before.islower() and use[0][0].isupper())
+    return begins_word and not re.match(r"s[a-z]|[a-rt-z]", after)
+
+
+def _pattern(tokens: tuple[str, ...]) -> str:
+    return _GAP.join(map(re.escape, tokens))
+
+
+def _is_distinctive(tokens: tuple[str, ...]) -> bool:
+    """`a`, `NA` and `007` are names only where they sign a finding. `o3` always is."""
+    name = "".join(tokens)
+    return not name.isdigit() and name not in _GRAMMAR and (len(name) > 2 or not name.isalpha())
+
+
+def _is_brand(name: str) -> bool:
+    return name.lower() in _MODEL_FAMILIES or name.lower() in _PRODUCTS

@@ -1,0 +1,90 @@
+"""Commands for rating: links, progress and the audit log."""
+
+from pathlib import Path
+
+import click
+
+from reviewbench.cli.options import open_study, study_argument
+from reviewbench.domain.vocabulary import Role
+from reviewbench.support import limits
+from reviewbench.support.phrases import counted, excerpt
+
+
+@click.command()
+@study_argument
+@click.argument("name")
+@click.option("--lead", is_flag=True, help="Let them manage the study and reveal its results.")
+@click.option(
+    "--days",
+    type=click.FloatRange(0, 3650, min_open=True),
+    default=limits.LINK_DAYS,
+    show_default=True,
+    help="How long the link works.",
+)
+def invite(folder: Path, name: str, lead: bool, days: float) -> None:
+    """Print a personal link. It replaces that person's earlier one."""
+    from reviewbench.rating import sign_in
+
+    click.echo(sign_in.invite(open_study(folder), name, Role.LEAD if lead else Role.RATER, days=days))
+
+
+@click.command()
+@study_argument
+@click.argument("name")
+def revoke(folder: Path, name: str) -> None:
+    """End a person's access at once. Their ratings stay."""
+    from reviewbench.rating import sign_in
+
+    sign_in.revoke(open_study(folder, as_stored=True), name)
+    click.echo(f"Revoked the link of {name}.")
+
+
+@click.command()
+@study_argument
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def status(folder: Path, as_json: bool) -> None:
+    """Show progress and the next step. Nothing is by arm."""
+    from reviewbench.oversight.status import study_status
+
+    state = study_status(open_study(folder))
+    if as_json:
+        click.echo(state.model_dump_json(indent=2))
+        return
+    verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in state.verdicts.items())
+    lines = {
+        "Cases": f"{state.cases:,} ({state.cases_to_match:,} to match)",
+        "Runs": f"{state.runs:,} ({state.runs_to_make:,} to make)",
+        "Findings": f"{state.findings:,} ({state.findings_to_deduplicate:,} to deduplicate)",
+        "Concerns": f"{state.concerns:,} ({verdicts})",
+        "Ratings": f"{state.ratings:,} ({state.ratings_needed:,} needed, {state.tiebreaks_needed:,} to break ties)",
+    }
+    for label, line in lines.items():
+        click.echo(f"{label:<10}{line}")
+    for person in state.people:
+        click.echo(f"{'':<10}{person.name}: {counted(person.ratings, 'rating')}; link: {person.access}")
+    click.echo(f"\nNext: {state.next_step}\n  {state.next_command}")
+    if "close" in state.next_step:
+        click.echo(f"  reviewbench close {folder}")
+
+
+@click.command()
+@study_argument
+def close(folder: Path) -> None:
+    """Close as unresolved the concerns that nobody is left to rate."""
+    from reviewbench.oversight.closing import close_stuck_concerns
+
+    click.echo(f"Closed {counted(close_stuck_concerns(open_study(folder)), 'concern')} as unresolved.")
+
+
+@click.command()
+@study_argument
+def log(folder: Path) -> None:
+    """Print the audit log, oldest first. Nothing is by arm."""
+    from reviewbench.oversight.audit_log import audit_log
+
+    for entry in reversed(audit_log(open_study(folder))):
+        marked = " (after a reveal)" if entry.after_reveal else ""
+        click.echo(f"{entry.time}  {entry.who}: {entry.what}{marked}  {excerpt(entry.detail, 300)}".rstrip())
+
+
+COMMANDS = [invite, revoke, status, close, log]

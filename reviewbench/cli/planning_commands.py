@@ -1,0 +1,77 @@
+"""Commands that size a study and stop it early. Neither shows anything by arm."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from reviewbench.cli.options import PATH, open_study, study_argument
+
+if TYPE_CHECKING:
+    from reviewbench.analysis.planning.sizing import StudyPlan
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
+
+
+@click.command()
+@study_argument
+@json_option
+def look(folder: Path, as_json: bool) -> None:
+    """Take the next interim look, or say what it waits for.
+
+    The answer is "continue" or "settled", and never which way, so this is no reveal. Each look is taken once.
+    """
+    study = open_study(folder)
+
+    from reviewbench.analysis.decision.look_taking import take_look
+
+    status = take_look(study)
+    click.echo(status.model_dump_json(indent=2) if as_json else status.sentence)
+
+
+@click.command()
+@click.argument("folder", metavar="[PILOT]", type=PATH, required=False)
+@click.option("--margin", type=float, help="The precision and recall margins, such as 0.1. The rule's unless told.")
+@click.option("--gain", type=float, help="How much better you expect a challenger's precision and recall to be.")
+@click.option("--power", type=float, help="The chance that you want of meeting the margins. 0.8 unless told.")
+@click.option("--error-rate", type=float, help="The accepted chance of a wrong decision. The rule's unless told.")
+@click.option("--seconds-per-rating", type=float, help="The pilot's mean unless told, or else 90.")
+@click.option("--minutes-per-matching", type=float, help="A matcher's time on one case. 3 unless told.")
+@click.option("--precision", type=float, help="Assumed: each arm's precision.")
+@click.option("--recall", type=float, help="Assumed: the share of true defects that one review catches.")
+@click.option("--findings", type=float, help="Assumed: distinct findings in one review.")
+@click.option("--references", type=float, help="Assumed: references per case. It may be 0.")
+@click.option("--failure-rate", type=float, help="Assumed: the share of runs that fail.")
+@click.option("--unresolved", type=float, help="Assumed: the share of concerns left unresolved.")
+@click.option("--consistency", type=float, help="Assumed: the correlation between two runs of one arm.")
+@click.option("--likeness", type=float, help="Assumed: the correlation between runs of two arms.")
+@click.option("--challengers", type=int, help="Assumed: how many arms face the baseline.")
+@click.option("--raters", type=int, help="Assumed: ratings for each concern, before tie-breaks.")
+@click.option("--repetitions", type=int, help="Assumed: the most repetitions to consider.")
+@json_option
+def plan(folder: Path | None, as_json: bool, **options: float | None) -> None:
+    """Say how many cases, repetitions and rater hours a margin needs.
+
+    It works from a PILOT study, of which it shows nothing by arm, or else from assumptions, which it prints.
+    """
+    pilot = open_study(folder) if folder else None
+
+    from reviewbench.analysis.planning.sizing import plan_study
+
+    planned = plan_study(pilot, {name: value for name, value in options.items() if value is not None})
+    click.echo(planned.model_dump_json(indent=2) if as_json else _plan_text(planned))
+
+
+def _plan_text(planned: "StudyPlan") -> str:
+    rows = [["Repetitions", "Cases", "Could be", "Runs", "Ratings", "Rater hours", "Hardest margin"]]
+    for each in planned.designs:
+        numbers = (each.runs, each.ratings, each.rater_hours)
+        spread = "{:,} to {:,}".format(*each.cases_could_be) if each.cases_could_be else ""
+        rows.append([str(each.repetitions), f"{each.cases:,}", spread, *(f"{n:,}" for n in numbers), each.hardest])
+    columns = [column for column in zip(*rows, strict=True) if column[1]]
+    padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
+    table = "\n".join("  ".join(row) for row in zip(*padded, strict=True))
+    return "\n\n".join([planned.sentence, table, "\n".join(planned.notes)])
+
+
+COMMANDS = [plan, look]

@@ -1,0 +1,98 @@
+"""Commands that show results by arm. Each is a logged reveal."""
+
+from pathlib import Path
+
+import click
+
+from reviewbench.cli.options import PATH, lead_option, open_study, study_argument
+
+baseline_option = click.option("--baseline", metavar="ARM", help="The arm to compare with, in place of the protocol's.")
+
+
+@click.command()
+@study_argument
+@baseline_option
+@click.option("--json", "as_json", is_flag=True, help="Print the whole report as JSON.")
+@click.option("--html", metavar="FILE", type=PATH, help="Write it as one HTML file, with charts. It quotes findings.")
+@click.option("--full", is_flag=True, help="Print every breakdown too.")
+@click.option(
+    "--monthly-reviews", metavar="N", type=click.IntRange(1, 10**9), help="The volume to price. 1,000 unless told."
+)
+@lead_option
+def report(
+    folder: Path,
+    baseline: str | None,
+    as_json: bool,
+    html: Path | None,
+    full: bool,
+    monthly_reviews: int | None,
+    lead: str | None,
+) -> None:
+    """Show the decision and each arm's figures. This is a logged reveal."""
+    if as_json and html:
+        raise click.UsageError("Choose --json or --html, not both.")
+    study = open_study(folder)
+
+    from pydantic_core import to_json
+
+    from reviewbench.analysis.study_report import MONTHLY_REVIEWS, build_report
+    from reviewbench.export.delivery import check_html_file, write_folder
+    from reviewbench.store.reveals import log_reveal
+
+    if html:
+        check_html_file(html)
+    built = build_report(study, baseline, monthly_reviews or MONTHLY_REVIEWS)
+    log_reveal(study, lead, "report")
+    if as_json:
+        click.echo(to_json(built, indent=2), nl=False)
+        click.echo()
+    elif html:
+        from reviewbench.report.html_report import html_report
+
+        write_folder(html.parent, {html.name: html_report(built).encode()})
+        click.echo(f"Wrote {html}. It quotes findings: for a report to publish, use `reviewbench export`.")
+    else:
+        from reviewbench.report.terminal_report import print_report
+
+        print_report(built, full=full)
+
+
+@click.command()
+@study_argument
+@click.argument("target", metavar="FOLDER", type=PATH)
+@click.option("--private", is_flag=True, help="Write everything, code and names included, for import elsewhere.")
+@click.option("--hide-arms", is_flag=True, help="Give the arms pseudonyms too, and leave out models and providers.")
+@baseline_option
+@lead_option
+def export(folder: Path, target: Path, private: bool, hide_arms: bool, baseline: str | None, lead: str | None) -> None:
+    """Write tables and a report that can be published. This is a logged reveal.
+
+    They hold no code, paths, findings' text or evidence, and cases and raters have pseudonyms.
+    """
+    if private and (hide_arms or baseline):
+        raise click.UsageError("--hide-arms and --baseline are for the sanitized export, not for --private.")
+    study = open_study(folder)
+
+    from reviewbench.export.delivery import check_folder, log_export, write_folder
+    from reviewbench.store.reveals import log_reveal
+
+    if private:
+        from reviewbench.export.private_export import FILES, private_files
+
+        check_folder(target, FILES, private=True)
+        # First, so that the exported log holds this reveal.
+        log_reveal(study, lead, "export")
+        files = private_files(study)
+    else:
+        from reviewbench.export import sanitized_export
+
+        check_folder(target, sanitized_export.FILES, private=False)
+        files = sanitized_export.sanitized_files(study, baseline, hide_arms=hide_arms)
+        log_reveal(study, lead, "export")
+    write_folder(target, files)
+    log_export(study, lead, "private" if private else "sanitized")
+    advice = "They hold code and names: keep them private." if private else f"Start with {target / 'report.html'}."
+    click.echo(f"Wrote {len(files)} files to {target}. {advice}")
+
+
+COMMANDS = [report, export]

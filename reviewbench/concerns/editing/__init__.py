@@ -1,0 +1,1 @@
+"""Regroups, splits and restates what was proposed."""

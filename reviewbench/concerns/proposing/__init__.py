@@ -1,0 +1,1 @@
+"""Which claims may be one concern."""

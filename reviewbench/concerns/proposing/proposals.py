@@ -1,0 +1,102 @@
+"""Groups one case's wordings into proposed concerns."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reviewbench.concerns.proposing.conflicts import conflicts
+from reviewbench.concerns.proposing.similarity import Claim, similarities
+from reviewbench.concerns.proposing.term_vectors import Matrix, products
+
+THRESHOLD = 0.23
+"""Two groups merge when their wordings' mean similarity reaches this."""
+
+MOST_COMPARED = 1_000
+"""A case with more wordings is compared in runs of neighbours, as the cost grows with the square."""
+
+_NEVER = 1e9
+_CAUTION_CLAIMS = 4
+_MOST_CAUTION = 0.5
+_NEIGHBOURS = 2
+_NEIGHBOUR_WEIGHT = 0.5
+
+
+class Wording(NamedTuple):
+    claim: Claim
+    key: str
+    concern_id: int | None = None
+    """The concern that holds it already."""
+
+
+class Group(NamedTuple):
+    concern_id: int | None
+    """The existing concern that the wordings join, if any."""
+    keys: list[str]
+    """The new wordings. For a new concern, the most central comes first."""
+
+
+def propose(wordings: Sequence[Wording], threshold: float = THRESHOLD) -> list[Group]:
+    """Place each wording that has no concern. The order in which they are given makes no difference."""
+    ordered = sorted(wordings, key=lambda w: (w.claim.path or "", w.claim.line or 0, w.claim.text, w.key))
+    runs = (ordered[start : start + MOST_COMPARED] for start in range(0, len(ordered), MOST_COMPARED))
+    return [group for run in runs for group in _propose(run, threshold)]
+
+
+def merge_tree(wordings: Sequence[Wording], floor: float = 0) -> tuple[NDArray[np.float64], Matrix]:
+    """The merges of average linkage, best first, and the similarities behind them. Some below `floor` are left out."""
+    claims = [wording.claim for wording in wordings]
+    scores = similarities(claims, claims)
+    # Among a few claims, words that are merely the change's subject look rare, and fewer pairs are duplicates.
+    caution = 1 + min(_MOST_CAUTION, _CAUTION_CLAIMS / len(claims))
+    closeness = _with_neighbours(scores).astype(np.float64) / caution
+    if np.count_nonzero(closeness >= floor) <= np.count_nonzero(closeness.diagonal() >= floor):
+        return np.empty((0, 4)), scores
+
+    # Imported here because it is slow, and `status` loads this module only to count findings.
+    from scipy.cluster.hierarchy import linkage
+
+    distances = np.where(conflicts(claims, scores), _NEVER, 1 - closeness)
+    held = np.array([wording.concern_id or 0 for wording in wordings])
+    # What people have joined stays together, and what they have split stays apart.
+    both_held = (held > 0) & (held > 0)[:, None]
+    distances[both_held] = np.where(held == held[:, None], 0, _NEVER)[both_held]
+    return linkage(distances[np.triu(np.ones(distances.shape, bool), 1)], "average"), scores
+
+
+def cut(tree: NDArray[np.float64], size: int, threshold: float) -> list[list[int]]:
+    """The members of each group, by position."""
+    groups = {position: [position] for position in range(size)}
+    for number, (one, other, distance, _) in enumerate(tree.tolist(), size):
+        if distance > 1 - threshold:
+            break
+        groups[number] = groups.pop(int(one)) + groups.pop(int(other))
+    return list(groups.values())
+
+
+def _with_neighbours(scores: Matrix) -> Matrix:
+    """Each wording borrows some words from its nearest, which links two ways of saying one thing."""
+    itself = np.eye(len(scores), dtype=np.float32)
+    others = scores - itself
+    nearest = others >= np.sort(others, axis=1)[:, -_NEIGHBOURS, None]
+    blend = itself + _NEIGHBOUR_WEIGHT * (others * nearest) ** 2
+    blended = products(products(blend, scores), blend)
+    lengths = np.sqrt(blended.diagonal())
+    return np.minimum(blended / lengths / lengths[:, None], np.float32(1))
+
+
+def _propose(wordings: list[Wording], threshold: float) -> list[Group]:
+    if len(wordings) == 1 or all(wording.concern_id for wording in wordings):
+        return [Group(None, [wording.key]) for wording in wordings if not wording.concern_id]
+    tree, scores = merge_tree(wordings, threshold)
+    groups = []
+    for members in cut(tree, len(wordings), threshold):
+        if len(members) > 1:
+            centrality = dict(zip(members, scores[members][:, members].sum(axis=1).round(4).tolist(), strict=True))
+            # A digest breaks ties, such as that between the two members of a pair, without regard to style.
+            members.sort(key=lambda member: (-centrality[member], wordings[member].key))
+        held_by = max(wordings[member].concern_id or 0 for member in members)
+        if keys := [wordings[member].key for member in members if not wordings[member].concern_id]:
+            groups.append(Group(held_by or None, keys))
+    return groups

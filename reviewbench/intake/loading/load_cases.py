@@ -1,0 +1,130 @@
+"""Cases, their files and their references."""
+
+import secrets
+
+from sqlalchemy import select
+
+from reviewbench.domain.records import Case, Finding, Reference, Run, SourceFile
+from reviewbench.domain.vocabulary import Split
+from reviewbench.intake.batch import Batch
+from reviewbench.intake.loading.load_context import Loading, refuse_changes, refuse_lookalikes
+from reviewbench.store.derived.case_order import position
+from reviewbench.store.engine.bulk_rows import Values, insert_rows, rows_where_in, update_rows
+from reviewbench.store.tables import cases, references, source_files
+from reviewbench.support.errors import UserError, suggest
+
+
+def load_cases(loading: Loading, batch: Batch) -> None:
+    """Add the cases that the batch describes or merely names. A known case may gain values, and never change one."""
+    connection = loading.connection
+    mentions = {record.case: record.source for record in reversed(_naming_a_case(batch))}
+    query = select(cases.c.name, cases.c.id)
+    loading.case_ids = {name: case_id for name, case_id in rows_where_in(connection, query, cases.c.name, mentions)}
+    new = {name: source for name, source in reversed(mentions.items()) if name not in loading.case_ids}
+    if new:
+        known = list(connection.scalars(select(cases.c.name)))
+        refuse_lookalikes("case", known, new)
+        _refuse_unlisted(batch, new, known)
+
+    described = rows_where_in(connection, select(cases), cases.c.name, {record.case for record in batch.cases})
+    rows = {row.name: row._asdict() for row in described} | {name: _blank_case(name) for name in new}
+    changed = set(new)
+    for record in batch.cases:
+        if _fill(rows[record.case], record, batch.repositories.get(record.case)):
+            changed.add(record.case)
+    for name in changed:
+        rows[name]["position"] = position(loading.protocol.seed, name, rows[name]["family"])
+
+    update_rows(connection, cases, {rows[name]["id"]: _without_id(rows[name]) for name in changed - new.keys()})
+    loading.case_ids.update(zip(new, insert_rows(connection, cases, [rows[name] for name in new]), strict=True))
+    loading.new_cases = set(new)
+    loading.added["cases"] += len(changed)
+    _refuse_spanning_families(loading, batch.cases)
+    _load_source_files(loading, batch.source_files)
+
+
+def load_references(loading: Loading, records: list[Reference]) -> None:
+    case_ids = {loading.case_ids[record.case] for record in records}
+    stored = rows_where_in(loading.connection, select(references), references.c.case_id, case_ids)
+    held = {(row.case_id, row.name): row._asdict() for row in stored}
+    new = []
+    for record in records:
+        case_id = loading.case_ids[record.case]
+        values = record.model_dump(exclude={"case", "reference"})
+        if (case_id, record.reference) in held:
+            what = f"reference '{record.reference}' of case '{record.case}'"
+            refuse_changes(what, record.source, held[case_id, record.reference], values)
+        else:
+            held[case_id, record.reference] = values
+            new.append({"case_id": case_id, "name": record.reference, **values})
+            loading.touched.add(case_id)
+    loading.added["references"] += len(insert_rows(loading.connection, references, new))
+
+
+def _naming_a_case(batch: Batch) -> list[Case | Run | Finding | Reference]:
+    return [*batch.cases, *batch.runs, *batch.findings, *batch.references]
+
+
+def _refuse_unlisted(batch: Batch, new: dict[str, str], known: list[str]) -> None:
+    """Where the cases are listed, a name that is not among them is a slip, and would quietly become a case."""
+    listed = {record.case for record in batch.cases}
+    if not listed:
+        listed = {record.case for record in _naming_a_case(Batch(runs=batch.runs, findings=batch.findings))}
+    if not listed and not known:
+        return
+    for name, source in new.items():
+        if name not in listed:
+            advice = suggest(name, [*listed, *known]) or " Add it to a cases table."
+            raise UserError(f"{source}: there is no case '{name}' in this study or import.{advice}")
+
+
+def _blank_case(name: str) -> Values:
+    blank: Values = {column.name: None for column in cases.columns}
+    return blank | {"name": name, "key": secrets.token_hex(8), "needs_matching": False}
+
+
+def _without_id(row: Values) -> Values:
+    return {name: value for name, value in row.items() if name != "id"}
+
+
+def _fill(row: Values, record: Case, repository: str | None) -> bool:
+    given = record.model_dump(exclude={"case"}, exclude_none=True)
+    restated = {name: value for name, value in given.items() if row[name] is not None}
+    advice = "A case is frozen: give a different change a new id."
+    refuse_changes(f"case '{record.case}'", record.source, row, restated, advice)
+    gained = {name: value for name, value in given.items() if name not in restated}
+    if repository and repository != row["repository"]:
+        gained["repository"] = repository
+    row.update(gained)
+    return bool(gained)
+
+
+def _refuse_spanning_families(loading: Loading, records: list[Case]) -> None:
+    if not any(record.family or record.split for record in records):
+        return
+    query = select(cases.c.name, cases.c.family, cases.c.split).where(cases.c.family.is_not(None))
+    stored = loading.connection.execute(query).all()
+    holdout = {row.family for row in stored if row.split == Split.HOLDOUT}
+    spanning = {row.family for row in stored if row.split == Split.TUNING} & holdout
+    family_of = {row.name: row.family for row in stored}
+    for record in reversed(records):
+        if family_of.get(record.case) in spanning:
+            raise UserError(
+                f"{record.source}: the family '{family_of[record.case]}' would have both tuning and holdout cases. "
+                "A family must be wholly one or the other."
+            )
+
+
+def _load_source_files(loading: Loading, records: list[SourceFile]) -> None:
+    for record in records:
+        if record.case not in loading.case_ids:
+            raise UserError(f"{record.source}: there is no case '{record.case}' in this import.")
+    given = {(loading.case_ids[record.case], record.side, record.path): record.content for record in records}
+    query = select(source_files.c.case_id, source_files.c.side, source_files.c.path)
+    stored = set(rows_where_in(loading.connection, query, source_files.c.case_id, {key[0] for key in given}))
+    rows = [
+        {"case_id": case_id, "side": side, "path": path, "content": content}
+        for (case_id, side, path), content in given.items()
+        if (case_id, side, path) not in stored
+    ]
+    insert_rows(loading.connection, source_files, rows)

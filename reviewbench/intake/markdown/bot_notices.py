@@ -1,0 +1,49 @@
+"""Tells when a bot says that it has not reviewed the change: it is out of quota, paused, broken or still at work."""
+
+import re
+
+from reviewbench.intake.markdown.comment_blocks import Block, Kind
+from reviewbench.intake.markdown.house_style import split_labels
+
+_BOT = r"^\W*(?:[\w-]+:? ){0,3}"
+_CHANGE = r"(?:(?:this|the|your|these|any) )(?:pull request|merge request|pr|mr|diff|changes?|files)\b"
+_ALLOWANCE = r"(?:(?:review|rate|usage|daily|weekly|monthly|spend(?:ing)?) )"
+_WAS = r"(?:(?:was|were|is|are|has been|have been) )?"
+_UNABLE = r"(?:unable|\w*n[o'’]t able|could ?n[o'’]t|cannot|can['’]t|failed)(?: to)?"
+_ENDS = r"\W*$"
+
+_OUT_OF_QUOTA = (
+    rf"(?:^\W*|[-–—:] )(?:{_ALLOWANCE}+limits?|{_ALLOWANCE}*quota) {_WAS}(?:exceeded|reached|exhausted){_ENDS}",
+    rf"{_BOT}(?:limits?|quota) {_WAS}(?:exceeded|reached|exhausted) for (?:\w+ )?reviews?[.!]",
+    r"\b(?:you(?:['’]ve|['’]re| have| are)?|your \w+ (?:has|is)|@[\w-]+ has) "
+    r"(?:reached|exceeded|hit|used|(?:run )?out of)\b.{0,60}\b(?:limits?|quota|credits)\b",
+    r"\b(?:your|free) (?:\w+ )?(?:trial|subscription) (?:has )?(?:ended|expired)",
+)
+_TOO_LARGE = (
+    r"^\W*too many (?:changed )?files\b.{0,60}(?:\breview|[!.]?$)",
+    r"\b(?:pull request|pr|diff|change) (?:is too (?:large|big)|is larger than|exceeds)\b.{0,40}\breview",
+)
+_DECLINED = (
+    rf"{_BOT}reviews? {_WAS}(?:skipped|paused|failed|disabled)\b",
+    r"^\W*skipp(?:ed|ing) (?:the |this |pr |code )*review",
+    rf"\b{_CHANGE} (?:was not|wasn['’]t|has not been|will not be) reviewed\b",
+    r"^\W*to use [\w -]{1,30} here, (?:create|connect|sign|log|install)\b",
+)
+_BROKEN = (
+    rf"\b{_UNABLE} (?:(?:complete|finish|generate|create|perform) (?:the|this|a|my) (?:code )?review\b"
+    rf"|review(?: {_CHANGE}|{_ENDS}| (?:because|due to)\b))",
+    rf"^\W*failed to \w+ .{{0,30}}\b(?:for|of) (?:the |this )?(?:pr|pull request){_ENDS}",
+    rf"{_BOT}(?:encountered an error|something went wrong)"
+    rf"(?:{_ENDS}| ?[–—]|[.!,] (?:please )?try again| (?:while )?(?:\w+ing (?:the|this|a) review|reviewing)\b)",
+)
+_UNFINISHED = (
+    rf"{_BOT}review (?:is )?in progress(?:{_ENDS}|[.!…])",
+    rf"{_BOT}is (?:working|reviewing(?: {_CHANGE})?) ?(?:…|\.\.\.)",
+    rf"^\W*currently (?:processing|reviewing)\b.{{0,30}}\b{_CHANGE}",
+)
+_NOTICE = re.compile("|".join([*_OUT_OF_QUOTA, *_TOO_LARGE, *_DECLINED, *_BROKEN, *_UNFINISHED]), re.IGNORECASE)
+
+
+def is_notice(block: Block) -> bool:
+    """A claim about the code's own limits names code, or speaks of neither the reader nor the review."""
+    return block.kind != Kind.CODE and bool(_NOTICE.search(split_labels(block.text)[1].partition("`")[0][:300]))

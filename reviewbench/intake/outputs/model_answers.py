@@ -1,0 +1,113 @@
+"""A model's answer, which should be our JSON and is often wrapped in something else."""
+
+import json
+import re
+from contextlib import suppress
+from enum import Enum, auto
+from functools import lru_cache
+from typing import Any
+
+from reviewbench.intake.outputs.bot_comments import add_comment
+from reviewbench.intake.outputs.findings_json import is_only_findings, read_findings
+from reviewbench.intake.outputs.review import Review, dig
+from reviewbench.support.errors import UserError
+from reviewbench.support.failures import Cause, Failure
+from reviewbench.support.json_text import json_values
+
+_LIST_START = re.compile(
+    r'"(?:findings|comments)"\s*:\s*(?=\[)|\A\s*(?=\[\s*[{\]])|^```(?:json)?\s*(?=\[)', re.MULTILINE
+)
+EXAMPLE_TEXT = "what goes wrong, and when"
+"""From the prompt. Weak models repeat its example, which is no answer."""
+
+_SENTENCE_GOES_ON = re.compile(r"""[ }]*[`'"]?,? +[a-z]""")
+_BRIEF_CHARACTERS = 200
+_DECODER = json.JSONDecoder(strict=False)
+
+
+class Prose(Enum):
+    """What becomes of an answer that is not our JSON."""
+
+    FAILS = auto()
+    SPLIT = auto()
+    """It is a review in Markdown, with a finding for each claim."""
+    WHOLE = auto()
+    """No format was asked for, so all of it is one finding."""
+
+
+def read_answer(text: str, *, prose: Prose = Prose.FAILS) -> Review:
+    """Findings that can be recovered count in full. Whether the format was kept is recorded apart."""
+    answer = after_thinking(text)
+    if prose is Prose.WHOLE and answer.strip():
+        return _whole(answer)
+    try:
+        document = json.loads(answer)
+        if document.get("error") and not (document.get("findings") or document.get("comments")):
+            return Review(failure=Failure(Cause.REFUSED, f"the answer reports an error: {document['error']}"))
+        if not _is_the_example(document["findings"]):
+            return read_findings(document["findings"])
+    except (ValueError, RecursionError, LookupError, AttributeError):
+        pass
+    items = _embedded_list(answer)
+    if items is not None:
+        review = read_findings(items)
+    elif prose is Prose.SPLIT and answer.strip():
+        review = Review()
+        add_comment(review, answer)
+        return review
+    else:
+        problem = 'the answer is not {"findings": [...]}' if answer.strip() else "the answer is empty"
+        review = Review(failure=Failure(Cause.UNPARSEABLE, problem))
+    review.format_compliant = False
+    return review
+
+
+def after_thinking(text: str) -> str:
+    """Some servers leave a model's reasoning in its message. If that never ends, there is no answer."""
+    return text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
+
+
+def _whole(answer: str) -> Review:
+    """Only our JSON, with nothing beside it that would be lost, is taken apart."""
+    with suppress(ValueError, RecursionError):
+        if is_only_findings(document := json.loads(answer)):
+            return read_findings(document["findings"])
+    review = read_findings([answer])
+    review.format_compliant = None
+    return review
+
+
+def _embedded_list(answer: str) -> list[Any] | None:
+    """A broken list may have held the real findings, so it spoils the answer."""
+    lists: list[list[Any]] = []
+    end = 0
+    while start := _LIST_START.search(answer, end):
+        try:
+            items, end = _DECODER.raw_decode(answer, start.end())
+        except (ValueError, RecursionError):
+            return None
+        if not _is_the_example(items) and (items or _says_none(answer, start[0], end)):
+            lists.append(items)
+    if not lists:
+        return None
+    # JSON alone may have a list for each file. Among prose, an earlier list is a draft.
+    return [item for items in lists for item in items] if _is_json(answer) else next(filter(None, lists[::-1]), [])
+
+
+def _says_none(answer: str, opening: str, end: int) -> bool:
+    """Whether the empty list before `end` is the answer, and not code that a review in prose quotes."""
+    if _SENTENCE_GOES_ON.match(answer, end):
+        return False
+    return "findings" in opening or len(answer) <= _BRIEF_CHARACTERS or _is_json(answer)
+
+
+@lru_cache(maxsize=1)
+def _is_json(answer: str) -> bool:
+    try:
+        return bool(list(json_values(answer.strip().removeprefix("```json").strip("`"), "the answer", strict=False)))
+    except UserError:
+        return False
+
+
+def _is_the_example(items: Any) -> bool:
+    return str(dig(items, "0.text")).lower().rstrip(".") == EXAMPLE_TEXT and len(items) == 1

@@ -1,0 +1,171 @@
+"""One tool's saved output, as one run."""
+
+from contextlib import suppress
+from typing import Any
+
+from pydantic import ValidationError
+from sqlalchemy import select
+
+from reviewbench.domain.diff import parse_diff
+from reviewbench.domain.fields import explain
+from reviewbench.domain.protocol.arm_settings import DrivenArm, GitHubArm, with_variants
+from reviewbench.domain.records import Run
+from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.intake.batch import Batch
+from reviewbench.intake.changes.plain_prompts import PROSE_FILES
+from reviewbench.intake.outputs.model_answers import Prose
+from reviewbench.intake.outputs.output_formats import read_output, read_values
+from reviewbench.intake.outputs.relative_paths import relocate
+from reviewbench.intake.outputs.review import Review, describe_left_out
+from reviewbench.intake.outputs.review_threads import Post, author_key, posts_in, read_posts
+from reviewbench.intake.outputs.scope import limit_to_scope
+from reviewbench.store.engine.bulk_rows import AnyRow
+from reviewbench.store.study_store import Study
+from reviewbench.store.tables import cases, findings, runs
+from reviewbench.support import limits
+from reviewbench.support.errors import UserError, suggest
+from reviewbench.support.failures import Cause, Stop
+from reviewbench.support.files import check_size, decode
+from reviewbench.support.http.keys import Redactor
+from reviewbench.support.json_text import json_values
+from reviewbench.support.phrases import excerpt
+
+
+def read_saved_output(
+    study: Study, content: bytes, source: str, *, arm: str, case: str, repetition: int = 1, author: str | None = None
+) -> Batch:
+    """SARIF, rdjson(l), our JSON, an agent's output, or GitHub's or GitLab's comments."""
+    check_size(len(content), source, limits.ARM_OUTPUT_BYTES)
+    decoded = _ungarbled(decode(content, source))
+    settings, stored = with_variants(study.protocol.arms).get(arm), _stored_case(study, case, source)
+    text = Redactor([getattr(settings, "api_key_env", None)])(decoded)
+    authors = [author] if author else settings.logins if isinstance(settings, GitHubArm) else []
+    try:
+        if stored and stored.context and not stored.diff and source.lower().endswith(PROSE_FILES) and text.strip():
+            review = read_output(text, prose=Prose.WHOLE)
+        else:
+            review = _read(text, source, arm, authors, stored.head if stored else None)
+        files = parse_diff(stored.diff or "", f"The diff of case '{case}'") if stored else []
+        changed = {path for file in files for path in (file.old_path, file.new_path) if path}
+        relocate(review, changed, stored.repository if stored else None)
+        if files and isinstance(settings, DrivenArm):
+            limit_to_scope(review, files, settings.scope)
+        key: dict[str, Any] = {"case": case, "arm": arm, "repetition": repetition, "source": source}
+        batch = Batch(runs=[_run(review, text, key)], notes=describe_left_out(review.left_out))
+        if batch.runs[0].status != RunStatus.EXCLUDED:
+            batch.findings = [claim.as_finding(**key) for claim in review.claims]
+    except ValidationError as error:
+        raise UserError(f"{source}: {explain(error)}.") from error
+    except RecursionError as error:
+        raise UserError(f"{source}: the JSON is nested too deeply.") from error
+    if review.failure:
+        batch.notes.append(f"The run is recorded as {review.failure.status}: {excerpt(review.failure, 500)}")
+    if stored and batch.runs[0].status != RunStatus.EXCLUDED:
+        _refuse_another_review(study, stored.id, batch, source)
+    return batch
+
+
+def _ungarbled(text: str) -> str:
+    """PowerShell reads a program's UTF-8 through the console's code page. No real text survives the way back."""
+    for code_page in ("cp437", "cp850"):
+        with suppress(UnicodeError):
+            return text.encode(code_page).decode()
+    return text
+
+
+def _stored_case(study: Study, name: str, source: str) -> AnyRow | None:
+    with study.read() as connection:
+        row = connection.execute(
+            select(*cases.c["id", "head", "repository", "diff", "context"]).where(cases.c.name == name)
+        ).first()
+        others = [] if row else list(connection.scalars(select(cases.c.name).where(cases.c.diff.is_not(None))))
+    # Among frozen changes, an unknown name is a slip.
+    if others:
+        advice = suggest(name, others) or " Freeze it first, with: reviewbench case"
+        raise UserError(f"{source}: there is no case '{name}' in this study.{advice}")
+    return row
+
+
+def _read(text: str, source: str, arm: str, authors: list[str], head: str | None) -> Review:
+    values = [value for _, value in json_values(text, source)]
+    if not values:
+        raise UserError(f'{source}: it is empty. For a review that found nothing, import {{"findings": []}}.')
+    if posts := list(posts_in(values)):
+        _refuse_failed_pages(values, source)
+        authors = authors or [_only_author(posts, arm, source)]
+        review = read_posts(posts, authors, head)
+        if review is None:
+            raise UserError(f"{source}: {_why_none(posts, authors, head)}")
+        return review
+    if values in ([[]], [[[]]]):
+        raise UserError(
+            f"{source}: it is an empty list, which does not show that a review took place. "
+            'For a review that found nothing, import {"findings": []}.'
+        )
+    review = read_values(values)
+    if review is None:
+        raise UserError(f"{source}: not SARIF, rdjson, findings JSON, an agent's output, or GitHub or GitLab comments.")
+    # An agent's unreadable answer is its failure. An unreadable file is the user's to mend.
+    if review.failure and review.failure.cause == Cause.UNPARSEABLE and not review.metrics:
+        raise UserError(f"{source}: {review.failure}.")
+    return review
+
+
+def _refuse_failed_pages(values: list[Any], source: str) -> None:
+    """`gh api` prints an error where the page would have been, and the comments on that page are missing."""
+    for page in [*values, *(item for value in values if isinstance(value, list) for item in value)]:
+        if isinstance(page, dict) and "body" not in page and (said := page.get("message") or page.get("error")):
+            raise UserError(f"{source}: one of its pages is an error ({excerpt(said, 200)}). Save the comments again.")
+
+
+def _only_author(posts: list[Post], arm: str, source: str) -> str:
+    started = [post for post in posts if not post.is_reply] or posts
+    named = [post for post in started if author_key(post.author) == author_key(arm)]
+    logins = {author_key(post.author): post.author for post in named or [p for p in started if p.is_bot] or started}
+    if len(logins) > 1:
+        raise UserError(f"{source}: it holds comments by {', '.join(sorted(logins.values()))}. Choose with --author.")
+    return next(iter(logins.values()))
+
+
+def _why_none(posts: list[Post], authors: list[str], head: str | None) -> str:
+    own = [post for post in posts if author_key(post.author) in map(author_key, authors)]
+    if not own:
+        return f"it holds nothing by '{authors[0]}'. Its authors: {', '.join(sorted({p.author for p in posts}))}."
+    return f"it holds only replies by '{authors[0]}', or comments on other commits than the case's head, {head}."
+
+
+def _run(review: Review, text: str, key: dict[str, Any]) -> Run:
+    failure = review.failure
+    return Run(
+        **key,
+        status=failure.status if failure else RunStatus.COMPLETED,
+        exclusion_reason=failure.cause if failure and isinstance(failure.cause, Stop) else None,
+        error=failure.describe()[: limits.TEXT_CHARACTERS] if failure else None,
+        model=review.model,
+        seconds=review.seconds,
+        queue_seconds=review.queue_seconds,
+        cost_usd=review.cost_usd,
+        cost_basis=None if review.cost_usd is None else review.cost_basis,
+        format_compliant=review.format_compliant,
+        treatment_delivered=review.treatment_delivered,
+        metrics=review.metrics,
+        raw_output=text,
+    )
+
+
+def _refuse_another_review(study: Study, case_id: int, batch: Batch, source: str) -> None:
+    """A second, different file would quietly add its findings to the first one's run."""
+    run = batch.runs[0]
+    query = (
+        select(findings.c.text)
+        .select_from(runs.outerjoin(findings, (findings.c.case_id == case_id) & (findings.c.run_id == runs.c.id)))
+        .where(runs.c.case_id == case_id, runs.c.arm == run.arm, runs.c.repetition == run.repetition)
+        .where(runs.c.status != RunStatus.EXCLUDED, findings.c.part_of.is_(None))
+    )
+    with study.read() as connection:
+        held = list(connection.scalars(query))
+    if held and sorted(text.split() for text in held if text) != sorted(f.text.split() for f in batch.findings):
+        raise UserError(
+            f"{source}: arm '{run.arm}' already has a different run on case '{run.case}', repetition {run.repetition}. "
+            "Give a repeat its own --repetition. Put all of one review's comments in one file."
+        )

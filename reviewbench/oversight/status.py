@@ -1,0 +1,155 @@
+"""How far a study has come, and what to do next. Nothing here is by arm, so it needs no reveal."""
+
+import shlex
+from collections import Counter
+
+from pydantic import BaseModel
+from sqlalchemy import ColumnElement, Connection, FromClause, func, select
+
+from reviewbench.domain.protocol.arm_settings import with_variants
+from reviewbench.domain.vocabulary import PENDING, EventKind, Exposure, Round, RunStatus, Verdict
+from reviewbench.oversight.next_step import Team, next_step
+from reviewbench.rating.eligibility import rater_pool, stuck_concerns
+from reviewbench.rating.rubric.review_scoring import rates_claims, scores_needed
+from reviewbench.rating.sign_in import HAS_WORKING_LINK
+from reviewbench.store.amendments import stored_protocol
+from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, count_new_findings
+from reviewbench.store.derived.look_record import is_settled
+from reviewbench.store.study_store import Study
+from reviewbench.store.tables import cases, concerns, events, exposures, findings, links, people, ratings, runs
+
+_IS_COUNTED = runs.c.status != RunStatus.EXCLUDED
+_IS_PERSONS_RATING = IS_RATING & (ratings.c.round != Round.CLOSED) & ~ratings.c.reused
+_RAISED = select(findings.c.concern_id).where(IS_LIVE, IS_OWN, findings.c.confirmed)
+_NO_CLAIMS = {"verdicts": dict.fromkeys([*Verdict, PENDING], 0)} | dict.fromkeys(
+    ("concerns", "findings_to_deduplicate", "ratings_needed", "tiebreaks_needed", "cases_to_match", "stuck"), 0
+)
+
+
+class PersonProgress(BaseModel):
+    name: str
+    role: str | None
+    """None without a working link."""
+    ratings: int
+    minutes: float
+    simulated: bool
+
+    @property
+    def access(self) -> str:
+        return self.role or ("none (simulated)" if self.simulated else "none")
+
+
+class Status(BaseModel):
+    cases: int
+    runs: int
+    runs_to_make: int
+    findings: int
+    findings_to_deduplicate: int
+    concerns: int
+    verdicts: dict[str, int]
+    ratings: int
+    ratings_needed: int
+    """For the concerns as they stand. Disagreements and splits will add some."""
+    tiebreaks_needed: int
+    cases_to_match: int
+    scores_needed: int
+    """Of whole reviews, on the rubric."""
+    stuck: int
+    """Concerns that need a rating which nobody invited can give."""
+    flagged_cards: int
+    settled: bool
+    """An interim look found that rating can stop."""
+    people: list[PersonProgress]
+    next_step: str = ""
+    next_command: str = ""
+
+
+def study_status(study: Study) -> Status:
+    with study.read() as connection:
+        status = _count(connection)
+        team = _team(connection)
+        if not rates_claims(connection):
+            status = status.model_copy(update=_NO_CLAIMS)
+    status.next_step, command = next_step(status, team)
+    status.next_command = "reviewbench " + command.replace("STUDY", shlex.quote(study.folder.as_posix()))
+    return status
+
+
+def case_names(study: Study) -> list[str]:
+    with study.read() as connection:
+        return list(connection.scalars(select(cases.c.name).order_by(cases.c.name)))
+
+
+def _count(connection: Connection) -> Status:
+    def count(table: FromClause, *conditions: ColumnElement[bool]) -> int:
+        return connection.execute(select(func.count()).select_from(table).where(*conditions)).scalar_one()
+
+    protocol = stored_protocol(connection)
+    to_make = sum(
+        count(cases) * wanted - count(runs, _IS_COUNTED, runs.c.arm == arm, runs.c.repetition <= wanted)
+        for arm, wanted in protocol.runs_wanted().items()
+        if with_variants(protocol.arms)[arm].kind != "imported"
+    )
+    query = select(concerns.c.verdict, concerns.c.round, func.count(), func.sum(concerns.c.wanted))
+    verdicts, needed = Counter(dict.fromkeys([*Verdict, PENDING], 0)), Counter[str]()
+    for verdict, round_, number, wanted in connection.execute(
+        query.where(concerns.c.id.in_(_RAISED)).group_by(concerns.c.verdict, concerns.c.round)
+    ):
+        verdicts[verdict] += number
+        needed[round_] += wanted
+    verdicts[PENDING] += count(findings, IS_LIVE, findings.c.concern_id.is_(None))
+    everyone = _people(connection)
+    return Status(
+        cases=count(cases),
+        runs=count(runs),
+        runs_to_make=to_make,
+        findings=count(findings, findings.c.part_of.is_(None), IS_OWN),
+        findings_to_deduplicate=count_new_findings(connection),
+        concerns=verdicts.total(),
+        verdicts=verdicts,
+        ratings=sum(person.ratings for person in everyone),
+        ratings_needed=needed.total(),
+        tiebreaks_needed=needed[Round.TIEBREAK],
+        cases_to_match=count(cases, cases.c.needs_matching),
+        scores_needed=scores_needed(connection),
+        stuck=len(stuck_concerns(connection)),
+        flagged_cards=count(events, events.c.kind == EventKind.CARD_FLAGGED),
+        settled=is_settled(connection),
+        people=everyone,
+    )
+
+
+def _people(connection: Connection) -> list[PersonProgress]:
+    query = select(
+        ratings.c.person_id,
+        func.count().label("ratings"),
+        func.coalesce(func.sum(ratings.c.seconds), 0).label("seconds"),
+        func.count().filter(ratings.c.simulated).label("simulated"),
+    )
+    work = {row.person_id: row for row in connection.execute(query.where(_IS_PERSONS_RATING).group_by("person_id"))}
+    roles = {
+        person: role
+        for person, role in connection.execute(select(*links.c["person_id", "role"]).where(HAS_WORKING_LINK))
+    }
+    return [
+        PersonProgress(
+            name=person.name,
+            role=roles.get(person.id),
+            ratings=done.ratings if (done := work.get(person.id)) else 0,
+            minutes=round(done.seconds / 60, 1) if done else 0,
+            simulated=bool(done and done.simulated),
+        )
+        for person in connection.execute(select(people).order_by(people.c.folded_name))
+        if person.id in roles or person.id in work
+    ]
+
+
+def _team(connection: Connection) -> Team:
+    pool = rater_pool(connection)
+    absent = select(people.c.name).where(people.c.id.in_(pool - rater_pool(connection, present_only=True)))
+    stepped_back = select(func.count()).where(
+        exposures.c.case_id == cases.c.id, exposures.c.kind == Exposure.RECUSAL, exposures.c.person_id.in_(pool)
+    )
+    unmatchable = select(cases.c.id).where(cases.c.needs_matching, stepped_back.scalar_subquery() >= len(pool))
+    names = sorted(connection.scalars(absent))
+    return Team(len(pool), stored_protocol(connection).raters, names, len(connection.scalars(unmatchable).all()))

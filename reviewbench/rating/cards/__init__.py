@@ -1,0 +1,1 @@
+"""Blind cards: dealing them, and saving the answers."""

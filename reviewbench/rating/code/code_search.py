@@ -1,0 +1,56 @@
+"""Finds text and files across a case's code."""
+
+from pydantic import BaseModel
+
+from reviewbench.rating.code.case_code import CaseCode, Revision, load_case_code, split_lines, stored_files
+from reviewbench.rating.code.code_listing import Line
+from reviewbench.store.study_store import Study
+from reviewbench.support.phrases import excerpt
+
+MOST_HITS = 200
+
+
+class SearchRequest(BaseModel):
+    case: Line
+    text: Line
+    revision: Revision
+
+
+class Hit(BaseModel):
+    path: str
+    line: int | None = None
+    """None where the file's name matched."""
+    text: str = ""
+
+
+class SearchResult(BaseModel):
+    hits: list[Hit]
+    more: bool
+
+
+def search_code(study: Study, request: SearchRequest) -> SearchResult:
+    """Searches the whole repository where it is at hand, and otherwise the changed files."""
+    wanted = request.text.casefold()
+    with study.read() as connection:
+        code = load_case_code(connection, request.case)
+        stored = {} if code.repository else dict(stored_files(connection, code.id, request.revision))
+    if code.repository:
+        commit = code.commit(request.revision)
+        paths, lines = code.repository.paths(commit), code.repository.search(commit, request.text, MOST_HITS + 1)
+    else:
+        paths = list(code.files)
+        lines = [line for line in _known_lines(code, stored, request.revision) if wanted in line[2].casefold()]
+    hits = [Hit(path=path) for path in paths if wanted in path.casefold()][: MOST_HITS // 4]
+    hits += [Hit(path=path, line=number, text=excerpt(text, 160)) for path, number, text in lines[: MOST_HITS + 1]]
+    return SearchResult(hits=hits[:MOST_HITS], more=len(hits) > MOST_HITS)
+
+
+def _known_lines(code: CaseCode, stored: dict[str, str], revision: Revision) -> list[tuple[str, int, str]]:
+    if stored:
+        return [(path, *line) for path, text in stored.items() for line in enumerate(split_lines(text), 1)]
+    return [
+        (file.path, number, line.text)
+        for file in code.files.values()
+        for line in file.lines
+        if (number := line.old if revision == "base" else line.new)
+    ]

@@ -1,0 +1,1 @@
+"""People confirm merges, and match concerns to references."""

@@ -1,0 +1,96 @@
+"""What a matcher is shown of a case: wordings and references, and no arm or vote."""
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, select
+
+from reviewbench.blinding.blinder import blind_texts
+from reviewbench.concerns.editing.regrouping import Group
+from reviewbench.concerns.editing.wordings import Wording, case_version, case_wordings
+from reviewbench.domain.vocabulary import Side
+from reviewbench.rating.code.places import Place, places_in_case
+from reviewbench.store.derived.current_state import matches_by_unit
+from reviewbench.store.machine_answers import suggested_references
+from reviewbench.store.tables import cases, references
+
+
+class ShownWording(BaseModel):
+    claim: str
+    place: Place | None
+    confirmed: bool
+    originals: list[str]
+    """Where a model restated the claim, the neutral words that it replaced."""
+
+
+class ShownReference(BaseModel):
+    id: int
+    text: str
+    place: Place | None
+    likeness: dict[str, float]
+    """By wording, how well its concern seems to describe this reference."""
+    suggested: list[str]
+    """The wordings that a model thinks describe it."""
+
+
+class MatchingScreen(BaseModel):
+    case: str
+    version: str
+    wordings: dict[str, ShownWording]
+    groups: list[Group]
+    """As proposed. Each begins with the wording that was rated."""
+    near_misses: list[tuple[str, str]]
+    references: list[ShownReference]
+    notes: dict[str, str]
+    """The case's reproduction command, and notes on acceptable and irrelevant findings."""
+
+
+def matching_screen(connection: Connection, case_id: int) -> MatchingScreen:
+    # Imported here, so that the server starts without numpy.
+    from reviewbench.concerns.proposing.likeness import likeness_to_references, near_misses
+
+    query = select(*cases.c["key", "reproduce", "acceptable", "irrelevant"]).filter_by(id=case_id)
+    notes = {name: text for name, text in connection.execute(query).one()._asdict().items() if text}
+    case_key = notes.pop("key")
+    locate = places_in_case(connection, case_key)
+    wordings = case_wordings(connection, case_id)
+    groups = _proposed_groups(wordings, matches_by_unit(connection, [case_id], lapsed_too=True))
+    members = [[wordings[key].first for key in group.wordings] for group in groups]
+
+    known = connection.execute(select(references).filter_by(case_id=case_id).order_by(references.c.id)).all()
+    scores = likeness_to_references(known, members)
+    suggested = suggested_references(connection, case_id)
+    texts = blind_texts(connection, case_id, [*(row.text for row in known), *notes.values()], plain=False)
+    return MatchingScreen(
+        case=case_key,
+        version=case_version(connection, case_id),
+        wordings={
+            key: ShownWording(
+                claim=(row := wording.first).neutral_text,
+                place=locate(row.path, row.line, row.end_line, row.side),
+                confirmed=row.confirmed,
+                originals=sorted({each.restated_from for each in wording.findings if each.restated_from}),
+            )
+            for key, wording in wordings.items()
+        },
+        groups=groups,
+        near_misses=[(groups[a].wordings[0], groups[b].wordings[0]) for a, b in near_misses(members)],
+        references=[
+            ShownReference(
+                id=row.id,
+                text=text,
+                place=locate(row.path, row.line, row.end_line, Side.RIGHT),
+                likeness={key: score for group, score in zip(groups, by_group, strict=True) for key in group.wordings},
+                suggested=[key for key, wording in wordings.items() if wording.ids & suggested.get(row.id, set())],
+            )
+            for row, text, by_group in zip(known, texts, scores, strict=False)
+        ],
+        notes=dict(zip(notes, texts[len(known) :], strict=True)),
+    )
+
+
+def _proposed_groups(wordings: dict[str, Wording], matched: dict[str, set[int]]) -> list[Group]:
+    groups: dict[int, Group] = {}
+    for key, wording in sorted(wordings.items(), key=lambda item: (not item[1].is_card, not item[1].first.confirmed)):
+        group = groups.setdefault(wording.first.concern_id, Group(wordings=[]))
+        group.wordings.append(key)
+        group.references = sorted({*group.references, *matched.get(wording.first.unit, ())})
+    return list(groups.values())

@@ -1,0 +1,1 @@
+"""People score whole reviews."""

@@ -1,0 +1,126 @@
+"""The concern-by-arm matrix."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from reviewbench.analysis.defect_evidence import Judgment, Wording
+from reviewbench.analysis.figures.coverage import Change, ConcernRow, Defect, ReferenceRow
+from reviewbench.analysis.study_report import Report
+from reviewbench.domain.vocabulary import Verdict
+from reviewbench.report.sections.blocks import Block, Cell, Note, Table, arm_order
+from reviewbench.report.sections.losses_section import describe, k_of_n, labels
+from reviewbench.support.phrases import counted
+
+REFERENCE = "reference"
+MISSED_BY_ALL = "missed by all"
+
+
+class Mark(NamedTuple):
+    text: str
+    shade: int
+    """From 0, never caught, to 3, caught in every run."""
+    note: str
+
+
+class MatrixRow(NamedTuple):
+    key: str
+    claim: Cell
+    kind: Cell
+    marks: list[Mark]
+    tags: list[str]
+    """What the filters match, such as `severity:high`."""
+
+
+@dataclass
+class Matrix:
+    report: Report
+
+    def __post_init__(self) -> None:
+        coverage = self.report.coverage
+        self.arms = arm_order(self.report)
+        # Both lists are already gravest first, and a stable sort keeps that.
+        self.defects: list[Defect] = sorted([*coverage.references, *coverage.concerns], key=lambda row: not row.serious)
+
+    def matching(self, wanted: dict[str, str]) -> list[Defect]:
+        """The defects that have every wanted value, by filter."""
+        tags = {f"{name}:{value}" for name, value in wanted.items()}
+        return [defect for defect in self.defects if tags.issubset(self._tags(defect))] if tags else self.defects
+
+    def filters(self) -> dict[str, list[str]]:
+        """Each filter that has a choice to offer, and its values."""
+        coverage = self.report.coverage
+        kinds = [REFERENCE] * bool(coverage.references) + [MISSED_BY_ALL] * bool(coverage.missed_by_all())
+        found = {
+            "show": kinds + list(dict.fromkeys(row.verdict for row in coverage.concerns)),
+            "change": [
+                _changed(change, arm) for arm in self.arms if arm in self.report.comparisons for change in Change
+            ],
+            "category": list(dict.fromkeys(row.category for row in self.defects if row.category)),
+            "severity": list(dict.fromkeys(row.severity for row in self.defects if row.severity)),
+            "origin": list(dict.fromkeys(row.origin for row in coverage.concerns if row.origin)),
+            "case": list(coverage.runs),
+        }
+        return {name: values for name, values in found.items() if values}
+
+    def row(self, defect: Defect) -> MatrixRow:
+        kind = labels(defect)
+        if isinstance(defect, ConcernRow) and defect.verdict != Verdict.SUPPORTED:
+            kind = Cell(defect.verdict.capitalize(), "unconfirmed merge" * defect.proposed, "dim")
+        elif isinstance(defect, ReferenceRow) and not defect.checked:
+            kind = kind._replace(note="not matched yet")
+        changes = self._changes(defect)
+        marks = [self._mark(defect, arm, changes.get(arm)) for arm in self.arms]
+        return MatrixRow(defect.key(), describe(defect), kind, marks, self._tags(defect))
+
+    def _changes(self, defect: Defect) -> dict[str, Change]:
+        coverage, baseline = self.report.coverage, self.report.baseline
+        if baseline is None or not defect.is_comparable():
+            return {}
+        return {arm: change for arm in self.report.comparisons if (change := coverage.change(defect, arm, baseline))}
+
+    def _mark(self, defect: Defect, arm: str, change: Change | None) -> Mark:
+        coverage = self.report.coverage
+        caught, runs = defect.caught.get(arm, 0), coverage.runs[defect.case].get(arm, 0)
+        shade = 0 if not caught else 3 if caught == runs else 2 if 2 * caught > runs else 1
+        withheld = defect.withheld.get(arm) if isinstance(defect, ConcernRow) else None
+        notes = [change] * (change in (Change.LOST, Change.GAINED)) + [f"{withheld} withheld"] * bool(withheld)
+        return Mark(k_of_n(coverage, defect, arm), shade, ", ".join(map(str, notes)))
+
+    def _tags(self, defect: Defect) -> list[str]:
+        tags = [f"case:{defect.case}", f"category:{defect.category}", f"severity:{defect.severity}"]
+        if isinstance(defect, ConcernRow):
+            tags += [f"show:{defect.verdict}", f"origin:{defect.origin}"]
+        elif isinstance(defect, ReferenceRow):
+            tags += [f"show:{REFERENCE}", *[f"show:{MISSED_BY_ALL}"] * self.report.coverage.is_missed_by_all(defect)]
+        return tags + [f"change:{_changed(change, arm)}" for arm, change in self._changes(defect).items()]
+
+
+def _changed(change: Change, arm: str) -> str:
+    return f"{change} by {arm}"
+
+
+def evidence_blocks(defect: Defect, wordings: list[Wording], judgments: list[Judgment]) -> list[Block]:
+    said = [
+        [
+            Cell(each.arm, f"repetition {each.repetition}" + ", withheld" * (not each.published)),
+            Cell(each.text, f"Its verifier: {each.verifier}" if each.verifier else ""),
+        ]
+        for each in wordings
+    ]
+    judged = [
+        [
+            Cell(each.rater, each.round + ", simulated" * each.simulated),
+            Cell(each.verdict.capitalize(), ", ".join(filter(None, (each.category, each.severity, each.origin)))),
+            Cell(each.evidence) if each.evidence else Cell("None given", tone="dim"),
+        ]
+        for each in judgments
+    ]
+    claim = Table("", ("Claim", "Kind"), [[describe(defect), labels(defect)]], prose=True)
+    if not said:
+        return [claim, Note("No arm's finding is matched to this reference.")]
+    ratings = Table("Ratings", ("Rater", "Verdict", "Evidence"), judged, prose=True)
+    return [
+        claim,
+        ratings if judged else Note("Nobody has rated it yet."),
+        Table(f"{counted(len(said), 'wording')}, as the arms wrote them", ("Arm", "Wording"), said, prose=True),
+    ]

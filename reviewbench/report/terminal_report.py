@@ -1,0 +1,85 @@
+"""Draws the report's sections in a terminal."""
+
+import re
+import sys
+from collections.abc import Iterator
+
+import click
+from rich import box
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table as Grid
+from rich.text import Text
+
+from reviewbench.analysis.study_report import Report
+from reviewbench.report.sections.blocks import Block, Card, Cell, Note, Points, Table, simulation_warning
+from reviewbench.report.sections.outline import sections
+from reviewbench.support.terminal import one_line
+
+PIPED_WIDTH = 120
+_STYLES = {"good": "green", "warn": "yellow", "bad": "red"}
+
+
+def print_report(report: Report, *, full: bool) -> None:
+    console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH, highlight=False)
+    # With a few arms, the clauses are what a lead came for. With many, they would bury the ranking.
+    clauses = full or len(report.decision) <= 3
+    parts = [part for block in simulation_warning(report) for part in _draw(block, clauses)]
+    for section in sections(report):
+        parts += [Text(), _text(section.title.upper(), "bold underline")]
+        for block in section.blocks:
+            if full or not getattr(block, "detail", False):
+                parts += _draw(block, clauses)
+    if report.arms and not full:
+        parts += [
+            Text(),
+            Text("Add --full for every breakdown, or --html FILE for charts and the coverage matrix.", "dim"),
+        ]
+    with console.capture() as drawn:
+        console.print(*parts, sep="\n")
+    click.echo(re.sub(r" +$", "", drawn.get(), flags=re.MULTILINE), nl=False)
+
+
+def _text(words: str, style: str = "") -> Text:
+    return Text(one_line(words), _STYLES.get(style, style))
+
+
+def _cell(cell: Cell) -> Text:
+    lines = [_text(cell.text, cell.tone), _text(cell.note, "dim")]
+    return Text("\n").join(line for line in lines if line)
+
+
+def _bullets(sentences: list[str]) -> Grid:
+    grid = Grid.grid(padding=(0, 1))
+    for sentence in sentences:
+        grid.add_row("  -", _text(sentence))
+    return grid
+
+
+def _draw(block: Block, clauses: bool) -> Iterator[RenderableType]:
+    if isinstance(block, Note):
+        yield _text(block.text, f"bold {_STYLES.get(block.tone, '')}" if block.headline else block.tone)
+    elif isinstance(block, Points):
+        yield from (Text(), _text(block.title, "bold")) if block.title else ()
+        yield _bullets(block.sentences)
+    elif isinstance(block, Card):
+        yield Text()
+        yield Text(": ").join([_text(block.arm, "bold"), *([_cell(block.badge)] if block.badge else [])])
+        yield _bullets(block.sentences)
+        if block.clauses and clauses:
+            yield from (Padding(part, (0, 0, 0, 2), expand=False) for part in _table(block.clauses))
+    elif isinstance(block, Table):
+        yield from _table(block)
+
+
+def _table(table: Table) -> Iterator[RenderableType]:
+    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading in table.headings:
+        grid.add_column(_text(heading), overflow="fold")
+    for row in table.cells():
+        grid.add_row(*map(_cell, row))
+    yield from (Text(), _text(table.title, "bold"), grid)
+    if hints := table.hints():
+        yield _text(f"No figure (–). {' '.join(hints)}", "dim")
+    if table.caption:
+        yield _text(table.caption.strip(), "dim")

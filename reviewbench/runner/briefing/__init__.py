@@ -1,0 +1,1 @@
+"""What an arm is given of a case."""

@@ -1,0 +1,42 @@
+"""The interface that every kind of arm has."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+from reviewbench.domain.protocol.arm_settings import DrivenArm
+from reviewbench.runner.attempt import Attempt
+from reviewbench.runner.briefing.brief import Brief
+
+
+class Call(NamedTuple):
+    """One thing that a run would send."""
+
+    destination: str
+    content: str
+    prompt_characters: int = 0
+
+
+class Reviewer(ABC):
+    arm: DrivenArm
+    provider: str | None = None
+    is_repeatable = True
+
+    def files(self) -> dict[str, Any]:
+        """Digests of what shapes the review from outside study.toml. They are part of the arm's configuration."""
+        return {}
+
+    def cannot_review(self, brief: Brief) -> str | None:
+        """What the case lacks."""
+        return None if brief.diff or brief.documents["context"] else "no diff to send"
+
+    @abstractmethod
+    def check(self, repositories: dict[str, str]) -> None:
+        """Raise UserError if a key, a program or a repository is missing. `repositories` names a case for each."""
+
+    @abstractmethod
+    def calls(self, brief: Brief, repetition: int) -> list[Call]:
+        """What `review` would send, without sending it."""
+
+    @abstractmethod
+    def review(self, attempt: Attempt) -> None:
+        """Fill in the attempt. Raises Failure."""

@@ -1,0 +1,152 @@
+"""The runs that the protocol still lacks, in a fair order."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, func, select
+
+from reviewbench.domain.protocol.arm_settings import DrivenArm, with_variants
+from reviewbench.domain.protocol.study_toml import Protocol
+from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.intake.loading.load_context import refuse_lookalikes
+from reviewbench.runner.attempt import Slot
+from reviewbench.runner.briefing.brief import Brief, load_brief
+from reviewbench.runner.configuration import configuration_of, differences
+from reviewbench.runner.reviewers.kinds import make_reviewer
+from reviewbench.runner.reviewers.reviewer import Reviewer
+from reviewbench.runner.run_holds import is_abandoned
+from reviewbench.store.study_store import PROTOCOL_FILE, Study
+from reviewbench.store.tables import cases, run_holds, runs
+from reviewbench.support.errors import UserError, suggest
+from reviewbench.support.http.keys import Redactor
+from reviewbench.support.phrases import counted
+
+IS_COUNTED = runs.c.status != RunStatus.EXCLUDED
+
+
+@dataclass
+class Plan:
+    study: Study
+    protocol: Protocol
+    redact: Redactor
+    reviewers: dict[str, Reviewer] = field(default_factory=dict)
+    configurations: dict[str, str] = field(default_factory=dict)
+    slots: list[Slot] = field(default_factory=list)
+    past_costs: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    """Of each arm's completed runs."""
+    proven_arms: set[str] = field(default_factory=set)
+    """Those with a counted run, whose address and model are therefore no slip."""
+    repositories: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    def brief(self, connection: Connection, case_id: int) -> Brief:
+        return load_brief(connection, case_id, self.protocol.collection, self.study.folder)
+
+    def check(self) -> None:
+        """Find what is missing before anything is run or spent."""
+        for name in dict.fromkeys(slot.arm for slot in self.slots):
+            with _naming_arm(name):
+                self.reviewers[name].check(self.repositories)
+
+
+def make_plan(study: Study, only_arms: Collection[str] = (), only_cases: Collection[str] = ()) -> Plan:
+    protocol = study.protocol
+    arms = with_variants(protocol.arms)
+    driven = {name: arm for name, arm in arms.items() if isinstance(arm, DrivenArm)}
+    if not driven:
+        raise UserError(f"{study.folder / PROTOCOL_FILE} has no arm to run. Add an [arms.NAME] section.")
+    plan = Plan(study, protocol, Redactor(getattr(arm, "api_key_env", None) for arm in driven.values()))
+    for name in _chosen("arm", driven, only_arms):
+        with _naming_arm(name):
+            plan.reviewers[name] = make_reviewer(name, driven[name], study, plan.redact)
+            plan.configurations[name] = configuration_of(plan.reviewers[name], protocol.collection)
+    with study.read() as connection:
+        case_ids = {
+            row.name: row.id for row in connection.execute(select(cases.c.name, cases.c.id).order_by(cases.c.id))
+        }
+        done = connection.execute(
+            select(*runs.c["case_id", "arm", "repetition", "status", "cost_usd"]).where(IS_COUNTED)
+        ).all()
+        recorded = _recorded_configurations(connection)
+        known_arms = set(connection.scalars(select(runs.c.arm).distinct()))
+    if not case_ids:
+        raise UserError(f"The study has no case. Run: reviewbench case {study.folder} --repo DIR --base REV --head REV")
+    refuse_lookalikes("arm", known_arms, dict.fromkeys(arms, PROTOCOL_FILE))
+    for row in done:
+        plan.proven_arms.add(row.arm)
+        if row.status == RunStatus.COMPLETED and row.cost_usd is not None:
+            plan.past_costs[row.arm].append(row.cost_usd)
+    chosen = {case_ids[name] for name in _chosen("case", case_ids, only_cases)}
+    finished = {Slot(*row[:3]) for row in done}
+    lacking = [slot for slot in _schedule(plan, list(case_ids.values())) if slot not in finished]
+    plan.slots = _reviewable(plan, [slot for slot in lacking if slot.case_id in chosen])
+    _refuse_changed_arms(plan, recorded)
+    return plan
+
+
+def spent_so_far(connection: Connection) -> float:
+    """By runs that the runner made. An imported run's cost was not its spending."""
+    return connection.scalar(select(func.sum(runs.c.cost_usd)).where(runs.c.configuration.is_not(None))) or 0.0
+
+
+def _schedule(plan: Plan, case_ids: list[int]) -> Iterator[Slot]:
+    """Each arm goes first in turn, so that none always meets a cold cache or a busy hour."""
+    names = list(plan.reviewers)
+    for repetition in range(1, plan.protocol.repetitions + 1):
+        for number, case_id in enumerate(case_ids):
+            first = (number + repetition - 1) % len(names)
+            for name in names[first:] + names[:first]:
+                if repetition == 1 or plan.reviewers[name].is_repeatable:
+                    yield Slot(case_id, name, repetition)
+
+
+def _reviewable(plan: Plan, slots: list[Slot]) -> list[Slot]:
+    arms_by_case: dict[int, set[str]] = defaultdict(set)
+    for slot in slots:
+        arms_by_case[slot.case_id].add(slot.arm)
+    skipped: Counter[tuple[str, str]] = Counter()
+    for case_id, names in arms_by_case.items():
+        with plan.study.read() as connection:
+            brief = plan.brief(connection, case_id)
+        if brief.repository:
+            plan.repositories[brief.repository] = brief.case
+        for name in sorted(names):
+            if lack := plan.reviewers[name].cannot_review(brief):
+                skipped[name, lack] += 1
+                names.remove(name)
+    plan.notes += [f"Arm '{name}' skips {counted(n, 'case')} with {lack}." for (name, lack), n in skipped.items()]
+    return [slot for slot in slots if slot.arm in arms_by_case[slot.case_id]]
+
+
+def _recorded_configurations(connection: Connection) -> set[tuple[str, str]]:
+    query = select(runs.c.arm, runs.c.configuration).where(IS_COUNTED, runs.c.configuration.is_not(None)).distinct()
+    recorded = {(row.arm, row.configuration) for row in connection.execute(query)}
+    held = connection.execute(select(run_holds)).all()
+    return recorded | {(row.arm, row.progress["run"]["configuration"]) for row in held if not is_abandoned(row)}
+
+
+def _refuse_changed_arms(plan: Plan, recorded: set[tuple[str, str]]) -> None:
+    for name, configuration in sorted(recorded):
+        if name in plan.reviewers and (changed := differences(configuration, plan.configurations[name])):
+            raise UserError(
+                f"Arm '{name}' has changed since its earlier runs ({', '.join(changed)}), and their results must not "
+                f"mix. Undo the change, or give the changed arm a new name in {PROTOCOL_FILE}."
+            )
+
+
+def _chosen(noun: str, known: Collection[str], wanted: Collection[str]) -> list[str]:
+    for name in wanted:
+        if name not in known:
+            raise UserError(f"There is no {noun} '{name}' to run.{suggest(name, known)}")
+    only = set(wanted)
+    return [name for name in known if name in only or not only]
+
+
+@contextmanager
+def _naming_arm(name: str) -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"Arm '{name}': {error}") from error

@@ -1,0 +1,1 @@
+"""What the stored history amounts to now."""

@@ -1,0 +1,35 @@
+"""Which rubric scores count now."""
+
+from sqlalchemy import Connection, func, select
+
+from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.store.amendments import stored_protocol
+from reviewbench.store.engine.bulk_rows import AnyRow
+from reviewbench.store.tables import findings, people, rubric_scores, runs
+from reviewbench.support.hashing import digest
+
+IS_IN_REVIEW = findings.c.published & findings.c.part_of.is_(None)
+"""A finding that its run's whole review shows."""
+
+
+def review_bases(connection: Connection, case_id: int | None = None) -> dict[int, str]:
+    """For each run that can be scored, a digest of what a score of it means. A failed run has no review.
+
+    A score lapses when the scale or the criteria change, or the review gains a finding, and is asked for again.
+    """
+    rubric = stored_protocol(connection).rubric
+    if rubric is None:
+        return {}
+    size = select(func.count()).where(findings.c.run_id == runs.c.id, IS_IN_REVIEW).scalar_subquery()
+    query = select(runs.c.id, size).where(runs.c.status == RunStatus.COMPLETED)
+    rows = connection.execute(query if case_id is None else query.where(runs.c.case_id == case_id))
+    return {run_id: digest(rubric.scale, count, *sorted(rubric.criteria)) for run_id, count in rows}
+
+
+def current_scores(connection: Connection, bases: dict[int, str]) -> list[AnyRow]:
+    """Each person's newest scores of each review, with their `name`."""
+    query = select(rubric_scores, people.c.name).join(people).order_by(rubric_scores.c.id)
+    newest = {
+        (row.run_id, row.person_id): row for row in connection.execute(query) if row.basis == bases.get(row.run_id)
+    }
+    return list(newest.values())

@@ -1,0 +1,1 @@
+"""SQLite, PostgreSQL, transactions and backups."""

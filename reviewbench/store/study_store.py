@@ -1,0 +1,183 @@
+"""A study: a folder with study.toml and its database."""
+
+import secrets
+import shutil
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from pathlib import Path
+from typing import Self
+
+from sqlalchemy import Connection, select
+
+from reviewbench.domain.protocol.study_toml import Protocol, parse_protocol
+from reviewbench.store import amendments, tables
+from reviewbench.store.engine import backups, stored_format
+from reviewbench.store.engine.database_location import (
+    DATABASE_FILE,
+    POINTER_FILE,
+    open_database,
+    read_pointer,
+    write_pointer,
+)
+from reviewbench.store.engine.sqlite import open_scratch, readers_stall_writers
+from reviewbench.store.engine.transactions import transaction
+from reviewbench.support import limits
+from reviewbench.support.errors import UserError
+from reviewbench.support.files import read_text, replace_file
+from reviewbench.support.hashing import digest
+
+PROTOCOL_FILE = "study.toml"
+BACKUPS_FOLDER = "backups"
+TEMPLATE = Path(__file__).parent / "study.template.toml"
+
+_NEXT_REVISION = tables.study.update().values(revision=tables.study.c.revision + 1)
+
+
+class Study:
+    key: str
+    """Tells this study from others on the same host. Not a secret."""
+    secret: str
+    """Keys pseudonyms and request tokens. It never leaves the database."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.engine = open_database(folder)
+        # Threads queue here, in order. Left to SQLite, they would sleep and retry.
+        self._write_lock = threading.Lock()
+
+    @classmethod
+    def create(cls, folder: Path, raters: int = 2) -> Self:
+        text = read_text(TEMPLATE).replace("raters = 2", f"raters = {raters}", 1)
+        parse_protocol(text)
+        with _new_study_folder(folder):
+            replace_file(folder / PROTOCOL_FILE, text)
+            return cls.open(folder)
+
+    @classmethod
+    def restore(cls, backup: Path, folder: Path) -> Self:
+        """Make a new folder from a backup. Personal links keep working in it."""
+        source, text = backups.open_backup(backup)
+        with _new_study_folder(folder):
+            target = open_database(folder)
+            try:
+                backups.copy_database(source, target)
+            finally:
+                source.dispose()
+                target.dispose()
+            # Written last, so that a restore that is cut short does not look like a study.
+            replace_file(folder / PROTOCOL_FILE, text)
+            return cls.open(folder)
+
+    @classmethod
+    def open(cls, folder: Path, *, as_stored: bool = False) -> Self:
+        """`as_stored` leaves study.toml unread, for what must work even while it has a mistake."""
+        if not (folder / PROTOCOL_FILE).is_file():
+            raise UserError(f"{folder} is not a study: it has no {PROTOCOL_FILE}. Run: reviewbench init {folder}")
+        text = "" if as_stored else _protocol_on_disk(folder)
+        study = cls(folder)
+        study._migrate(text)
+        study.key, study.secret = study._setting("key"), study._setting("secret")
+        if not as_stored:
+            study.sync_protocol()
+        return study
+
+    def read(self) -> AbstractContextManager[Connection]:
+        """One consistent snapshot. Keep it short: on SQLite without WAL, writers wait for it."""
+        return transaction(self.engine, writing=False)
+
+    @contextmanager
+    def read_at_length(self) -> Iterator[Connection]:
+        """A snapshot that may be kept. Where it would stall raters it is a copy, which is quicker made than read."""
+        with ExitStack() as stack:
+            engine = self.engine
+            if readers_stall_writers(engine):
+                engine = open_scratch()
+                stack.callback(engine.dispose)
+                backups.copy_database(self.engine, engine)
+            yield stack.enter_context(transaction(engine, writing=False))
+
+    @contextmanager
+    def write(self, *, changes_results: bool = True) -> Iterator[Connection]:
+        """The only writer until it ends. Everything in it is saved, or nothing."""
+        with self._write_lock, transaction(self.engine, writing=True) as connection:
+            if changes_results:
+                connection.execute(_NEXT_REVISION)
+            yield connection
+
+    @property
+    def protocol(self) -> Protocol:
+        with self.read() as connection:
+            return amendments.stored_protocol(connection)
+
+    @property
+    def revision(self) -> int:
+        """Rises whenever the results may have changed, so it can key a cache."""
+        return int(self._setting("revision"))
+
+    def sync_protocol(self) -> None:
+        """Take in study.toml as it is on disk. After the first run, a change is logged as an amendment."""
+        text, stored = _protocol_on_disk(self.folder), self._setting("protocol")
+        pointer = read_pointer(self.folder)
+        if text != stored and pointer and pointer.protocol == digest(text):
+            # The change was made on another machine, and this copy must not undo it.
+            self.replace_protocol_file(text := stored)
+        elif text != stored:
+            with self.write() as connection:
+                amendments.store_protocol(connection, text)
+        if pointer and pointer.protocol != digest(text):
+            write_pointer(self.folder, pointer.model_copy(update={"protocol": digest(text)}))
+
+    def replace_protocol_file(self, text: str) -> None:
+        replace_file(self.folder / PROTOCOL_FILE, text)
+
+    def back_up(self, target: Path | None = None, label: str = "backup") -> Path:
+        stamp = f"{time.strftime('%Y%m%d-%H%M%S')}-{secrets.token_hex(2)}"
+        target = target or self.folder / BACKUPS_FOLDER / f"{label}-{stamp}.db"
+        backups.write_backup(self.engine, target)
+        return target
+
+    def _setting(self, name: str) -> str:
+        with self.read() as connection:
+            return str(connection.scalar(select(tables.study.c[name])))
+
+    def _migrate(self, protocol_text: str) -> None:
+        with self.read() as connection:
+            stored = stored_format.readable_format(connection)
+        if stored == stored_format.FORMAT:
+            return
+        if stored:
+            self.back_up(label=f"format-{stored}")
+        with self.write(changes_results=False) as connection:
+            # Another process may have got here first.
+            is_new = stored_format.readable_format(connection) is None
+            stored_format.upgrade(connection, stored_format.FORMAT)
+            if is_new:
+                identity = {"key": secrets.token_hex(6), "secret": secrets.token_hex(32)}
+                connection.execute(tables.study.insert().values(id=1, revision=0, protocol=protocol_text, **identity))
+
+
+def _protocol_on_disk(folder: Path) -> str:
+    path = folder / PROTOCOL_FILE
+    text = read_text(path, limits.PROTOCOL_BYTES)
+    parse_protocol(text, str(path))
+    return text
+
+
+@contextmanager
+def _new_study_folder(folder: Path) -> Iterator[None]:
+    """Leaves nothing behind if making the study fails."""
+    own_files = [folder / name for name in (PROTOCOL_FILE, DATABASE_FILE, POINTER_FILE)]
+    if any(path.exists() for path in own_files):
+        raise UserError(f"{folder} already holds a study. Choose another folder.")
+    existed = folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        yield
+    except BaseException:
+        for path in own_files:
+            path.unlink(missing_ok=True)
+        if not existed:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise

@@ -1,0 +1,51 @@
+"""The study's report, kept until the study changes."""
+
+import threading
+from dataclasses import dataclass, field
+
+from reviewbench.analysis.figures.agreement import Agreement, agreement
+from reviewbench.analysis.figures.counting import count
+from reviewbench.analysis.figures.tally import Tally
+from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
+from reviewbench.analysis.study_report import MONTHLY_REVIEWS, Report, choose_baseline, report_of
+from reviewbench.store.study_store import Study
+from reviewbench.support.garbage_collector import collector_paused
+
+
+@dataclass
+class _Kept:
+    revision: int
+    tally: Tally
+    reports: dict[tuple[str | None, int], Report] = field(default_factory=dict)
+
+
+# A large study's figures take hundreds of megabytes. So one lead builds them at a time, and the old go first.
+_building = threading.RLock()
+_kept: dict[Study, _Kept] = {}
+
+
+def current_report(study: Study, baseline: str | None = None, monthly_reviews: int = MONTHLY_REVIEWS) -> Report:
+    with _building, collector_paused():
+        kept = _current(study)
+        asked = (choose_baseline(kept.tally.snapshot, baseline), monthly_reviews)
+        if asked not in kept.reports:
+            kept.reports.clear()
+            kept.reports[asked] = report_of(kept.tally, *asked)
+        return kept.reports[asked]
+
+
+def current_agreement(study: Study) -> Agreement:
+    return agreement(_current(study).tally)
+
+
+def current_arms(study: Study) -> list[str]:
+    return _current(study).tally.arms
+
+
+def _current(study: Study) -> _Kept:
+    with _building, collector_paused():
+        revision = study.revision
+        if study not in _kept or _kept[study].revision != revision:
+            _kept.clear()
+            _kept[study] = _Kept(revision, count(read_snapshot(study)))
+        return _kept[study]

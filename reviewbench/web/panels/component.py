@@ -1,0 +1,37 @@
+"""Mounts the browser components. They talk to the API themselves, so a Streamlit rerun never carries a rating."""
+
+from functools import cache
+from typing import Any
+
+import streamlit as st
+from streamlit.components.v2.types import ComponentRenderer
+
+from reviewbench.domain.vocabulary import Role
+from reviewbench.support.hashing import digest
+from reviewbench.web.server.guard import CSRF_HEADER, csrf_token
+from reviewbench.web.visit import Visit
+
+# Streamlit loads this from a blob, which has no address for a relative import to start from.
+_LOADER = """
+export default async (component) => {
+  const { mount } = await import(`${location.origin}/assets/mount.js`);
+  await mount(component);
+};
+"""
+
+
+@cache
+def _component() -> ComponentRenderer:
+    return st.components.v2.component("reviewbench", js=_LOADER, isolate_styles=False)
+
+
+def mount(visit: Visit, screen: str, **settings: Any) -> None:
+    """Show `assets/SCREEN.js`."""
+    study, person = visit.study, visit.person
+    session = {
+        "headers": {CSRF_HEADER: csrf_token(study, person)},
+        "storagePrefix": f"reviewbench/{study.key}/{person.id}/",
+        "isLead": person.role == Role.LEAD,
+    }
+    data = {"screen": screen, "session": session, "settings": settings}
+    _component()(key=f"{screen}-{digest(settings)}", data=data)

@@ -1,0 +1,12 @@
+"""What every page looks like."""
+
+from pathlib import Path
+
+import streamlit as st
+
+ASSETS = Path(__file__).parent.parent / "assets"
+
+
+def dress_page() -> None:
+    st.set_page_config(page_title="ReviewBench", page_icon=str(ASSETS / "icon.svg"), layout="wide")
+    st.html(ASSETS / "page.css")

@@ -1,0 +1,1 @@
+"""The routes, and the guard in front of them."""

@@ -1,0 +1,103 @@
+"""Who is asking, and whether they may. It is checked on every request, so a revoked link stops at once."""
+
+import hmac
+from collections.abc import Awaitable, Callable, Mapping
+from urllib.parse import urlsplit
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from reviewbench.domain.vocabulary import Role
+from reviewbench.rating.sign_in import Person, authenticate
+from reviewbench.store.group_commit import GroupCommit
+from reviewbench.store.reveals import has_revealed
+from reviewbench.store.study_store import Study
+from reviewbench.support.hashing import digest
+from reviewbench.web.server.security_headers import SECURITY_HEADERS
+from reviewbench.web.sign_in_notice import sign_in_notice
+
+CSRF_HEADER = "x-reviewbench-csrf"
+
+# These hold nothing of the study, or check for themselves.
+_UNGUARDED = ("/join/", "/api/", "/assets/", "/static/", "/favicon", "/_stcore/health")
+_LEADS_ONLY = ("/_stcore/upload_file", "/_stcore/metrics", "/download/", "/media/")
+# When the server restarts, Streamlit's "Connection error" dialog would take the focus from a half-typed note, and the
+# rest of the note would be read as shortcuts. No option turns it off, but its host's settings do.
+_HOST_CONFIG = {"allowedOrigins": [], "useExternalAuthToken": False, "metricsUrl": "off", "blockErrorDialogs": True}
+
+
+def cookie_name(study: Study) -> str:
+    """Browsers share cookies between a host's ports, so each study has its own."""
+    return f"reviewbench_{study.key}"
+
+
+def signed_in(study: Study, cookies: Mapping[str, str]) -> Person | None:
+    return authenticate(study, cookies.get(cookie_name(study)))
+
+
+def csrf_token(study: Study, person: Person) -> str:
+    """It also stops one person's open tab from saving under another who has since signed in on that browser."""
+    return digest(study.secret, "csrf", person.id)
+
+
+def has_csrf_token(study: Study, person: Person, request: Request) -> bool:
+    return hmac.compare_digest(request.headers.get(CSRF_HEADER, "").encode(), csrf_token(study, person).encode())
+
+
+def for_revealed_leads(
+    handler: Callable[[Study, Person, Request], Response],
+) -> Callable[[Request], Awaitable[Response]]:
+    """Makes an endpoint of a handler that sends something by arm."""
+
+    def checked(request: Request) -> Response:
+        study: Study = request.scope["study"]
+        person = signed_in(study, request.cookies)
+        if person is None or person.role != Role.LEAD or not has_revealed(study, person.name):
+            return PlainTextResponse("Only a lead who has revealed the results can download them.", 403)
+        response = handler(study, person, request)
+        response.headers["cache-control"] = "no-store"
+        return response
+
+    async def endpoint(request: Request) -> Response:
+        return await run_in_threadpool(checked, request)
+
+    return endpoint
+
+
+class Guard:
+    """Keeps anyone with no link out of Streamlit altogether, and keeps pages from loading anything from outside."""
+
+    def __init__(self, app: ASGIApp, study: Study) -> None:
+        self.app = app
+        self.study = study
+        self.writer = GroupCommit(study)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(SECURITY_HEADERS)
+            await send(message)
+
+        scope.update(study=self.study, writer=self.writer)
+        if scope["type"] == "http" and scope["path"] == "/_stcore/host-config":
+            await JSONResponse(_HOST_CONFIG)(scope, receive, send_with_headers)
+        elif scope["type"] == "lifespan" or await self._admits(HTTPConnection(scope)):
+            await self.app(scope, receive, send_with_headers)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close", "code": 1008})
+        else:
+            await sign_in_notice(200 if scope["path"] == "/" else 403)(scope, receive, send_with_headers)
+
+    async def _admits(self, connection: HTTPConnection) -> bool:
+        path, origin = connection.scope["path"], connection.headers.get("origin")
+        if connection.scope["type"] == "websocket":
+            # Given a foreign origin, Streamlit would ask an outside service for this machine's address.
+            if origin and urlsplit(origin).netloc != connection.headers.get("host"):
+                return False
+        elif path.startswith(_UNGUARDED):
+            return True
+        person = await run_in_threadpool(signed_in, self.study, connection.cookies)
+        return person is not None and (person.role == Role.LEAD or not path.startswith(_LEADS_ONLY))

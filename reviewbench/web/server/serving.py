@@ -1,0 +1,82 @@
+"""Serves one study."""
+
+import runpy
+import socket
+import threading
+from contextlib import suppress
+
+import streamlit as st
+import uvicorn
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from streamlit.web.bootstrap import load_config_options
+
+from reviewbench.rating.code.highlight import load_lexers
+from reviewbench.rating.sign_in import DAY, authenticate
+from reviewbench.store.study_store import Study
+from reviewbench.support import limits
+from reviewbench.support.bundled import bundled
+from reviewbench.web import visit
+from reviewbench.web.panels.styling import ASSETS
+from reviewbench.web.server import api, downloads
+from reviewbench.web.server.guard import Guard, cookie_name
+from reviewbench.web.sign_in_notice import DEAD_LINK, sign_in_notice
+
+# Streamlit's own defaults send usage statistics and show tracebacks, which can hold an arm's name.
+_STREAMLIT_OPTIONS = {
+    "browser.gatherUsageStats": False,
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "minimal",
+    "logger.enableRich": False,
+    "runner.magicEnabled": False,
+    "runner.postScriptGC": False,
+    "server.enableAgentApi": False,
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "server.maxUploadSize": limits.FILE_BYTES // limits.MEGABYTE,
+    "theme.light.primaryColor": "#2563eb",
+    "theme.dark.primaryColor": "#3b82f6",
+}
+
+
+class _Assets(StaticFiles):
+    def file_response(self, *arguments: object, **options: object) -> Response:
+        response = super().file_response(*arguments, **options)  # type: ignore[arg-type]
+        # Revalidated each time, so that an upgraded server never meets an old script.
+        response.headers["cache-control"] = "no-cache"
+        return response
+
+
+def _join(request: Request) -> Response:
+    study, token = request.scope["study"], request.path_params["token"]
+    if authenticate(study, token) is None:
+        return sign_in_notice(403, DEAD_LINK)
+    response = RedirectResponse("/", 303, {"cache-control": "no-store"})
+    secure = request.url.scheme == "https" or request.headers.get("x-forwarded-proto") == "https"
+    response.set_cookie(cookie_name(study), token, max_age=365 * DAY, httponly=True, secure=secure, samesite="lax")
+    return response
+
+
+def serve(study: Study, listener: socket.socket) -> None:
+    """Serve on a bound socket until interrupted."""
+    visit.host(study)
+    # Given a function, Streamlit never runs a file in pages/ by its URL.
+    navigate = runpy.run_path(str(bundled("app.py")))["navigate"]
+    routes = [
+        Route("/join/{token}", _join),
+        Mount("/assets", _Assets(directory=ASSETS)),
+        *api.ROUTES,
+        *downloads.ROUTES,
+    ]
+    app = st.App(navigate, routes=routes, middleware=[Middleware(Guard, study=study)])
+    # While the first browser is busy with the page, and the server is idle.
+    threading.Timer(0.5, load_lexers).start()
+    load_config_options(_STREAMLIT_OPTIONS)
+    # An access log would hold the tokens of personal links.
+    config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])
