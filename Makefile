@@ -13,7 +13,7 @@ test: .venv/.dev
 
 # Debian's pg_virtualenv starts a server of its own, and removes it afterwards.
 test-postgres: .venv/.dev
-	REVIEWBENCH_DATABASE_URL=postgresql:// pg_virtualenv -t $(PYTEST) tests/store tests/rating tests/runner tests/intake/loading tests/export
+	REVIEWBENCH_DATABASE_URL=postgresql:// pg_virtualenv -t $(PYTEST) tests/store tests/rating tests/oversight tests/report tests/runner tests/intake/loading tests/export
 
 test-wheel: .venv/.dev
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && \

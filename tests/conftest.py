@@ -3,7 +3,7 @@ import itertools
 import pytest
 from hypothesis import HealthCheck, settings
 
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from tests.support import cli, write_tables
 
 settings.register_profile(
@@ -27,7 +27,7 @@ def make_study(tmp_path):
         folder = tmp_path / f"study-{next(numbers)}"
         folder.mkdir()
         (folder / "study.toml").write_text(f"raters = {raters}\n{protocol}", encoding="utf-8")
-        studies.append(Study.open(folder))
+        studies.append(Store.open(folder))
         if tables:
             cli("import", folder, write_tables(folder.with_name(f"{folder.name}-tables"), **tables))
         return studies[-1]

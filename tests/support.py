@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from reviewbench.cli.main import commands
-from reviewbench.store.engine.database_location import URL_VARIABLE
+from reviewbench.store.engine.postgres import URL_VARIABLE
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"

@@ -8,7 +8,7 @@ from reviewbench.analysis.figures.coverage import Overlap, concern_overlap, refe
 from reviewbench.analysis.figures.intervals import Difference, Estimate, Figures
 from reviewbench.analysis.figures.quality import Differences, Quality, Repetition, VerdictCounts
 from reviewbench.analysis.figures.tally import SUPPORTED, Tally
-from reviewbench.analysis.figures.time_and_cost import Blend, Cost, Pair, PairedChange, Spread
+from reviewbench.analysis.figures.time_and_cost import Blend, CostFigures, Pair, PairedChange, Spread
 
 
 class RunCounts(Figures):
@@ -38,7 +38,7 @@ class ArmFigures(Quality):
     seconds: Spread | None
     metrics: dict[str, Spread]
     cost_usd: float | None
-    cost: Cost
+    cost: CostFigures
 
 
 class Comparison(Overlap, Differences):

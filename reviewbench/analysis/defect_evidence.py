@@ -6,11 +6,11 @@ from sqlalchemy import select
 
 from reviewbench.analysis.figures.coverage import Coverage, Defect
 from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING, UNIT
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, findings, people, ratings, runs
 
 
-class Wording(NamedTuple):
+class ArmWording(NamedTuple):
     arm: str
     repetition: int
     published: bool
@@ -29,7 +29,7 @@ class Judgment(NamedTuple):
     simulated: bool
 
 
-def evidence_for(study: Study, coverage: Coverage, defect: Defect) -> tuple[list[Wording], list[Judgment]]:
+def evidence_for(store: Store, coverage: Coverage, defect: Defect) -> tuple[list[ArmWording], list[Judgment]]:
     """For a reference, those of the concerns that describe it."""
     names = {row.finding for row in coverage.describing(defect)}
     on_case = select(findings.c.id, findings.c.name, UNIT).join(cases).where(cases.c.name == defect.case)
@@ -40,12 +40,12 @@ def evidence_for(study: Study, coverage: Coverage, defect: Defect) -> tuple[list
         .order_by(runs.c.arm, runs.c.repetition, findings.c.id)
     )
     judgments = select(people.c.name, *ratings.c[*Judgment._fields[1:]]).join_from(ratings, people).where(IS_RATING)
-    with study.read() as connection:
+    with store.read() as connection:
         members = connection.execute(on_case).all()
         units = {row.unit for row in members if row.name in names}
         ids = [row.id for row in members if row.unit in units]
         return (
-            [Wording(*row) for row in connection.execute(wordings.where(findings.c.id.in_(ids)))],
+            [ArmWording(*row) for row in connection.execute(wordings.where(findings.c.id.in_(ids)))],
             [
                 Judgment(*row)
                 for row in connection.execute(judgments.where(ratings.c.finding_id.in_(ids)).order_by(ratings.c.id))

@@ -10,7 +10,7 @@ from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.figures.coverage import Coverage, coverage
 from reviewbench.analysis.figures.intervals import Figures
 from reviewbench.analysis.figures.judge_audit import Judge
-from reviewbench.analysis.figures.quality import Group
+from reviewbench.analysis.figures.quality import CaseGroup
 from reviewbench.analysis.figures.rubric_figures import RubricFigures, rubric_figures, unscored_reviews
 from reviewbench.analysis.figures.tally import Tally
 from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
@@ -18,7 +18,7 @@ from reviewbench.analysis.snapshot.study_facts import Snapshot
 from reviewbench.analysis.validity import Caveat, rule_changed_after_reveal, validity
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.domain.vocabulary import PENDING
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.garbage_collector import collector_paused
 from reviewbench.support.units import listed
@@ -60,7 +60,7 @@ class Report(Figures):
     decision: dict[str, Decision]
     arms: dict[str, ArmFigures]
     comparisons: dict[str, Comparison]
-    groups: list[Group]
+    groups: list[CaseGroup]
     monthly_reviews: int
     frontier: list[str]
     """The arms that give the most for their cost, cheapest first."""
@@ -74,9 +74,9 @@ class Report(Figures):
 
 
 @collector_paused()
-def build_report(study: Study, baseline: str | None = None, monthly_reviews: int = MONTHLY_REVIEWS) -> Report:
+def build_report(store: Store, baseline: str | None = None, monthly_reviews: int = MONTHLY_REVIEWS) -> Report:
     """Showing the result is a reveal, which the caller logs."""
-    return report_of(count(read_snapshot(study)), baseline, monthly_reviews)
+    return report_of(count(read_snapshot(store)), baseline, monthly_reviews)
 
 
 def choose_baseline(snapshot: Snapshot, asked: str | None) -> str | None:

@@ -10,7 +10,7 @@ import numpy as np
 from reviewbench.analysis.figures.agreement import Agreement
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES, Figures
 from reviewbench.analysis.figures.tally import AWAITING, SUPPORTED, Array, Tally
-from reviewbench.analysis.snapshot.study_facts import Plan, Snapshot
+from reviewbench.analysis.snapshot.study_facts import ProtocolFacts, Snapshot
 from reviewbench.domain.vocabulary import Round, RunStatus, Split
 from reviewbench.support.phrases import counted, excerpt
 from reviewbench.support.units import listed
@@ -52,7 +52,7 @@ def rule_changed_after_reveal(snapshot: Snapshot) -> bool:
     )
 
 
-def is_declared(setting: str, plan: Plan) -> bool:
+def is_declared(setting: str, plan: ProtocolFacts) -> bool:
     """Whether the intended difference names the setting, or its first word: `prompt` covers `prompt_file`."""
     words = re.findall(r"\w+", plan.intended_difference.lower())
     names = {setting.lower(), setting.lower().partition("_")[0]}

@@ -7,12 +7,12 @@ from typing import Any
 from sqlalchemy import Connection, select
 
 from reviewbench.blinding.link_masking import mask_links
-from reviewbench.blinding.name_masking import CaseCode, Names, names_for
+from reviewbench.blinding.name_masking import CodeWords, Names, names_for
 from reviewbench.blinding.neutral_wording import neutral_text
-from reviewbench.domain.diff import without_root
+from reviewbench.blinding.path_masking import without_root
 from reviewbench.domain.records import wording_key
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.engine.bulk_rows import Values
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import cases, findings, runs, source_files
 
 
@@ -21,7 +21,7 @@ class Blinder:
     """Blinds the texts of one case."""
 
     names: Names
-    code: CaseCode
+    code: CodeWords
     case_url: str | None = None
 
     def neutral(self, text: str) -> str:
@@ -48,7 +48,7 @@ def worded(finding: Any, neutral: str, restated_from: str | None) -> Values:
 
 
 def case_blinder(names: Names, read: Callable[[], str], paths: Sequence[str | None], url: str | None) -> Blinder:
-    return Blinder(names, CaseCode(read, "\n".join(map(without_root, filter(None, paths)))), url)
+    return Blinder(names, CodeWords(read, "\n".join(map(without_root, filter(None, paths)))), url)
 
 
 def read_names(connection: Connection) -> Names:

@@ -2,7 +2,7 @@
 
 import re
 
-from reviewbench.blinding.name_masking import CaseCode, Names
+from reviewbench.blinding.name_masking import CodeWords, Names
 
 MASK = "[link]"
 
@@ -22,7 +22,7 @@ _NOWHERE = re.compile(
 )
 
 
-def mask_links(text: str, names: Names, code: CaseCode, case_url: str | None, *, in_claim: bool) -> str:
+def mask_links(text: str, names: Names, code: CodeWords, case_url: str | None, *, in_claim: bool) -> str:
     """A claim keeps only the addresses that it is about, because where a reviewer points is a sign of who it is."""
     if not _SIGN_OF_A_LINK.search(text):
         return text
@@ -46,7 +46,7 @@ def _bare(address: str) -> str:
     return address.lower().split("://")[-1].removeprefix("www.").rstrip("/")
 
 
-def _is_subject(link: re.Match[str], code: CaseCode) -> bool:
+def _is_subject(link: re.Match[str], code: CodeWords) -> bool:
     """It is quoted, or written as code, or its host is in the code and it is no permalink."""
     text, start = link.string, link.start()
     if text[start - 1 : start] in ("'", '"') or text.count("`", 0, start) % 2:

@@ -40,7 +40,7 @@ _ROLE = r"(?: (?:code )?(?:review(?:er)?|bot|ai|agent|arm|analysis|findings?|say
 _IDENTIFIER_GLUE = re.compile(r"\w[_./]$"), re.compile(r"[_./]\w|[(\[]")
 
 
-class CaseCode:
+class CodeWords:
     """The code under review. A name that is a word in it says nothing of who wrote a finding."""
 
     def __init__(self, read: Callable[[], str], paths: str) -> None:
@@ -92,13 +92,13 @@ class Names:
     def may_be_in(self, text: str) -> bool:
         return _holds_any(text, self._maskable_clues)
 
-    def mask(self, text: str, code: CaseCode) -> str:
+    def mask(self, text: str, code: CodeWords) -> str:
         if not self.may_be_in(text):
             return text
         masked = self._mention.sub(lambda found: self._replacement(found, code), text)
         return re.sub(r"\[name\](?:[ /:_-]\[name\])+", MASK, masked)
 
-    def _replacement(self, found: re.Match[str], code: CaseCode) -> str:
+    def _replacement(self, found: re.Match[str], code: CodeWords) -> str:
         name = found["name"]
         text, start = found.string, found.start()
         if _is_brand(name) and (

@@ -7,8 +7,8 @@ from dataclasses import replace
 from reviewbench.blinding.plain_prose import join_sentences, plain_sentence
 from reviewbench.blinding.suggested_patches import without_patches
 from reviewbench.intake.markdown.code_shield import tidy
-from reviewbench.intake.markdown.comment_blocks import Block, Kind, parse_blocks
-from reviewbench.intake.markdown.house_style import Role, role_of, split_labels
+from reviewbench.intake.markdown.comment_blocks import Block, BlockKind, parse_blocks
+from reviewbench.intake.markdown.house_style import SectionRole, role_of, split_labels
 
 NO_CLAIM = "This comment makes no claim in words."
 
@@ -31,7 +31,9 @@ def neutral_text(text: str, unsign: Callable[[str], str] = str) -> str:
 def _plain_blocks(source: str) -> list[Block]:
     """Text with no markup needs no parser. Lines that are laid out as code stay as they are."""
     return [
-        Block(Kind.CODE, 0, part) if _LAID_OUT.search(part) else Block(Kind.PARAGRAPH, 0, part.replace("\n", " "))
+        Block(BlockKind.CODE, 0, part)
+        if _LAID_OUT.search(part)
+        else Block(BlockKind.PARAGRAPH, 0, part.replace("\n", " "))
         for part in _BLANK_LINES.split(source)
     ]
 
@@ -39,39 +41,41 @@ def _plain_blocks(source: str) -> list[Block]:
 def _claim_blocks(blocks: list[Block], *, has_words: bool = False) -> Iterator[Block]:
     skipped_rank = None
     for block in blocks:
-        if block.kind == Kind.HEADING and (skipped_rank is None or block.level <= skipped_rank):
+        if block.kind == BlockKind.HEADING and (skipped_rank is None or block.level <= skipped_rank):
             role = role_of(block.text)
-            skipped_rank = block.level if role == Role.MACHINERY else None
-            if role == Role.REVIEW and len(block.text.split()) < 4:
+            skipped_rank = block.level if role == SectionRole.MACHINERY else None
+            if role == SectionRole.REVIEW and len(block.text.split()) < 4:
                 continue
         # A title is often a link to the code. Later on, a paragraph of links is a row of buttons.
         if skipped_rank or (block.is_aside and (has_words or not block.bold_lead)):
             continue
-        for kept in _unfold(block, has_words=has_words) if block.kind == Kind.FOLD else [block]:
-            has_words = has_words or (kept.kind != Kind.CODE and bool(split_labels(kept.text)[1]))
+        for kept in _unfold(block, has_words=has_words) if block.kind == BlockKind.FOLD else [block]:
+            has_words = has_words or (kept.kind != BlockKind.CODE and bool(split_labels(kept.text)[1]))
             yield kept
 
 
 def _unfold(fold: Block, *, has_words: bool) -> Iterator[Block]:
     role = role_of(fold.text)
-    if role == Role.MACHINERY:
+    if role == SectionRole.MACHINERY:
         return
     inside = list(_claim_blocks(fold.children, has_words=True))
-    only_names_code = has_words and all(block.kind == Kind.CODE for block in inside)
-    if role == Role.FIX:
+    only_names_code = has_words and all(block.kind == BlockKind.CODE for block in inside)
+    if role == SectionRole.FIX:
         # Around a one-click fix there is only the vendor's advice on using it.
         is_one_click = any(block.language.startswith("suggestion") for block in inside)
         inside = [
-            replace(block, language="suggestion") for block in inside if block.kind == Kind.CODE or not is_one_click
+            replace(block, language="suggestion")
+            for block in inside
+            if block.kind == BlockKind.CODE or not is_one_click
         ]
-    if (role == Role.CLAIM and not only_names_code) or (not has_words and len(fold.text.split()) > 2):
-        yield Block(Kind.PARAGRAPH, fold.start, fold.text)
+    if (role == SectionRole.CLAIM and not only_names_code) or (not has_words and len(fold.text.split()) > 2):
+        yield Block(BlockKind.PARAGRAPH, fold.start, fold.text)
     yield from inside
 
 
 def _all_blocks(blocks: list[Block]) -> Iterator[Block]:
     for block in blocks:
-        if block.kind != Kind.FOLD:
+        if block.kind != BlockKind.FOLD:
             yield block
         yield from _all_blocks(block.children)
 
@@ -81,7 +85,7 @@ def _write(blocks: list[Block], unsign: Callable[[str], str]) -> str:
     sentences: list[str] = []
     numbers_matter = len(blocks) > 1 and any(_CITES_A_NUMBER.search(block.text) for block in blocks)
     for block in blocks:
-        if block.kind != Kind.CODE:
+        if block.kind != BlockKind.CODE:
             if sentence := plain_sentence(block.text, unsign):
                 sentences.append(f"({block.number}) {sentence}" if block.number and numbers_matter else sentence)
         elif block.text.strip():

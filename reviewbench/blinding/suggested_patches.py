@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from reviewbench.intake.markdown.comment_blocks import Block, Kind
-from reviewbench.intake.markdown.house_style import Role, role_of
+from reviewbench.intake.markdown.comment_blocks import Block, BlockKind
+from reviewbench.intake.markdown.house_style import SectionRole, role_of
 
 _SELF_SUFFICIENT_CHARACTERS = 120
 _SHORT_SAMPLE_LINES = 2
@@ -34,16 +34,16 @@ _LOOSE_WORDS = re.compile(r"(?:,? (?:with|to|like(?: this| so)?|as follows|such 
 
 def without_patches(blocks: list[Block]) -> list[Block]:
     """A brief claim may mean nothing without its patch, so it keeps it, but only once."""
-    if sum(len(block.text) for block in blocks if block.kind != Kind.CODE) < _SELF_SUFFICIENT_CHARACTERS:
+    if sum(len(block.text) for block in blocks if block.kind != BlockKind.CODE) < _SELF_SUFFICIENT_CHARACTERS:
         shown = [block for block in blocks if not block.language.startswith("suggestion")]
-        return list(_introduced(shown if any(block.kind == Kind.CODE for block in shown) else blocks))
+        return list(_introduced(shown if any(block.kind == BlockKind.CODE for block in shown) else blocks))
     kept: list[Block] = []
     introduction = ""
     for block in blocks:
-        if block.kind != Kind.CODE:
+        if block.kind != BlockKind.CODE:
             introduction = block.text
         elif _is_patch(block, introduction):
-            if kept and kept[-1].kind != Kind.CODE:
+            if kept and kept[-1].kind != BlockKind.CODE:
                 kept[-1] = replace(kept[-1], text=_without_pointer(kept[-1].text))
             continue
         kept.append(block)
@@ -54,14 +54,14 @@ def _introduced(blocks: list[Block]) -> Iterator[Block]:
     """Without its fence's label, a bare suggestion would pass for the code under review."""
     yield from blocks[:1]
     for before, block in pairwise(blocks):
-        is_bare = before.kind != Kind.CODE and not before.text.endswith((":", "："))
+        is_bare = before.kind != BlockKind.CODE and not before.text.endswith((":", "："))
         if is_bare and block.language.startswith("suggestion") and block.text.strip():
-            yield Block(Kind.PARAGRAPH, block.start, "It could read:")
+            yield Block(BlockKind.PARAGRAPH, block.start, "It could read:")
         yield block
 
 
 def _is_patch(code: Block, introduction: str) -> bool:
-    if code.language.startswith("suggestion") or role_of(introduction) == Role.FIX:
+    if code.language.startswith("suggestion") or role_of(introduction) == SectionRole.FIX:
         return True
     sentence = _last_sentence(introduction)
     if _EVIDENCE.search(sentence) and not _ADVICE.search(sentence):

@@ -12,7 +12,7 @@ from reviewbench.support.phrases import counted
 from reviewbench.support.terminal import say
 
 if TYPE_CHECKING:
-    from reviewbench.store.study_store import Study
+    from reviewbench.store.study_store import Store
 
 KINDS = ("cases", "references", "runs", "findings", "matches", "ratings")
 
@@ -98,7 +98,7 @@ def dedup(folder: Path) -> None:
         click.echo(f"Next: reviewbench invite {folder} NAME, then reviewbench serve {folder}")
 
 
-def run_dedup(study: "Study") -> bool:
+def run_dedup(study: "Store") -> bool:
     """Deduplicate, say what came of it, and return whether anything was new."""
     from reviewbench.concerns.dedup import deduplicate
 

@@ -14,7 +14,7 @@ from reviewbench.support.phrases import counted
 from reviewbench.support.terminal import say
 
 if TYPE_CHECKING:
-    from reviewbench.machine.asking import Outcome
+    from reviewbench.machine.asking import AskingSummary
     from reviewbench.machine.questions import Inquiry
 
 
@@ -63,9 +63,9 @@ def judge(folder: Path, **options: Any) -> None:
         _conclude(inquiry, outcome, f"reviewbench judge {folder}")
 
 
-def _ask(inquiry: "Inquiry", *, dry_run: bool, jobs: int, cap: float | None) -> "Outcome | None":
+def _ask(inquiry: "Inquiry", *, dry_run: bool, jobs: int, cap: float | None) -> "AskingSummary | None":
     """None for a dry run."""
-    from reviewbench.machine.asking import Asker, Outcome
+    from reviewbench.machine.asking import Asker, AskingSummary
     from reviewbench.machine.inquiry_preview import preview
 
     asker = Asker(inquiry, jobs=jobs, cap=cap)
@@ -80,13 +80,13 @@ def _ask(inquiry: "Inquiry", *, dry_run: bool, jobs: int, cap: float | None) -> 
         return None
     if not inquiry.questions:
         say("Nothing to ask: the model has answered all that it may help with.")
-        return Outcome()
+        return AskingSummary()
     progress = click.progressbar(length=len(inquiry.questions), label="Asking", show_pos=True, file=sys.stderr)
     with on_interruption(asker.interrupt), progress as bar:
         return asker.run(bar.update)
 
 
-def _conclude(inquiry: "Inquiry", outcome: "Outcome", command: str) -> None:
+def _conclude(inquiry: "Inquiry", outcome: "AskingSummary", command: str) -> None:
     if outcome.answered or outcome.failures:
         cost = describe_cost(outcome.cost_usd, is_partial=bool(outcome.unpriced))
         causes = ", ".join(f"{number:,} {cause}" for cause, number in outcome.failures.most_common())

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from reviewbench.store.study_store import Study
+    from reviewbench.store.study_store import Store
 
 PATH = click.Path(path_type=Path)
 
@@ -16,7 +16,7 @@ lead_option = click.option(
 )
 
 
-def open_study(folder: Path, *, as_stored: bool = False) -> "Study":
-    from reviewbench.store.study_store import Study
+def open_study(folder: Path, *, as_stored: bool = False) -> "Store":
+    from reviewbench.store.study_store import Store
 
-    return Study.open(folder, as_stored=as_stored)
+    return Store.open(folder, as_stored=as_stored)

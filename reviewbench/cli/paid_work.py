@@ -17,7 +17,7 @@ from reviewbench.support.phrases import counted
 from reviewbench.support.terminal import printable, say
 
 if TYPE_CHECKING:
-    from reviewbench.runner.recording import Outcome
+    from reviewbench.runner.recording import RunSummary
     from reviewbench.runner.run_plan import Plan
 
 _INTERRUPTED = 130
@@ -55,7 +55,7 @@ def carry_out(plan: "Plan", jobs: int, cap: float | None, *, again: str, err: bo
         end_early(outcome.stop, resume, remark="This does not count against the arm. ", err=err)
 
 
-def _describe_runs(outcome: "Outcome") -> Iterator[str]:
+def _describe_runs(outcome: "RunSummary") -> Iterator[str]:
     from reviewbench.intake.outputs.review import describe_left_out
 
     statuses = ", ".join(f"{outcome.statuses[status]:,} {status}" for status in RunStatus if outcome.statuses[status])

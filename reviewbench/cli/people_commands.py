@@ -23,9 +23,9 @@ from reviewbench.support.phrases import counted, excerpt
 )
 def invite(folder: Path, name: str, lead: bool, days: float) -> None:
     """Print a personal link. It replaces that person's earlier one."""
-    from reviewbench.rating import sign_in
+    from reviewbench.oversight import invitations
 
-    click.echo(sign_in.invite(open_study(folder), name, Role.LEAD if lead else Role.RATER, days=days))
+    click.echo(invitations.invite(open_study(folder), name, Role.LEAD if lead else Role.RATER, days=days))
 
 
 @click.command()
@@ -33,9 +33,9 @@ def invite(folder: Path, name: str, lead: bool, days: float) -> None:
 @click.argument("name")
 def revoke(folder: Path, name: str) -> None:
     """End a person's access at once. Their ratings stay."""
-    from reviewbench.rating import sign_in
+    from reviewbench.oversight import invitations
 
-    sign_in.revoke(open_study(folder, as_stored=True), name)
+    invitations.revoke(open_study(folder, as_stored=True), name)
     click.echo(f"Revoked the link of {name}.")
 
 

@@ -26,7 +26,7 @@ port_option = click.option(
 @click.option("--public-url", metavar="URL", help="Where raters reach this server, such as a TLS proxy's address.")
 def serve(folder: Path, host: str, port: int, public_url: str | None) -> None:
     """Serve the app. New findings are deduplicated first."""
-    from reviewbench.rating.sign_in import remember_address
+    from reviewbench.oversight.invitations import remember_address
     from reviewbench.store.derived.current_state import count_new_findings
     from reviewbench.web.server import serving
 
@@ -55,7 +55,7 @@ def demo(folder: Path | None, host: str, port: int, no_browser: bool) -> None:
     import tempfile
 
     from reviewbench.demo.build import build_sample
-    from reviewbench.rating.sign_in import invite, remember_address
+    from reviewbench.oversight.invitations import invite, remember_address
     from reviewbench.store.study_store import PROTOCOL_FILE
     from reviewbench.web.server import serving
 

@@ -12,9 +12,9 @@ from reviewbench.cli.options import PATH, open_study, study_argument
 @click.option("--raters", type=click.IntRange(1, 100), default=2, show_default=True, help="Ratings for each concern.")
 def init(folder: Path, raters: int) -> None:
     """Start a study: a folder with a commented study.toml."""
-    from reviewbench.store.study_store import PROTOCOL_FILE, Study
+    from reviewbench.store.study_store import PROTOCOL_FILE, Store
 
-    Study.create(folder, raters)
+    Store.create(folder, raters)
     click.echo(
         f"Started a study in {folder}. Next, either:\n"
         f"  - name your arms in {folder / PROTOCOL_FILE}, and freeze a change:\n"
@@ -52,9 +52,9 @@ def backup(folder: Path, target: Path | None) -> None:
 @study_argument
 def restore(source: Path, folder: Path) -> None:
     """Make a new study folder from a backup."""
-    from reviewbench.store.study_store import Study
+    from reviewbench.store.study_store import Store
 
-    Study.restore(source, folder)
+    Store.restore(source, folder)
     click.echo(f"Restored to {folder}. Next: reviewbench status {folder}")
 
 

@@ -13,16 +13,16 @@ from reviewbench.blinding.name_masking import Names
 from reviewbench.concerns.editing.splitting import repeat_splits
 from reviewbench.concerns.parallel_batches import in_parallel
 from reviewbench.concerns.proposing.learned_threshold import learn_threshold, read_matched_cases
-from reviewbench.concerns.proposing.proposals import THRESHOLD, Wording, propose
-from reviewbench.concerns.proposing.similarity import Claim
+from reviewbench.concerns.proposing.proposals import THRESHOLD, PlacedWording, propose
+from reviewbench.concerns.proposing.similarity import ComparedClaim
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.current_state import IS_LIVE, NEEDS_DEDUP
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.engine.bulk_rows import Values, rows_where_in, update_rows
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, create_concerns, place
-from reviewbench.store.study_store import Study
+from reviewbench.store.stored_protocol import stored_protocol
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, findings
 
 # Each batch is saved by itself, so that raters never wait long.
@@ -66,25 +66,25 @@ class _Plan:
     """For each, whether each of its findings is confirmed."""
 
 
-def deduplicate(study: Study, actor: str | None = None, *, parallel: bool = False) -> DedupResult:
+def deduplicate(store: Store, actor: str | None = None, *, parallel: bool = False) -> DedupResult:
     """Handle every new finding. A case that changes meanwhile is planned again.
 
     `parallel` is for the command line: inside Streamlit, a new process would run the page's script again.
     """
-    with study.read() as connection:
+    with store.read() as connection:
         matched_cases = read_matched_cases(connection)
         query = select(findings.c.case_id, func.count()).where(NEEDS_DEDUP).group_by(findings.c.case_id)
         waiting = dict(connection.execute(query).all())
     threshold = learn_threshold(matched_cases) if waiting else THRESHOLD
-    waiting = _cases_that_may_name_an_arm(study) | waiting
+    waiting = _cases_that_may_name_an_arm(store) | waiting
 
     handled = proposed = 0
     plan_cases = partial(_plan_cases, threshold=threshold)
     while batches := list(_batches(waiting)):
         changed: set[int] = set()
-        planned = in_parallel(plan_cases, study, batches) if parallel else map(partial(plan_cases, study), batches)
+        planned = in_parallel(plan_cases, store, batches) if parallel else map(partial(plan_cases, store), batches)
         for names, plans in planned:
-            saved = _save(study, names, plans, actor) if plans else {}
+            saved = _save(store, names, plans, actor) if plans else {}
             changed |= plans.keys() - saved.keys()
             for plan in saved.values():
                 placed = {i: p.confirmed for i, p in plan.joins.items()}
@@ -92,14 +92,14 @@ def deduplicate(study: Study, actor: str | None = None, *, parallel: bool = Fals
                 handled += len(placed.keys() | plan.texts.keys())
                 proposed += list(placed.values()).count(False)
         waiting = {case_id: waiting[case_id] for case_id in changed}
-    with study.read() as connection:
+    with store.read() as connection:
         total = connection.scalar(select(func.count(findings.c.concern_id.distinct())).where(IS_LIVE))
     return DedupResult(handled, total or 0, proposed)
 
 
-def _cases_that_may_name_an_arm(study: Study) -> dict[int, int]:
+def _cases_that_may_name_an_arm(store: Store) -> dict[int, int]:
     """An arm that was added after a text was blinded has yet to be masked in it."""
-    with study.read() as connection:
+    with store.read() as connection:
         names = read_names(connection)
         query = select(*findings.c["case_id", "neutral_text", "restated_from"]).where(findings.c.blinded)
         rows = connection.execute(query).all()
@@ -128,8 +128,8 @@ def _read_findings(connection: Connection, case_ids: Collection[int]) -> dict[in
     return by_case
 
 
-def _plan_cases(study: Study, case_ids: Collection[int], threshold: float) -> tuple[Names, dict[int, _Plan]]:
-    with study.read() as connection:
+def _plan_cases(store: Store, case_ids: Collection[int], threshold: float) -> tuple[Names, dict[int, _Plan]]:
+    with store.read() as connection:
         names = read_names(connection)
         by_case = _read_findings(connection, case_ids)
         query = select(findings.c.id, findings.c.text).where(~findings.c.blinded)
@@ -140,7 +140,7 @@ def _plan_cases(study: Study, case_ids: Collection[int], threshold: float) -> tu
 
     plans = {}
     for case_id, rows in by_case.items():
-        blinder = case_blinder(names, partial(_read_code, study, case_id), [row.path for row in rows], urls[case_id])
+        blinder = case_blinder(names, partial(_read_code, store, case_id), [row.path for row in rows], urls[case_id])
         plan = _Plan(rows)
         blinded = [
             _mask_again(row, blinder, plan) if row.blinded else _blind(row, texts[row.id], blinder, plan)
@@ -152,8 +152,8 @@ def _plan_cases(study: Study, case_ids: Collection[int], threshold: float) -> tu
     return names, plans
 
 
-def _read_code(study: Study, case_id: int) -> str:
-    with study.read() as connection:
+def _read_code(store: Store, case_id: int) -> str:
+    with store.read() as connection:
         return read_code(connection, case_id)
 
 
@@ -203,7 +203,10 @@ def _plan_places(rows: list[_Finding], threshold: float, plan: _Plan) -> None:
         return
 
     distinct = [*placed.values(), *(twins[0] for twins in new.values())]
-    wordings = [Wording(Claim(r.neutral_text, r.path, r.line, r.end_line), r.wording, r.concern_id) for r in distinct]
+    wordings = [
+        PlacedWording(ComparedClaim(r.neutral_text, r.path, r.line, r.end_line), r.wording, r.concern_id)
+        for r in distinct
+    ]
     for concern_id, keys in propose(wordings, threshold):
         if concern_id:
             plan.joins |= {row.id: Placement(concern_id, confirmed=False) for key in keys for row in new[key]}
@@ -211,9 +214,9 @@ def _plan_places(rows: list[_Finding], threshold: float, plan: _Plan) -> None:
             plan.new_concerns.append({row.id: key == keys[0] for key in keys for row in new[key]})
 
 
-def _save(study: Study, names: Names, plans: dict[int, _Plan], actor: str | None) -> dict[int, _Plan]:
+def _save(store: Store, names: Names, plans: dict[int, _Plan], actor: str | None) -> dict[int, _Plan]:
     """Carry out the plans that still hold, and return them."""
-    with study.write() as connection:
+    with store.write() as connection:
         now = _read_findings(connection, plans) if read_names(connection).given == names.given else {}
         plans = {case_id: plan for case_id, plan in plans.items() if now.get(case_id) == plan.basis}
         if not plans:

@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
@@ -20,21 +20,21 @@ _MOST_WORKERS = 4
 _FEWEST_BATCHES = 4
 
 
-def in_parallel(work: Callable[[Study, Batch], Result], study: Study, batches: Sequence[Batch]) -> Iterator[Result]:
+def in_parallel(work: Callable[[Store, Batch], Result], store: Store, batches: Sequence[Batch]) -> Iterator[Result]:
     workers = min(os.cpu_count() or 1, _MOST_WORKERS)
     if workers < 2 or len(batches) < _FEWEST_BATCHES:
-        yield from (work(study, batch) for batch in batches)
+        yield from (work(store, batch) for batch in batches)
         return
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent) as pool:
-        yield from pool.map(partial(_work_on, work, study.folder), batches)
+        yield from pool.map(partial(_work_on, work, store.folder), batches)
 
 
-def _work_on(work: Callable[[Study, Batch], Result], folder: Path, batch: Batch) -> Result:
-    study = Study(folder)
+def _work_on(work: Callable[[Store, Batch], Result], folder: Path, batch: Batch) -> Result:
+    store = Store(folder)
     try:
-        return work(study, batch)
+        return work(store, batch)
     finally:
-        study.engine.dispose()
+        store.engine.dispose()
 
 
 def _end_with_parent() -> None:

@@ -13,32 +13,32 @@ from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.importing import import_batch
 from reviewbench.runner.run_plan import make_plan
 from reviewbench.runner.running import Runner
-from reviewbench.store.study_store import PROTOCOL_FILE, Study
+from reviewbench.store.study_store import PROTOCOL_FILE, Store
 from reviewbench.support.errors import UserError
 
 _MOST_JOBS = 8
 
 
-def build_sample(folder: Path) -> Study:
+def build_sample(folder: Path) -> Store:
     """Build it in a new or empty folder. A build that fails leaves no half-made study to be served later."""
     if folder.exists() and any(folder.iterdir()):
         raise UserError(f"{folder} is not empty. Choose a new folder for the sample study.")
     is_new = not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
-    study = None
+    store = None
     try:
         for name in (PROTOCOL_FILE, "replay.py"):
             shutil.copyfile(SAMPLE / name, folder / name)
-        study = Study.open(folder)
-        _fill(study)
+        store = Store.open(folder)
+        _fill(store)
     except BaseException:
-        if study:
-            study.engine.dispose()
+        if store:
+            store.engine.dispose()
         _empty(folder)
         if is_new:
             shutil.rmtree(folder, ignore_errors=True)
         raise
-    return study
+    return store
 
 
 def _empty(folder: Path) -> None:
@@ -49,21 +49,21 @@ def _empty(folder: Path) -> None:
             path.unlink()
 
 
-def _fill(study: Study) -> None:
-    cases, repository = read_cases(), study.folder / "repository"
-    shutil.copytree(CHANGES / "reproductions", study.folder / "reproductions")
+def _fill(store: Store) -> None:
+    cases, repository = read_cases(), store.folder / "repository"
+    shutil.copytree(CHANGES / "reproductions", store.folder / "reproductions")
     create_repository(repository, cases)
-    import_batch(study, frozen_cases(repository, cases))
+    import_batch(store, frozen_cases(repository, cases))
 
-    script = write_recordings(study.folder / "recordings", cases, study.protocol.repetitions)
-    _replay(study, failures=sum(len(case.failed) for case in cases))
-    deduplicate(study)
-    import_batch(study, simulated_matching(study, cases, script))
-    import_batch(study, simulated_ratings(study, script))
+    script = write_recordings(store.folder / "recordings", cases, store.protocol.repetitions)
+    _replay(store, failures=sum(len(case.failed) for case in cases))
+    deduplicate(store)
+    import_batch(store, simulated_matching(store, cases, script))
+    import_batch(store, simulated_ratings(store, script))
 
 
-def _replay(study: Study, failures: int) -> None:
-    plan = make_plan(study)
+def _replay(store: Store, failures: int) -> None:
+    plan = make_plan(store)
     outcome = Runner(plan, jobs=min(_MOST_JOBS, 1 + (os.cpu_count() or 1))).run()
     if outcome.statuses[RunStatus.COMPLETED] != len(plan.slots) - failures:
         problem = outcome.stop or " ".join(outcome.problems.values())

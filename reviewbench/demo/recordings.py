@@ -7,11 +7,11 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from reviewbench.demo.sample import SAMPLE, Claim, SampleCase, read_toml
+from reviewbench.demo.sample import SAMPLE, SampleCase, SampleClaim, read_toml
 from reviewbench.domain.protocol.base_settings import Settings
 from reviewbench.domain.vocabulary import Severity
 
-Script = dict[tuple[str, str], Claim]
+Script = dict[tuple[str, str], SampleClaim]
 """The claim behind each finding, by case and text."""
 
 
@@ -36,7 +36,9 @@ def write_recordings(folder: Path, cases: list[SampleCase], repetitions: int) ->
     return script
 
 
-def _findings(arm: InventedArm, case: SampleCase, repetition: int, turn: int) -> Iterator[tuple[Claim, dict[str, Any]]]:
+def _findings(
+    arm: InventedArm, case: SampleCase, repetition: int, turn: int
+) -> Iterator[tuple[SampleClaim, dict[str, Any]]]:
     for claim in case.claims:
         is_withheld = repetition in claim.withheld.get(arm.name, [])
         if is_withheld or repetition in claim.raised.get(arm.name, []):

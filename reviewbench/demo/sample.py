@@ -12,7 +12,7 @@ SAMPLE = bundled("data") / "sample"
 CHANGES = SAMPLE / "changes"
 
 
-class Claim(Settings):
+class SampleClaim(Settings):
     path: str
     at: str
     """Text that only the cited line holds."""
@@ -48,13 +48,13 @@ class SampleCase(Settings):
     irrelevant: str | None = None
     files: dict[str, str]
     """The files that the change writes."""
-    claims: list[Claim]
+    claims: list[SampleClaim]
     failed: dict[str, int] = {}
     """The repetition in which an arm fails."""
     matched: bool = True
     """False leaves the case for a newcomer to match."""
 
-    def reference_of(self, claim: Claim) -> str | None:
+    def reference_of(self, claim: SampleClaim) -> str | None:
         planted = [each for each in self.claims if each.reference]
         return f"defect-{planted.index(claim) + 1}" if claim.reference else None
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from sqlalchemy import select
 
 from reviewbench.demo.recordings import Script
-from reviewbench.demo.sample import Claim, SampleCase
+from reviewbench.demo.sample import SampleCase, SampleClaim
 from reviewbench.domain.records import Finding, Match, Rating
 from reviewbench.domain.vocabulary import Category, Round, Severity, Verdict
 from reviewbench.intake.batch import Batch
 from reviewbench.store import tables
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 
 _RATERS = ("simulated-1", "simulated-2", "simulated-3")
 _FINDINGS = (
@@ -24,11 +24,11 @@ _FINDINGS = (
 _CARDS = _FINDINGS.where(tables.findings.c.id.in_(select(tables.concerns.c.card_id)))
 
 
-def simulated_matching(study: Study, cases: list[SampleCase], script: Script) -> Batch:
+def simulated_matching(store: Store, cases: list[SampleCase], script: Script) -> Batch:
     """Puts each claim's wordings in one concern, whatever deduplication proposed, and names its reference."""
     matched = {case.case: case for case in cases if case.matched}
     batch = Batch()
-    with study.read() as connection:
+    with store.read() as connection:
         rows = connection.execute(_FINDINGS).all()
     for row in rows:
         if case := matched.get(row.case):
@@ -38,13 +38,13 @@ def simulated_matching(study: Study, cases: list[SampleCase], script: Script) ->
     return batch
 
 
-def simulated_ratings(study: Study, script: Script) -> Batch:
-    with study.read() as connection:
+def simulated_ratings(store: Store, script: Script) -> Batch:
+    with store.read() as connection:
         cards = connection.execute(_CARDS).all()
     return Batch(ratings=[rating for card in cards for rating in _ratings(card.finding, script[card.case, card.text])])
 
 
-def _ratings(finding: str, claim: Claim) -> Iterator[Rating]:
+def _ratings(finding: str, claim: SampleClaim) -> Iterator[Rating]:
     chance = random.Random(finding)
     first, second, third = chance.sample(_RATERS, len(_RATERS))
 

@@ -61,12 +61,7 @@ def parse_diff(text: str, source: str = "The diff", *, names_only: bool = False)
         raise UserError(f"{source}: not a well-formed unified diff ({excerpt(error, 100)}).") from error
 
 
-def without_root(path: str) -> str:
-    """Of an absolute path, only the file's name. The folders above a checkout tell who ran the review."""
-    return path.rpartition("/")[2] if _is_absolute(path) else path
-
-
-def _is_absolute(path: str) -> bool:
+def is_absolute(path: str) -> bool:
     return path.startswith(("/", "file:")) or path[1:3] == ":/"
 
 
@@ -74,7 +69,7 @@ def resolve_path(cited: str, paths: Collection[str]) -> str | None:
     """The one known path that a cited path means, despite an `a/` prefix, an absolute root or missing folders."""
     if cited in paths:
         return cited
-    is_rooted = cited.startswith(("a/", "b/")) or _is_absolute(cited)
+    is_rooted = cited.startswith(("a/", "b/")) or is_absolute(cited)
     if is_rooted and (inside := [path for path in paths if cited.endswith(f"/{path}")]):
         return max(inside, key=len)
     longer = [path for path in paths if path.endswith(f"/{cited}")]

@@ -164,7 +164,7 @@ class Rating(Record):
     """It was given in an earlier study of the same case."""
 
 
-class Scores(Record):
+class ReviewScores(Record):
     """A person's rubric scores for one whole review."""
 
     case: Name

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from reviewbench.support.failures import Cause, Failure, Stop
+
 
 class Verdict(StrEnum):
     SUPPORTED = "supported"
@@ -59,6 +61,16 @@ class RunStatus(StrEnum):
     TIMEOUT = "timeout"
     INCOMPLETE = "incomplete"
     EXCLUDED = "excluded"
+
+    @classmethod
+    def after(cls, failure: Failure | None) -> "RunStatus":
+        if failure is None:
+            return cls.COMPLETED
+        if isinstance(failure.cause, Stop):
+            return cls.EXCLUDED
+        if failure.cause in (Cause.TOO_LARGE, Cause.NOT_REVIEWED, Cause.TREATMENT):
+            return cls.INCOMPLETE
+        return cls.TIMEOUT if failure.cause == Cause.TIMEOUT else cls.FAILED
 
 
 class CostBasis(StrEnum):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.events import log_event
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 
 MANIFEST_FILE = "manifest.json"
@@ -71,6 +71,6 @@ def write_folder(folder: Path, files: dict[str, bytes]) -> None:
             draft.unlink(missing_ok=True)
 
 
-def log_export(study: Study, lead: str | None, what: str) -> None:
-    with study.write(changes_results=False) as connection:
+def log_export(store: Store, lead: str | None, what: str) -> None:
+    with store.write(changes_results=False) as connection:
         log_event(connection, EventKind.EXPORT, lead, what=what)

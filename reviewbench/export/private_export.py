@@ -20,12 +20,12 @@ from reviewbench.intake.provenance import (
     SOURCE_FILES_FILE,
     LoggedEvent,
 )
-from reviewbench.store.amendments import stored_text
 from reviewbench.store.derived.current_state import IS_OWN, IS_RATING, matches_by_finding
 from reviewbench.store.engine.bulk_rows import AnySelect
 from reviewbench.store.events import read_events
 from reviewbench.store.exposure import NAMED_EXPOSURES
-from reviewbench.store.study_store import PROTOCOL_FILE, Study
+from reviewbench.store.stored_protocol import stored_text
+from reviewbench.store.study_store import PROTOCOL_FILE, Store
 from reviewbench.store.tables import (
     cases,
     concerns,
@@ -118,8 +118,8 @@ _HISTORY_COLUMNS = ["id", "replaces", "at", "action", *columns_of(TABLE_KINDS["r
 
 
 @collector_paused()
-def private_files(study: Study) -> dict[str, bytes]:
-    with study.read_at_length() as connection:
+def private_files(store: Store) -> dict[str, bytes]:
+    with store.read_at_length() as connection:
         tables: dict[str, Rows] = {kind: connection.execute(query).mappings().all() for kind, query in _TABLES.items()}
         tables["matches"] = _matches(connection, tables)
         answers = connection.execute(_ANSWERS).mappings().all()
@@ -136,7 +136,7 @@ def private_files(study: Study) -> dict[str, bytes]:
         AUDIT_LOG_FILE: _json_lines([*log, end.model_dump()]),
         HISTORY_FILE: to_csv(_HISTORY_COLUMNS, answers, reversible=True),
         **companions,
-        KEY_FILE: to_csv(("pseudonym", "name"), _pseudonyms(Pseudonyms(study.secret), tables)),
+        KEY_FILE: to_csv(("pseudonym", "name"), _pseudonyms(Pseudonyms(store.secret), tables)),
     }
 
 

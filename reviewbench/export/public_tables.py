@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reviewbench.analysis.figures.tally import Tally
-from reviewbench.analysis.snapshot.study_facts import RETIRED, Run
+from reviewbench.analysis.snapshot.study_facts import RETIRED, RunFacts
 from reviewbench.analysis.study_report import Report
 from reviewbench.domain.vocabulary import RunStatus, Verdict
 
@@ -15,7 +15,7 @@ Row = dict[str, Any]
 Rows = Iterator[Row]
 
 
-def _key(tally: Tally, run: Run) -> Row:
+def _key(tally: Tally, run: RunFacts) -> Row:
     return {"case": tally.snapshot.cases[run.case].name, "arm": run.arm, "repetition": run.repetition}
 
 
@@ -24,11 +24,11 @@ def _records(tally: Tally, records: list[Any], name: str) -> Rows:
         yield record._asdict() | {"case": tally.snapshot.cases[record.case].name, name: record.name}
 
 
-def worksheet(tally: Tally, study: str) -> Rows:
+def worksheet(tally: Tally, store: str) -> Rows:
     counts = {name: column.tolist() for name, column in tally.run_counts.items()}
     for at, (run, row) in enumerate(zip(tally.snapshot.runs, runs(tally), strict=True)):
         row |= {
-            "study": study,
+            "study": store,
             "pair": run.repetition,
             "review_seconds": run.seconds,
             "estimated_cost_usd": run.cost_usd,

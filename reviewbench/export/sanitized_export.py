@@ -17,7 +17,7 @@ from reviewbench.export.pseudonyms import Pseudonyms
 from reviewbench.export.sanitizing import METRICS, sanitize
 from reviewbench.export.spreadsheet import to_csv
 from reviewbench.report.html_report import html_report
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.garbage_collector import collector_paused
 
 _DICTIONARY = tomllib.loads((Path(__file__).parent / "dictionary.toml").read_text(encoding="utf-8"))
@@ -26,10 +26,10 @@ FILES = (*_DICTIONARY["tables"], *_REPORTS, MANIFEST_FILE)
 
 
 @collector_paused()
-def sanitized_files(study: Study, baseline: str | None = None, *, hide_arms: bool = False) -> dict[str, bytes]:
-    snapshot, alias = read_snapshot(study), Pseudonyms(study.secret)
+def sanitized_files(store: Store, baseline: str | None = None, *, hide_arms: bool = False) -> dict[str, bytes]:
+    snapshot, alias = read_snapshot(store), Pseudonyms(store.secret)
     baseline = choose_baseline(snapshot, baseline)
-    tally = count(sanitize(snapshot, study.secret, study.protocol.collection.exclusion_codes(), hide_arms=hide_arms))
+    tally = count(sanitize(snapshot, store.secret, store.protocol.collection.exclusion_codes(), hide_arms=hide_arms))
     report = report_of(tally, alias("arm", baseline) if baseline and hide_arms else baseline)
 
     rows = {name: table(tally) for name, table in public_tables.FROM_THE_TALLY.items()}

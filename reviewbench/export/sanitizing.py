@@ -9,15 +9,15 @@ from reviewbench.analysis.snapshot.snapshot_reading import FILE_CONTENTS
 from reviewbench.analysis.snapshot.study_facts import (
     RETIRED,
     Amendment,
-    Case,
-    Concern,
-    Finding,
-    History,
-    Plan,
-    Rating,
-    Reference,
-    Run,
-    Score,
+    AuditHistory,
+    CaseFacts,
+    ConcernFacts,
+    FindingFacts,
+    ProtocolFacts,
+    RatingFacts,
+    ReferenceFacts,
+    RunFacts,
+    ScoreFacts,
     Snapshot,
 )
 from reviewbench.analysis.validity import is_declared
@@ -68,7 +68,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
 
     cases, case_at = _sorted(
         [
-            Case(
+            CaseFacts(
                 alias("case", case.name),
                 case.family and alias("family", case.family),
                 case.kind and alias("kind", case.kind),
@@ -80,7 +80,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
     )
     references, reference_at = _sorted(
         [
-            Reference(
+            ReferenceFacts(
                 case_at[each.case], alias("reference", named[each.case].name, each.name), each.category, each.severity
             )
             for each in snapshot.references
@@ -88,7 +88,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
     )
     concerns, concern_at = _sorted(
         [
-            Concern(
+            ConcernFacts(
                 case_at[each.case],
                 alias("concern", named[each.case].name, each.name, each.grouped and not each.proposed),
                 references=each.references and tuple(sorted(reference_at[at] for at in each.references)),
@@ -99,7 +99,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
     )
     runs, run_at = _sorted(
         [
-            Run(
+            RunFacts(
                 case_at[run.case],
                 arm(run.arm),
                 metrics={name: run.metrics[name] for name in METRICS if name in run.metrics},
@@ -116,7 +116,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
     )
     concern_at[RETIRED] = RETIRED
     ratings = [
-        Rating(concern_at[each.concern], alias("rater", each.rater), **_only(each, _RATING_FIELDS))
+        RatingFacts(concern_at[each.concern], alias("rater", each.rater), **_only(each, _RATING_FIELDS))
         for each in snapshot.ratings
     ]
     plan, setting = (
@@ -127,7 +127,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
         name: name.lower() if name.lower() in _CRITERIA else alias("criterion", name) for name in plan.criteria
     }
     return Snapshot(
-        plan=Plan(
+        plan=ProtocolFacts(
             hash=plan.hash,
             raters=plan.raters,
             baseline=plan.baseline and arm(plan.baseline),
@@ -145,7 +145,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
         runs=runs,
         concerns=concerns,
         findings=[
-            Finding(run_at[each.run], concern_at[each.concern], each.published, each.original, each.late)
+            FindingFacts(run_at[each.run], concern_at[each.concern], each.published, each.original, each.late)
             for each in snapshot.findings
         ],
         ratings=_sorted(ratings, key_fields=3)[0],
@@ -157,7 +157,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
         },
         history=_history(snapshot.history, alias),
         scores=sorted(
-            Score(
+            ScoreFacts(
                 run_at[each.run],
                 alias("rater", each.rater),
                 criterion[each.criterion],
@@ -189,7 +189,7 @@ def _setting(name: str, secret: str) -> str:
     return name if name in _SETTINGS else f"setting{digest(secret, name)[:6]}"
 
 
-def _history(history: History, alias: Pseudonyms) -> History:
+def _history(history: AuditHistory, alias: Pseudonyms) -> AuditHistory:
     amendments = tuple(
         Amendment(
             tuple(key for key in each.changed if key in Protocol.model_fields), each.after_reveal, each.reason and ""
@@ -198,4 +198,4 @@ def _history(history: History, alias: Pseudonyms) -> History:
     )
     looks = tuple(look.renamed(partial(alias, "case")) for look in history.looks)
     counts = _only(history, ("matchings_after_reveal", "flagged_cards", "guesses", "holdout_used", "ratings_set_aside"))
-    return History(amendments, looks=looks, **counts)
+    return AuditHistory(amendments, looks=looks, **counts)

@@ -10,8 +10,8 @@ from reviewbench.domain.records import (
     Match,
     Rating,
     Reference,
+    ReviewScores,
     Run,
-    Scores,
     SourceFile,
 )
 
@@ -24,7 +24,7 @@ class Batch:
     findings: list[Finding] = field(default_factory=list)
     matches: list[Match] = field(default_factory=list)
     ratings: list[Rating] = field(default_factory=list)
-    scores: list[Scores] = field(default_factory=list)
+    scores: list[ReviewScores] = field(default_factory=list)
     machine_answers: list[MachineAnswer] = field(default_factory=list)
     exposures: list[Exposed] = field(default_factory=list)
     source_files: list[SourceFile] = field(default_factory=list)

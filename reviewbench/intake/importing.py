@@ -6,8 +6,8 @@ from reviewbench.domain.vocabulary import Silence
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.loading.load_batch import load_batch
 from reviewbench.intake.provenance import Provenance, adopt
-from reviewbench.store.amendments import stored_text
-from reviewbench.store.study_store import Study
+from reviewbench.store.stored_protocol import stored_text
+from reviewbench.store.study_store import Store
 from reviewbench.support.garbage_collector import collector_paused
 from reviewbench.support.phrases import counted
 
@@ -25,7 +25,7 @@ _SINGULAR = {
 
 
 def import_batch(
-    study: Study,
+    store: Store,
     batch: Batch,
     *,
     silence: Silence | None = None,
@@ -36,7 +36,7 @@ def import_batch(
     """All of it or none. A preview makes every check and keeps nothing."""
     replaced_text = None
     try:
-        with collector_paused(), study.write() as connection:
+        with collector_paused(), store.write() as connection:
             own_text = stored_text(connection)
             adopted = provenance and adopt(connection, provenance, batch.notes)
             added = load_batch(connection, batch, silence=silence, actor=actor)
@@ -44,11 +44,11 @@ def import_batch(
                 connection.rollback()
             elif provenance and adopted:
                 # Before the commit, or another process would take the old file for an amendment.
-                study.replace_protocol_file(provenance.protocol_text)
+                store.replace_protocol_file(provenance.protocol_text)
                 replaced_text = own_text
     except BaseException:
         if replaced_text is not None:
-            study.replace_protocol_file(replaced_text)
+            store.replace_protocol_file(replaced_text)
         raise
     return added
 

@@ -9,12 +9,13 @@ from sqlalchemy import Connection
 
 from reviewbench.domain.fields import Name, Number, explain
 from reviewbench.domain.protocol.study_toml import parse_protocol
-from reviewbench.domain.records import Exposed, MachineAnswer, Scores, SourceFile
+from reviewbench.domain.records import Exposed, MachineAnswer, ReviewScores, SourceFile
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.intake.batch import Batch
-from reviewbench.store.amendments import is_frozen, store_protocol, stored_protocol
+from reviewbench.store.amendments import is_frozen, store_protocol
 from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import read_events
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import PROTOCOL_FILE
 from reviewbench.store.tables import events
 from reviewbench.support import limits
@@ -59,7 +60,7 @@ def read_provenance(folder: Path) -> Provenance | None:
 
 def read_companions(folder: Path, batch: Batch) -> None:
     """Add what a private export holds beside its tables."""
-    batch.scores = _read_lines(folder / SCORES_FILE, Scores)
+    batch.scores = _read_lines(folder / SCORES_FILE, ReviewScores)
     batch.machine_answers = _read_lines(folder / MACHINE_ANSWERS_FILE, MachineAnswer)
     batch.exposures = _read_lines(folder / EXPOSURES_FILE, Exposed)
     batch.source_files = _read_lines(folder / SOURCE_FILES_FILE, SourceFile)

@@ -24,7 +24,7 @@ from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING, matches_
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.events import log_event, read_events
 from reviewbench.store.exposure import NAMED_EXPOSURES
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, source_files
 from reviewbench.support.errors import UserError
 from reviewbench.support.hashing import digest
@@ -43,9 +43,9 @@ class Reused(NamedTuple):
     notes: list[str]
 
 
-def reuse(study: Study, earlier: Study) -> Reused:
+def reuse(store: Store, earlier: Store) -> Reused:
     """A study with no cases takes the earlier one's too. Nothing of the earlier arms or runs comes along."""
-    if study.key == earlier.key:
+    if store.key == earlier.key:
         raise UserError(f"{earlier.folder} is this same study, or a copy of it. Start the follow-up with `init`.")
     with earlier.read_at_length() as connection:
         offered = _read(connection, str(earlier.folder))
@@ -54,7 +54,7 @@ def reuse(study: Study, earlier: Study) -> Reused:
         Split.HOLDOUT in each.detail.get("splits", ()) or each.detail.get("holdout_revealed") for each in reveals
     )
     holdout = {case.case for case in offered.cases if seen and case.split == Split.HOLDOUT}
-    with study.write() as connection:
+    with store.write() as connection:
         own = {row.name: row for row in connection.execute(select(cases))}
         batch = _for_these_cases(connection, offered, own) if own else offered
         added = load_batch(connection, batch)

@@ -20,7 +20,7 @@ from reviewbench.intake.outputs.review import Review, describe_left_out
 from reviewbench.intake.outputs.review_threads import Post, author_key, posts_in, read_posts
 from reviewbench.intake.outputs.scope import limit_to_scope
 from reviewbench.store.engine.bulk_rows import AnyRow
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, findings, runs
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError, suggest
@@ -32,12 +32,12 @@ from reviewbench.support.phrases import excerpt
 
 
 def read_saved_output(
-    study: Study, content: bytes, source: str, *, arm: str, case: str, repetition: int = 1, author: str | None = None
+    store: Store, content: bytes, source: str, *, arm: str, case: str, repetition: int = 1, author: str | None = None
 ) -> Batch:
     """SARIF, rdjson(l), our JSON, an agent's output, or GitHub's or GitLab's comments."""
     check_size(len(content), source, limits.ARM_OUTPUT_BYTES)
     decoded = _ungarbled(decode(content, source))
-    settings, stored = with_variants(study.protocol.arms).get(arm), _stored_case(study, case, source)
+    settings, stored = with_variants(store.protocol.arms).get(arm), _stored_case(store, case, source)
     text = Redactor([getattr(settings, "api_key_env", None)])(decoded)
     authors = [author] if author else settings.logins if isinstance(settings, GitHubArm) else []
     try:
@@ -59,9 +59,9 @@ def read_saved_output(
     except RecursionError as error:
         raise UserError(f"{source}: the JSON is nested too deeply.") from error
     if review.failure:
-        batch.notes.append(f"The run is recorded as {review.failure.status}: {excerpt(review.failure, 500)}")
+        batch.notes.append(f"The run is recorded as {batch.runs[0].status}: {excerpt(review.failure, 500)}")
     if stored and batch.runs[0].status != RunStatus.EXCLUDED:
-        _refuse_another_review(study, stored.id, batch, source)
+        _refuse_another_review(store, stored.id, batch, source)
     return batch
 
 
@@ -73,8 +73,8 @@ def _ungarbled(text: str) -> str:
     return text
 
 
-def _stored_case(study: Study, name: str, source: str) -> AnyRow | None:
-    with study.read() as connection:
+def _stored_case(store: Store, name: str, source: str) -> AnyRow | None:
+    with store.read() as connection:
         row = connection.execute(
             select(*cases.c["id", "head", "repository", "diff", "context"]).where(cases.c.name == name)
         ).first()
@@ -138,7 +138,7 @@ def _run(review: Review, text: str, key: dict[str, Any]) -> Run:
     failure = review.failure
     return Run(
         **key,
-        status=failure.status if failure else RunStatus.COMPLETED,
+        status=RunStatus.after(failure),
         exclusion_reason=failure.cause if failure and isinstance(failure.cause, Stop) else None,
         error=failure.describe()[: limits.TEXT_CHARACTERS] if failure else None,
         model=review.model,
@@ -153,7 +153,7 @@ def _run(review: Review, text: str, key: dict[str, Any]) -> Run:
     )
 
 
-def _refuse_another_review(study: Study, case_id: int, batch: Batch, source: str) -> None:
+def _refuse_another_review(store: Store, case_id: int, batch: Batch, source: str) -> None:
     """A second, different file would quietly add its findings to the first one's run."""
     run = batch.runs[0]
     query = (
@@ -162,7 +162,7 @@ def _refuse_another_review(study: Study, case_id: int, batch: Batch, source: str
         .where(runs.c.case_id == case_id, runs.c.arm == run.arm, runs.c.repetition == run.repetition)
         .where(runs.c.status != RunStatus.EXCLUDED, findings.c.part_of.is_(None))
     )
-    with study.read() as connection:
+    with store.read() as connection:
         held = list(connection.scalars(query))
     if held and sorted(text.split() for text in held if text) != sorted(f.text.split() for f in batch.findings):
         raise UserError(

@@ -10,7 +10,7 @@ from multiprocessing.pool import ThreadPool
 
 from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.machine.model_calls import Call, Ended
+from reviewbench.machine.model_calls import Ended, ModelCall
 from reviewbench.machine.questions import Inquiry, Question
 from reviewbench.runner.models.providers import model_client
 from reviewbench.runner.spend import Spend, cap_reached, expected_cost
@@ -32,7 +32,7 @@ _INTERRUPTION = Failure(Stop.INTERRUPTED, "the command was interrupted")
 
 
 @dataclass
-class Outcome:
+class AskingSummary:
     answered: Counter[Task] = field(default_factory=Counter)
     affected: Counter[Task] = field(default_factory=Counter)
     """Findings that were proposed for a merge, or suggested for a reference."""
@@ -50,10 +50,10 @@ class Asker:
         self._client = model_client(inquiry.model)
         self._interrupted, self._abandoned = threading.Event(), threading.Event()
         self._replies: queue.SimpleQueue[Ended | BaseException] = queue.SimpleQueue()
-        self._active: dict[Call, float] = {}
+        self._active: dict[ModelCall, float] = {}
         """What each call in progress may cost."""
         self._spent = self._dearest = 0.0
-        self._outcome = Outcome()
+        self._outcome = AskingSummary()
 
     def check(self) -> None:
         """Raises UserError if it could not start."""
@@ -64,14 +64,14 @@ class Asker:
     def interrupt(self) -> None:
         self._interrupted.set()
 
-    def run(self, advance: Callable[[int], None] = lambda _: None) -> Outcome:
+    def run(self, advance: Callable[[int], None] = lambda _: None) -> AskingSummary:
         self.check()
         inquiry, self._advance = self._inquiry, advance
         tasks = Counter(question.task for question in inquiry.questions)
-        with inquiry.study.write(changes_results=False) as connection:
+        with inquiry.store.write(changes_results=False) as connection:
             for task, number in tasks.items():
                 log_event(connection, EventKind.MACHINE, task=task, model=inquiry.model.model, questions=number)
-        with inquiry.study.read() as connection:
+        with inquiry.store.read() as connection:
             self._spent = machine_spending(connection)
             self._is_proven = any(read_answers(connection, task, model=inquiry.model.model) for task in tasks)
         # Its threads are daemons, so that a request which never returns cannot outlast an interruption.
@@ -83,7 +83,7 @@ class Asker:
             self._finish()
         return self._outcome
 
-    def _admit(self, question: Question) -> Call | None:
+    def _admit(self, question: Question) -> ModelCall | None:
         """Waits until the call may start. None if the work must stop."""
         outcome, model, prompt = self._outcome, self._inquiry.model, question.prompt()
         while not (outcome.stop or self._interrupted.is_set()):
@@ -91,7 +91,7 @@ class Asker:
             is_affordable = self._cap is None or self._spent + sum(self._active.values()) + reserve <= self._cap
             # Calls go one by one until one has shown that the key works, and what a call costs.
             if is_affordable and len(self._active) < (self._jobs if outcome.answered else 1):
-                call = Call(question, prompt, Spend(model.prices))
+                call = ModelCall(question, prompt, Spend(model.prices))
                 self._active[call] = reserve
                 return call
             if self._active:
@@ -125,7 +125,7 @@ class Asker:
     def _store(self, ended: list[Ended]) -> None:
         if not ended:
             return
-        with self._inquiry.study.write() as connection:
+        with self._inquiry.store.write() as connection:
             insert_rows(connection, machine_answers, [each.row(self._inquiry.model.model) for each in ended])
             for each in ended:
                 question = each.call.question

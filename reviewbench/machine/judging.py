@@ -22,7 +22,7 @@ from reviewbench.rating.code.case_overview import CaseRequest, case_overview
 from reviewbench.rating.rubric.whole_reviews import blind_review
 from reviewbench.store.derived.current_scores import review_bases
 from reviewbench.store.machine_answers import read_answers
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, findings
 from reviewbench.support.errors import UserError
 from reviewbench.support.hashing import digest
@@ -55,13 +55,13 @@ class _Scores(BaseModel):
     scores: dict[str, StrictInt]
 
 
-def plan_judging(study: Study) -> Inquiry:
-    inquiry, protocol = open_inquiry(study, "judge"), study.protocol
+def plan_judging(store: Store) -> Inquiry:
+    inquiry, protocol = open_inquiry(store, "judge"), store.protocol
     guidelines = protocol.rating.guidelines.strip()
     task = f"{_VERDICT}\n\nThe study's guidelines for raters:\n{guidelines}" if guidelines else _VERDICT
     material = lru_cache(maxsize=1)(partial(_material, inquiry))
     for case_id in inquiry.case_ids():
-        with study.read() as connection:
+        with store.read() as connection:
             inquiry.questions += _card_questions(inquiry, connection, case_id, task, material)
             if protocol.rubric:
                 inquiry.questions += _rubric_questions(inquiry, connection, case_id, protocol.rubric, material)
@@ -77,15 +77,15 @@ def _card_questions(
     on_cards = dict(connection.execute(query.where(concerns.c.case_id == case_id, findings.c.blinded)).all())
     wordings = sorted(on_cards.keys() - judged)
     dealt = [Dealt(on_cards[wording], Round.FIRST) for wording in wordings]
-    cards = make_cards(connection, Tickets(inquiry.study.secret, _NOBODY), dealt)
+    cards = make_cards(connection, Tickets(inquiry.store.secret, _NOBODY), dealt)
     for wording, card in zip(wordings, cards, strict=True):
         prompt = partial(_card_prompt, inquiry, task, card, material)
         yield Question(Task.JUDGE, case_id, prompt, partial(_read_verdict, wording), finding_id=on_cards[wording])
 
 
 def _material(inquiry: Inquiry, case_key: str) -> tuple[list[Block], Excerpts]:
-    overview = case_overview(inquiry.study, CaseRequest(case=case_key))
-    with inquiry.study.read() as connection:
+    overview = case_overview(inquiry.store, CaseRequest(case=case_key))
+    with inquiry.store.read() as connection:
         code = load_case_code(connection, case_key)
     documents = [(name.replace("_", "-"), getattr(overview, name)) for name in _DOCUMENTS]
     return documents, Excerpts(code, inquiry.withholding, inquiry.settings.request_characters)
@@ -93,7 +93,7 @@ def _material(inquiry: Inquiry, case_key: str) -> tuple[list[Block], Excerpts]:
 
 def _card_prompt(inquiry: Inquiry, task: str, card: Card, material: Material) -> str:
     documents, excerpts = material(card.case or "")
-    with inquiry.study.read() as connection:
+    with inquiry.store.read() as connection:
         code = excerpts.for_claim(connection, card.claim, card.place)
     return inquiry.compose(task, [*documents, *code, ("claim", with_place(card.claim, card.place))], _VERDICT_FORM)
 
@@ -118,7 +118,7 @@ def _rubric_questions(
 
 def _rubric_prompt(inquiry: Inquiry, rubric: Rubric, run_id: int, case_key: str, material: Material) -> str:
     _, excerpts = material(case_key)
-    with inquiry.study.read() as connection:
+    with inquiry.store.read() as connection:
         shown = blind_review(connection, run_id)
         code = excerpts.for_claim(connection, shown.review, None)
     criteria = [f"- {name}: {question}" for name, question in rubric.criteria.items()]

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 
 from reviewbench.domain.fields import explain
-from reviewbench.intake.outputs.review import encodable
 from reviewbench.machine.question_prompts import reply_object
 from reviewbench.machine.questions import Answer, Question
 from reviewbench.runner.models.client import Client, Reply
@@ -16,13 +15,14 @@ from reviewbench.store.engine.bulk_rows import Values
 from reviewbench.store.machine_answers import FAILURE
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.http.deadline import Deadline
+from reviewbench.support.json_text import encodable
 from reviewbench.support.phrases import excerpt
 
 _MESSAGE_CHARACTERS = 300
 
 
 @dataclass(eq=False)
-class Call:
+class ModelCall:
     question: Question
     prompt: str
     spend: Spend
@@ -52,7 +52,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Ended:
-    call: Call
+    call: ModelCall
     result: Answer | Failure
     cost_usd: float | None
 

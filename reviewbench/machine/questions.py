@@ -12,7 +12,7 @@ from reviewbench.machine.question_prompts import Block, compose
 from reviewbench.rating.code.places import Place
 from reviewbench.runner.briefing.withholding import Withholding
 from reviewbench.store.derived.current_state import count_new_findings
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases
 from reviewbench.support.errors import UserError
 
@@ -37,7 +37,7 @@ class Question:
 class Inquiry:
     """One model, and the questions that it has yet to answer."""
 
-    study: Study
+    store: Store
     settings: MachineSettings
     model: ModelArm
     withholding: Withholding
@@ -49,21 +49,21 @@ class Inquiry:
 
     def case_ids(self) -> list[int]:
         """In the order in which people rate, so that work which stops early covers a fair sample."""
-        with self.study.read() as connection:
+        with self.store.read() as connection:
             return list(connection.scalars(select(cases.c.id).order_by(cases.c.position)))
 
 
-def open_inquiry(study: Study, role: str) -> Inquiry:
+def open_inquiry(store: Store, role: str) -> Inquiry:
     """`role` is assistant or judge."""
-    protocol = study.protocol
+    protocol = store.protocol
     if protocol.machine is None or (model := getattr(protocol.machine, role)) is None:
         raise UserError(f"No model is set up for this. Add [machine.{role}] to study.toml, with a kind and a model.")
-    with study.read() as connection:
+    with store.read() as connection:
         has_new_findings = count_new_findings(connection)
     if has_new_findings:
-        raise UserError(f"Some findings have no neutral wording yet. First run: reviewbench dedup {study.folder}")
+        raise UserError(f"Some findings have no neutral wording yet. First run: reviewbench dedup {store.folder}")
     withholding = Withholding(protocol.collection.withhold_paths, protocol.collection.withhold_patterns)
-    return Inquiry(study, protocol.machine, model, withholding)
+    return Inquiry(store, protocol.machine, model, withholding)
 
 
 def with_place(text: str, place: Place | None) -> str:

@@ -48,13 +48,13 @@ def apply_restatements(inquiry: Inquiry) -> Restated:
         return Restated()
     changed = 0
     for case_id in inquiry.case_ids():
-        with inquiry.study.read() as connection:
+        with inquiry.store.read() as connection:
             answered = _restatements(inquiry, connection, case_id)
             is_due = bool(answered and awaiting_restatement(connection, case_id))
         if is_due:
-            with inquiry.study.write() as connection:
+            with inquiry.store.write() as connection:
                 changed += restate_case(connection, case_id, answered)
-    with inquiry.study.read() as connection:
+    with inquiry.store.read() as connection:
         return Restated(changed, count_unrestated_cases(connection))
 
 

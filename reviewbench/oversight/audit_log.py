@@ -6,7 +6,7 @@ from pydantic import BaseModel
 from sqlalchemy import select
 
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import events
 
 _SHOWN_DETAILS = ("person", "role", "case", "concerns", "through", "changed", "reason", "undoes", "families", "settled")
@@ -20,9 +20,9 @@ class AuditEntry(BaseModel):
     after_reveal: bool
 
 
-def audit_log(study: Study, newest: int | None = None) -> list[AuditEntry]:
+def audit_log(store: Store, newest: int | None = None) -> list[AuditEntry]:
     """Newest first."""
-    with study.read() as connection:
+    with store.read() as connection:
         rows = connection.execute(select(events).order_by(events.c.id.desc()).limit(newest)).all()
     return [
         AuditEntry(

@@ -5,12 +5,12 @@ import time
 
 from reviewbench.domain.vocabulary import Action, EventKind, Round, Verdict
 from reviewbench.rating.eligibility import stuck_concerns
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.standings import settle_concerns
 from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import has_seen_arms, log_event
 from reviewbench.store.person_names import person_ids
-from reviewbench.store.study_store import Study
+from reviewbench.store.stored_protocol import stored_protocol
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import ratings
 from reviewbench.support.errors import UserError
 
@@ -18,9 +18,9 @@ from reviewbench.support.errors import UserError
 _UNNAMED_LEAD = "(lead)"
 
 
-def close_stuck_concerns(study: Study, lead: str | None = None) -> int:
+def close_stuck_concerns(store: Store, lead: str | None = None) -> int:
     """Close them all as unresolved, so that a lead cannot pick among them."""
-    with study.write() as connection:
+    with store.write() as connection:
         stuck = stuck_concerns(connection)
         if not stuck:
             raise UserError("Nothing is stuck: every open concern can still get its ratings.")

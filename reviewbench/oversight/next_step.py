@@ -1,13 +1,10 @@
 """What a lead should do next."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from reviewbench.domain.vocabulary import PENDING
+from reviewbench.oversight.progress_counts import Status
 from reviewbench.support.phrases import counted, excerpt
-
-if TYPE_CHECKING:
-    from reviewbench.oversight.status import Status
 
 _INVITE = "invite STUDY NAME"
 
@@ -23,7 +20,7 @@ class Team:
     """Every one of them has stepped back from these."""
 
 
-def next_step(status: "Status", team: Team) -> tuple[str, str]:
+def next_step(status: Status, team: Team) -> tuple[str, str]:
     """A sentence, and the command that goes with it."""
     pending, stuck = status.verdicts[PENDING], counted(status.stuck, "concern")
     work_is_left = pending or status.cases_to_match or status.scores_needed

@@ -3,19 +3,19 @@
 import shlex
 from collections import Counter
 
-from pydantic import BaseModel
 from sqlalchemy import ColumnElement, Connection, FromClause, func, select
 
 from reviewbench.domain.protocol.arm_settings import with_variants
 from reviewbench.domain.vocabulary import PENDING, EventKind, Exposure, Round, RunStatus, Verdict
 from reviewbench.oversight.next_step import Team, next_step
+from reviewbench.oversight.progress_counts import PersonProgress, Status
 from reviewbench.rating.eligibility import rater_pool, stuck_concerns
 from reviewbench.rating.rubric.review_scoring import rates_claims, scores_needed
 from reviewbench.rating.sign_in import HAS_WORKING_LINK
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, count_new_findings
 from reviewbench.store.derived.look_record import is_settled
-from reviewbench.store.study_store import Study
+from reviewbench.store.stored_protocol import stored_protocol
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, events, exposures, findings, links, people, ratings, runs
 
 _IS_COUNTED = runs.c.status != RunStatus.EXCLUDED
@@ -26,57 +26,19 @@ _NO_CLAIMS = {"verdicts": dict.fromkeys([*Verdict, PENDING], 0)} | dict.fromkeys
 )
 
 
-class PersonProgress(BaseModel):
-    name: str
-    role: str | None
-    """None without a working link."""
-    ratings: int
-    minutes: float
-    simulated: bool
-
-    @property
-    def access(self) -> str:
-        return self.role or ("none (simulated)" if self.simulated else "none")
-
-
-class Status(BaseModel):
-    cases: int
-    runs: int
-    runs_to_make: int
-    findings: int
-    findings_to_deduplicate: int
-    concerns: int
-    verdicts: dict[str, int]
-    ratings: int
-    ratings_needed: int
-    """For the concerns as they stand. Disagreements and splits will add some."""
-    tiebreaks_needed: int
-    cases_to_match: int
-    scores_needed: int
-    """Of whole reviews, on the rubric."""
-    stuck: int
-    """Concerns that need a rating which nobody invited can give."""
-    flagged_cards: int
-    settled: bool
-    """An interim look found that rating can stop."""
-    people: list[PersonProgress]
-    next_step: str = ""
-    next_command: str = ""
-
-
-def study_status(study: Study) -> Status:
-    with study.read() as connection:
+def study_status(store: Store) -> Status:
+    with store.read() as connection:
         status = _count(connection)
         team = _team(connection)
         if not rates_claims(connection):
             status = status.model_copy(update=_NO_CLAIMS)
     status.next_step, command = next_step(status, team)
-    status.next_command = "reviewbench " + command.replace("STUDY", shlex.quote(study.folder.as_posix()))
+    status.next_command = "reviewbench " + command.replace("STUDY", shlex.quote(store.folder.as_posix()))
     return status
 
 
-def case_names(study: Study) -> list[str]:
-    with study.read() as connection:
+def case_names(store: Store) -> list[str]:
+    with store.read() as connection:
         return list(connection.scalars(select(cases.c.name).order_by(cases.c.name)))
 
 

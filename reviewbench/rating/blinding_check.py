@@ -9,11 +9,11 @@ from sqlalchemy import Connection, select
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.rating.eligibility import OPEN_TO_ME
 from reviewbench.rating.sign_in import Person
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.events import has_seen_arms, log_event, read_events
-from reviewbench.store.study_store import Study
+from reviewbench.store.stored_protocol import stored_protocol
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, findings, ratings, runs
 from reviewbench.support.hashing import digest
 
@@ -28,17 +28,17 @@ class ClaimPair(BaseModel):
     remaining: int
 
 
-def next_pair(study: Study, person: Person) -> ClaimPair | None:
-    with study.read() as connection:
-        pairs = _unanswered(connection, study.secret, person)
+def next_pair(store: Store, person: Person) -> ClaimPair | None:
+    with store.read() as connection:
+        pairs = _unanswered(connection, store.secret, person)
     for key, (first, second) in pairs.items():
         return ClaimPair(key=key, claims=(first.neutral_text, second.neutral_text), remaining=len(pairs))
     return None
 
 
-def record_guess(study: Study, person: Person, key: str, guess: bool) -> None:
-    with study.write() as connection:
-        if pair := _unanswered(connection, study.secret, person).get(key):
+def record_guess(store: Store, person: Person, key: str, guess: bool) -> None:
+    with store.write() as connection:
+        if pair := _unanswered(connection, store.secret, person).get(key):
             same = pair[0].arm == pair[1].arm
             log_event(connection, EventKind.BLINDING_GUESS, person.name, key, case=pair[0].case, same=same, guess=guess)
 

@@ -3,15 +3,15 @@
 from typing import Any
 
 from reviewbench.blinding.blinder import blind_texts
-from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.study_store import Study
+from reviewbench.store.stored_protocol import stored_protocol
+from reviewbench.store.study_store import Store
 
 _NO_CASE = 0
 
 
-def guidance(study: Study) -> dict[str, Any]:
+def guidance(store: Store) -> dict[str, Any]:
     """The guidelines, and the rubric's scale and questions if there is one."""
-    with study.read() as connection:
+    with store.read() as connection:
         protocol = stored_protocol(connection)
         criteria = protocol.rubric.criteria if protocol.rubric else {}
         texts = [protocol.rating.guidelines, *criteria.values()]

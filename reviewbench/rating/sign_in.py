@@ -1,27 +1,16 @@
-"""Personal links: who may enter, and in what role."""
+"""Who a personal link belongs to, and in what role."""
 
-import secrets
 import time
 from dataclasses import dataclass
 from hashlib import sha256
-from urllib.parse import urlsplit
 
-from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import Connection, bindparam, select
 
-from reviewbench.domain.fields import Name
-from reviewbench.domain.vocabulary import EventKind, Role
-from reviewbench.store import tables
-from reviewbench.store.engine.bulk_rows import insert_rows
-from reviewbench.store.events import log_event
-from reviewbench.store.person_names import fold, person_ids
-from reviewbench.store.study_store import Study
+from reviewbench.domain.vocabulary import Role
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import links, people
-from reviewbench.support import limits
-from reviewbench.support.errors import UserError, suggest
 
 DAY = 24 * 60 * 60
-DEFAULT_ADDRESS = "http://127.0.0.1:8501"
 
 HAS_WORKING_LINK = links.c.revoked_at.is_(None) & (links.c.expires_at > bindparam("now", callable_=lambda: time.time()))
 _BY_TOKEN = (
@@ -38,68 +27,17 @@ class Person:
     role: Role
 
 
-def invite(
-    study: Study, name: str, role: Role = Role.RATER, *, days: float = limits.LINK_DAYS, actor: str | None = None
-) -> str:
-    """A new personal link, which replaces that person's earlier one. Only its token's hash is stored."""
-    try:
-        name = TypeAdapter(Name).validate_python(name)
-    except ValidationError as error:
-        raise UserError(f"A name is one line of 1 to {limits.NAME_CHARACTERS} characters.") from error
-    token, now = secrets.token_urlsafe(32), time.time()
-    with study.write(changes_results=False) as connection:
-        person_id = person_ids(connection, [name])[name]
-        leading = select(links.c.id).where(links.c.person_id == person_id, links.c.role == Role.LEAD, HAS_WORKING_LINK)
-        if role != Role.LEAD and connection.scalar(leading):
-            raise UserError(
-                f"{name} is a lead. Invite them as a lead again, or revoke their link to make them a rater."
-            )
-        _revoke_links(connection, person_id)
-        link = {"token_hash": _hash(token), "role": role, "created_at": now, "expires_at": now + days * DAY}
-        insert_rows(connection, links, [{"person_id": person_id, **link}])
-        log_event(connection, EventKind.INVITE, actor, person=name, role=role)
-        return f"{connection.scalar(select(tables.study.c.address)) or DEFAULT_ADDRESS}/join/{token}"
-
-
-def revoke(study: Study, name: str, *, actor: str | None = None) -> None:
-    """End a person's access and return their cards to the queue. Their ratings stay."""
-    with study.write(changes_results=False) as connection:
-        invited = {row.folded_name: row for row in connection.execute(select(people).join(links))}
-        if fold(name) not in invited:
-            advice = suggest(name, (row.name for row in invited.values()))
-            raise UserError(f"Nobody called '{name}' has been invited to this study.{advice}")
-        person = invited[fold(name)]
-        _revoke_links(connection, person.id)
-        for holds in (tables.card_holds, tables.matching_holds):
-            connection.execute(holds.delete().where(holds.c.person_id == person.id))
-        log_event(connection, EventKind.REVOKE, actor, person=person.name)
-
-
-def authenticate(study: Study, token: str | None) -> Person | None:
+def authenticate(store: Store, token: str | None) -> Person | None:
     if not token:
         return None
-    with study.read() as connection:
+    with store.read() as connection:
         return person_with_link(connection, token)
 
 
 def person_with_link(connection: Connection, token: str) -> Person | None:
-    row = connection.execute(_BY_TOKEN, {"token_hash": _hash(token)}).first()
+    row = connection.execute(_BY_TOKEN, {"token_hash": token_hash(token)}).first()
     return Person(row.id, row.name, Role(row.role)) if row else None
 
 
-def remember_address(study: Study, address: str) -> None:
-    """Later links will point here."""
-    parts = urlsplit(address)
-    if parts.scheme not in ("http", "https") or not parts.netloc or parts.path.strip("/") or parts.query:
-        raise UserError(f"'{address}' is not a server's address. Give one with no path, like https://rate.example.com.")
-    with study.write(changes_results=False) as connection:
-        connection.execute(tables.study.update().values(address=f"{parts.scheme}://{parts.netloc}"))
-
-
-def _revoke_links(connection: Connection, person_id: int) -> None:
-    working = links.update().where(links.c.person_id == person_id, links.c.revoked_at.is_(None))
-    connection.execute(working.values(revoked_at=time.time()))
-
-
-def _hash(token: str) -> str:
+def token_hash(token: str) -> str:
     return sha256(token.encode(errors="replace")).hexdigest()

@@ -7,8 +7,8 @@ from reviewbench.rating.eligibility import rater_pool
 from reviewbench.rating.matching.matching_work import ready_cases
 from reviewbench.rating.rubric.review_scoring import waiting_reviews
 from reviewbench.rating.sign_in import Person
-from reviewbench.store.amendments import stored_protocol
-from reviewbench.store.study_store import Study
+from reviewbench.store.stored_protocol import stored_protocol
+from reviewbench.store.study_store import Store
 
 
 class Todo(BaseModel):
@@ -19,12 +19,12 @@ class Todo(BaseModel):
     reviews: int
 
 
-def other_work(study: Study, person: Person) -> Todo:
-    pair = next_pair(study, person)
-    with study.read() as connection:
+def other_work(store: Store, person: Person) -> Todo:
+    pair = next_pair(store, person)
+    with store.read() as connection:
         return Todo(
             cases_to_match=len(ready_cases(connection, person)),
             may_resolve=len(rater_pool(connection)) == stored_protocol(connection).raters == 2,
-            reviews=len(waiting_reviews(connection, study.secret, person)),
+            reviews=len(waiting_reviews(connection, store.secret, person)),
             blinding_pairs=pair.remaining if pair else 0,
         )

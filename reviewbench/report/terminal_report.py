@@ -12,7 +12,7 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from reviewbench.analysis.study_report import Report
-from reviewbench.report.sections.blocks import Block, Card, Cell, Note, Points, Table, simulation_warning
+from reviewbench.report.sections.blocks import ArmCard, Block, Cell, Note, Points, Table, simulation_warning
 from reviewbench.report.sections.outline import sections
 from reviewbench.support.terminal import one_line
 
@@ -62,7 +62,7 @@ def _draw(block: Block, clauses: bool) -> Iterator[RenderableType]:
     elif isinstance(block, Points):
         yield from (Text(), _text(block.title, "bold")) if block.title else ()
         yield _bullets(block.sentences)
-    elif isinstance(block, Card):
+    elif isinstance(block, ArmCard):
         yield Text()
         yield Text(": ").join([_text(block.arm, "bold"), *([_cell(block.badge)] if block.badge else [])])
         yield _bullets(block.sentences)

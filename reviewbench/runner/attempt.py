@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 from reviewbench.domain.protocol.arm_settings import DrivenArm
 from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import CostBasis, RunStatus
-from reviewbench.intake.outputs.review import Review, encodable
+from reviewbench.intake.outputs.review import Review
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.spend import Cost, Spend
 from reviewbench.support.failures import Cause, Failure, Stop
 from reviewbench.support.http.deadline import Deadline
+from reviewbench.support.json_text import encodable
 from reviewbench.support.phrases import excerpt
 
 _ERROR_CHARACTERS = 2000
@@ -93,7 +94,7 @@ class Attempt:
             case=self.brief.case,
             arm=self.slot.arm,
             repetition=self.slot.repetition,
-            status=RunStatus.EXCLUDED if exclusion else failure.status if failure else RunStatus.COMPLETED,
+            status=RunStatus.EXCLUDED if exclusion else RunStatus.after(failure),
             exclusion_reason=exclusion,
             error=encodable(failure.describe()[:_ERROR_CHARACTERS]) if failure else None,
             seconds=self.seconds(),

@@ -4,13 +4,13 @@ from collections.abc import Collection
 from statistics import fmean
 
 from reviewbench.runner.attempt import Attempt
-from reviewbench.runner.reviewers.reviewer import Call
+from reviewbench.runner.reviewers.reviewer import PlannedCall
 from reviewbench.runner.run_plan import Plan
 from reviewbench.runner.spend import cap_reached, expected_cost, guessed_cost
 from reviewbench.support.failures import Failure
 
 
-def estimate(plan: Plan, arm: str, calls: list[Call]) -> float | None:
+def estimate(plan: Plan, arm: str, calls: list[PlannedCall]) -> float | None:
     """From the arm's earlier runs, or from its prices. Never less than what the prompts alone cost."""
     settings, past = plan.reviewers[arm].arm, plan.past_costs[arm]
     characters = sum(call.prompt_characters for call in calls)

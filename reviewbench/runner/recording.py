@@ -25,7 +25,7 @@ _FINDINGS_OF_CASE = select(func.count()).where(findings.c.case_id == bindparam("
 
 
 @dataclass
-class Outcome:
+class RunSummary:
     """What one `run` did. It counts no findings by arm, because that needs a reveal."""
 
     statuses: Counter[RunStatus] = field(default_factory=Counter)
@@ -46,7 +46,7 @@ def is_done(connection: Connection, slot: Slot) -> bool:
 class Recorder:
     def __init__(self, plan: Plan, *, capped: bool) -> None:
         self._plan, self._capped = plan, capped
-        self.outcome = Outcome()
+        self.outcome = RunSummary()
 
     def save(
         self, connection: Connection, attempts: list[Attempt], held: set[Slot], recovered: list[Run]

@@ -17,7 +17,7 @@ from reviewbench.runner.configuration import configuration_of, differences
 from reviewbench.runner.reviewers.kinds import make_reviewer
 from reviewbench.runner.reviewers.reviewer import Reviewer
 from reviewbench.runner.run_holds import is_abandoned
-from reviewbench.store.study_store import PROTOCOL_FILE, Study
+from reviewbench.store.study_store import PROTOCOL_FILE, Store
 from reviewbench.store.tables import cases, run_holds, runs
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.http.keys import Redactor
@@ -28,7 +28,7 @@ IS_COUNTED = runs.c.status != RunStatus.EXCLUDED
 
 @dataclass
 class Plan:
-    study: Study
+    store: Store
     protocol: Protocol
     redact: Redactor
     reviewers: dict[str, Reviewer] = field(default_factory=dict)
@@ -42,7 +42,7 @@ class Plan:
     notes: list[str] = field(default_factory=list)
 
     def brief(self, connection: Connection, case_id: int) -> Brief:
-        return load_brief(connection, case_id, self.protocol.collection, self.study.folder)
+        return load_brief(connection, case_id, self.protocol.collection, self.store.folder)
 
     def check(self) -> None:
         """Find what is missing before anything is run or spent."""
@@ -51,18 +51,18 @@ class Plan:
                 self.reviewers[name].check(self.repositories)
 
 
-def make_plan(study: Study, only_arms: Collection[str] = (), only_cases: Collection[str] = ()) -> Plan:
-    protocol = study.protocol
+def make_plan(store: Store, only_arms: Collection[str] = (), only_cases: Collection[str] = ()) -> Plan:
+    protocol = store.protocol
     arms = with_variants(protocol.arms)
     driven = {name: arm for name, arm in arms.items() if isinstance(arm, DrivenArm)}
     if not driven:
-        raise UserError(f"{study.folder / PROTOCOL_FILE} has no arm to run. Add an [arms.NAME] section.")
-    plan = Plan(study, protocol, Redactor(getattr(arm, "api_key_env", None) for arm in driven.values()))
+        raise UserError(f"{store.folder / PROTOCOL_FILE} has no arm to run. Add an [arms.NAME] section.")
+    plan = Plan(store, protocol, Redactor(getattr(arm, "api_key_env", None) for arm in driven.values()))
     for name in _chosen("arm", driven, only_arms):
         with _naming_arm(name):
-            plan.reviewers[name] = make_reviewer(name, driven[name], study, plan.redact)
+            plan.reviewers[name] = make_reviewer(name, driven[name], store, plan.redact)
             plan.configurations[name] = configuration_of(plan.reviewers[name], protocol.collection)
-    with study.read() as connection:
+    with store.read() as connection:
         case_ids = {
             row.name: row.id for row in connection.execute(select(cases.c.name, cases.c.id).order_by(cases.c.id))
         }
@@ -72,7 +72,7 @@ def make_plan(study: Study, only_arms: Collection[str] = (), only_cases: Collect
         recorded = _recorded_configurations(connection)
         known_arms = set(connection.scalars(select(runs.c.arm).distinct()))
     if not case_ids:
-        raise UserError(f"The study has no case. Run: reviewbench case {study.folder} --repo DIR --base REV --head REV")
+        raise UserError(f"The study has no case. Run: reviewbench case {store.folder} --repo DIR --base REV --head REV")
     refuse_lookalikes("arm", known_arms, dict.fromkeys(arms, PROTOCOL_FILE))
     for row in done:
         plan.proven_arms.add(row.arm)
@@ -108,7 +108,7 @@ def _reviewable(plan: Plan, slots: list[Slot]) -> list[Slot]:
         arms_by_case[slot.case_id].add(slot.arm)
     skipped: Counter[tuple[str, str]] = Counter()
     for case_id, names in arms_by_case.items():
-        with plan.study.read() as connection:
+        with plan.store.read() as connection:
             brief = plan.brief(connection, case_id)
         if brief.repository:
             plan.repositories[brief.repository] = brief.case

@@ -17,7 +17,7 @@ def preview(plan: Plan) -> Iterator[str]:
     calls_by_arm: Counter[str] = Counter()
     costs: dict[str, float] = {}
     for (case_id, arm), numbers in repetitions.items():
-        with plan.study.read() as connection:
+        with plan.store.read() as connection:
             brief = plan.brief(connection, case_id)
         calls = plan.reviewers[arm].calls(brief, numbers[0])
         for call in calls:

@@ -12,7 +12,7 @@ from reviewbench.runner.attempt import Attempt, Slot
 from reviewbench.runner.budget import Budget
 from reviewbench.runner.performing import perform
 from reviewbench.runner.processes import clear_away
-from reviewbench.runner.recording import Outcome, Recorder, is_done
+from reviewbench.runner.recording import Recorder, RunSummary, is_done
 from reviewbench.runner.run_holds import INTERRUPTION, Holds, is_abandoned, recover
 from reviewbench.runner.run_plan import Plan, spent_so_far
 from reviewbench.runner.workers import Workers
@@ -42,10 +42,10 @@ class Runner:
         """Safe to call from a signal handler."""
         self._is_interrupted = True
 
-    def run(self, on_progress: Callable[[int], None] = lambda remaining: None) -> Outcome:
+    def run(self, on_progress: Callable[[int], None] = lambda remaining: None) -> RunSummary:
         self._plan.check()
-        outcome, study = self._recorder.outcome, self._plan.study
-        with study.write(changes_results=False) as connection:
+        outcome, store = self._recorder.outcome, self._plan.store
+        with store.write(changes_results=False) as connection:
             log_event(connection, EventKind.RUNNER, action="started", runs=len(self._pending), jobs=self._jobs)
         workers = Workers(min(self._jobs, len(self._pending)), self._perform)
         try:
@@ -66,7 +66,7 @@ class Runner:
         outcome.remaining = len(self._pending)
         if not outcome.remaining:
             outcome.stop = None
-        with study.write(changes_results=False) as connection:
+        with store.write(changes_results=False) as connection:
             reason = outcome.stop.cause if outcome.stop else "finished"
             log_event(connection, EventKind.RUNNER, action="stopped", reason=reason, remaining=outcome.remaining)
         return outcome
@@ -75,7 +75,7 @@ class Runner:
         """Store what has finished and claim what comes next, in one transaction."""
         for attempt in finished:
             del self._active[attempt.slot]
-        with self._plan.study.write(changes_results=bool(finished) or not self._active) as connection:
+        with self._plan.store.write(changes_results=bool(finished) or not self._active) as connection:
             others = self._holds.of_others(connection)
             abandoned = [slot for slot, hold in others.items() if is_abandoned(hold)]
             recovered = [recover(connection, others.pop(slot)) for slot in abandoned]
@@ -135,7 +135,7 @@ class Runner:
         perform(self._plan.reviewers[attempt.slot.arm], attempt, self._plan.redact)
 
     def _checkpoint(self, attempt: Attempt) -> None:
-        with self._plan.study.write(changes_results=False) as connection:
+        with self._plan.store.write(changes_results=False) as connection:
             if self._active.get(attempt.slot) is attempt:
                 self._holds.renew(connection, [attempt])
 

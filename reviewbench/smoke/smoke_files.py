@@ -6,7 +6,7 @@ from pydantic_core import to_json
 
 from reviewbench.smoke.checklist import RunScore
 from reviewbench.smoke.smoke_figures import CHECKS, Summary, summarize
-from reviewbench.smoke.smoke_scoring import Scores
+from reviewbench.smoke.smoke_scoring import SmokeScores
 
 LABEL = "unadjudicated"
 CAUTION = "Words were matched by machine, and no person checked a finding."
@@ -19,7 +19,7 @@ _RUN_LISTS = ("flags_caught", "flags_missed", "terms_missing", "terms_forbidden"
 _WORDING_COLUMNS = ("arm", "check", "variant", "score", "range", "between_variants", "between_repetitions", "reasons")
 
 
-def as_json(scores: Scores) -> bytes:
+def as_json(scores: SmokeScores) -> bytes:
     arms = {
         arm: _summary(scores.arms[arm])
         | {
@@ -34,7 +34,7 @@ def as_json(scores: Scores) -> bytes:
     return to_json(document | document_body, indent=2) + b"\n"
 
 
-def as_tables(scores: Scores) -> dict[str, tuple[list[str], list[Row]]]:
+def as_tables(scores: SmokeScores) -> dict[str, tuple[list[str], list[Row]]]:
     """Columns and rows, by file."""
     pairs = [(arm, case, own) for arm, cases in scores.results.items() for case, own in cases.items()]
     arms = [{"arm": arm} | _summary_row(summary) for arm, summary in scores.arms.items()]
@@ -77,7 +77,7 @@ def _cells(row: Row) -> Row:
     return {name: cell(value) for name, value in row.items()}
 
 
-def _wording_rows(scores: Scores) -> list[Row]:
+def _wording_rows(scores: SmokeScores) -> list[Row]:
     rows = []
     for arm, effect in scores.wording.items():
         for check, moved in effect.checks.items():

@@ -10,7 +10,7 @@ from sqlalchemy import func, select
 from reviewbench.domain.protocol.arm_settings import with_variants
 from reviewbench.domain.vocabulary import Split
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
-from reviewbench.store.study_store import PROTOCOL_FILE, Study
+from reviewbench.store.study_store import PROTOCOL_FILE, Store
 from reviewbench.store.tables import cases, findings, references, runs
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.phrases import counted
@@ -49,7 +49,7 @@ class Scope:
 
 
 @dataclass
-class Answers:
+class PublishedAnswers:
     flags: dict[int, list[AnyRow]] = field(default_factory=lambda: defaultdict(list))
     """By case."""
     runs: dict[int, list[AnyRow]] = field(default_factory=lambda: defaultdict(list))
@@ -59,9 +59,9 @@ class Answers:
 
 
 def choose(
-    study: Study, *, holdout: bool = False, only_arms: Collection[str] = (), only_cases: Collection[str] = ()
+    store: Store, *, holdout: bool = False, only_arms: Collection[str] = (), only_cases: Collection[str] = ()
 ) -> Scope:
-    with study.read() as connection:
+    with store.read() as connection:
         rows = list(connection.execute(_CASES))
         was_driven = {arm: bool(configured) for arm, configured in connection.execute(_ARMS)}
     # A case with no split of its own would give away its family's holdout.
@@ -71,7 +71,7 @@ def choose(
     if not chosen:
         advice = "" if holdout else " Add --holdout to score those." if rows else " Add one with: reviewbench case"
         raise UserError(f"The study has no {'holdout ' if holdout else 'tuning ' if rows else ''}case.{advice}")
-    declared = with_variants(study.protocol.arms)
+    declared = with_variants(store.protocol.arms)
     known = list(dict.fromkeys([*declared, *was_driven]))
     for name in only_arms:
         if name not in known:
@@ -98,9 +98,9 @@ def _named_cases(split: list[AnyRow], rows: list[AnyRow], names: Collection[str]
     return [row for row in split if row.name in names]
 
 
-def read_answers(study: Study, scope: Scope) -> Answers:
-    answers, case_ids, arms = Answers(), [case.id for case in scope.cases], set(scope.arms)
-    with study.read() as connection:
+def read_answers(store: Store, scope: Scope) -> PublishedAnswers:
+    answers, case_ids, arms = PublishedAnswers(), [case.id for case in scope.cases], set(scope.arms)
+    with store.read() as connection:
         flags = list(rows_where_in(connection, _FLAGS, references.c.case_id, case_ids))
         made = [run for run in rows_where_in(connection, _RUNS, runs.c.case_id, case_ids) if run.arm in arms]
         published = list(rows_where_in(connection, _PUBLISHED, findings.c.run_id, [run.id for run in made]))

@@ -11,10 +11,10 @@ from reviewbench.smoke.checklist import Checklist
 from reviewbench.smoke.lacking import missing_runs, plan_for
 from reviewbench.smoke.phrase_search import Synonyms
 from reviewbench.smoke.smoke_figures import CaseRuns, Summary, summarize
-from reviewbench.smoke.smoke_scope import Answers, Scope, read_answers
+from reviewbench.smoke.smoke_scope import PublishedAnswers, Scope, read_answers
 from reviewbench.smoke.thresholds import Threshold, check_thresholds
 from reviewbench.smoke.variant_effects import WordingEffect, wording_effect
-from reviewbench.store.study_store import PROTOCOL_FILE, Study
+from reviewbench.store.study_store import PROTOCOL_FILE, Store
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.garbage_collector import collector_paused
 from reviewbench.support.phrases import counted
@@ -26,7 +26,7 @@ _LONG_FLAG_WORDS = 8
 
 
 @dataclass
-class Scores:
+class SmokeScores:
     split: Split
     results: Results
     arms: dict[str, Summary]
@@ -43,7 +43,7 @@ class Scores:
         return all(threshold.passed for threshold in self.thresholds) if self.thresholds else None
 
 
-def check_settings(study: Study, scope: Scope, settings: SmokeSettings) -> None:
+def check_settings(store: Store, scope: Scope, settings: SmokeSettings) -> None:
     """Find a misspelt name or a broken answer key, before anything is run."""
     for section, named, known in (
         ("cases", settings.cases, {case.name for case in scope.every_case}),
@@ -52,23 +52,23 @@ def check_settings(study: Study, scope: Scope, settings: SmokeSettings) -> None:
         for name in named:
             if name not in known:
                 problem = f"[smoke.{section}] names '{name}', which is not among the study's {section}"
-                raise UserError(f"{study.folder / PROTOCOL_FILE}: {problem}.{suggest(name, known)}")
+                raise UserError(f"{store.folder / PROTOCOL_FILE}: {problem}.{suggest(name, known)}")
     synonyms = Synonyms({})
     for case in scope.cases:
         if case.answer_key:
             Checklist(case, [], settings, synonyms)
 
 
-def score(study: Study, scope: Scope, settings: SmokeSettings) -> Scores:
+def score(store: Store, scope: Scope, settings: SmokeSettings) -> SmokeScores:
     # The plan comes first, so that a run which another process adds meanwhile is never overlooked.
-    plan = plan_for(study, scope)
+    plan = plan_for(store, scope)
     with collector_paused():
-        answers, synonyms = read_answers(study, scope), Synonyms(settings.synonyms)
+        answers, synonyms = read_answers(store, scope), Synonyms(settings.synonyms)
         checklists = {case.id: Checklist(case, answers.flags[case.id], settings, synonyms) for case in scope.cases}
         results = _results(scope, answers, checklists, missing_runs(plan, scope, answers))
         arms = {arm: summarize(list(cases.values())) for arm, cases in results.items()}
-        wording = _wording(results, study.protocol)
-    return Scores(
+        wording = _wording(results, store.protocol)
+    return SmokeScores(
         split=Split.HOLDOUT if scope.holdout else Split.TUNING,
         results=results,
         arms=arms,
@@ -86,7 +86,7 @@ def score(study: Study, scope: Scope, settings: SmokeSettings) -> Scores:
 
 
 def _results(
-    scope: Scope, answers: Answers, checklists: dict[int, Checklist], missing: Counter[tuple[str, int]]
+    scope: Scope, answers: PublishedAnswers, checklists: dict[int, Checklist], missing: Counter[tuple[str, int]]
 ) -> Results:
     # A failure breaks the format only where there is one to keep: where the arm's completed runs record it.
     formatted = {

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from reviewbench.smoke.smoke_figures import Figure, Summary, summarize
 from reviewbench.smoke.smoke_files import CAUTION, LABEL
-from reviewbench.smoke.smoke_scoring import Scores
+from reviewbench.smoke.smoke_scoring import SmokeScores
 from reviewbench.smoke.variant_effects import WordingEffect
 from reviewbench.support.phrases import counted
 from reviewbench.support.terminal import printable, say
@@ -29,7 +29,7 @@ _STYLES = {
 }
 
 
-def print_scores(scores: Scores, *, full: bool) -> None:
+def print_scores(scores: SmokeScores, *, full: bool) -> None:
     cases = list(next(iter(scores.results.values())))
     say(f"{LABEL.upper()} scores on {counted(len(cases), f'{scores.split} case')}. {CAUTION}")
     names = list(scores.arms)
@@ -43,7 +43,7 @@ def print_scores(scores: Scores, *, full: bool) -> None:
     say("\n".join(["", *_reasons(scores), *scores.notes, *advice]))
 
 
-def threshold_lines(scores: Scores) -> list[str]:
+def threshold_lines(scores: SmokeScores) -> list[str]:
     lines = [
         f"FAILED ({LABEL}): arm '{each.arm}' needs {each.figure} {each.bound.replace('_', ' ')} {each.limit:g}, "
         + (f"and {each.reason}." if each.reason else f"and has {each.value:.6g}.")
@@ -83,7 +83,7 @@ def _shown(figure: Figure, style: str) -> str:
     return _UNKNOWN if figure.value is None else style.format(figure.value)
 
 
-def _reasons(scores: Scores) -> list[str]:
+def _reasons(scores: SmokeScores) -> list[str]:
     figures: dict[str, dict[str, None]] = {}
     for arm in scores.arms.values():
         for name, figure in arm.figures.items():
@@ -93,7 +93,7 @@ def _reasons(scores: Scores) -> list[str]:
     return [f"No figure: {'; '.join(parts)}."] if parts else []
 
 
-def _draw_cases(scores: Scores, arms: list[str], cases: list[str], full: bool) -> None:
+def _draw_cases(scores: SmokeScores, arms: list[str], cases: list[str], full: bool) -> None:
     seeded = [case for case in cases if any("flags" in scores.results[arm][case].counts for arm in arms)]
     shown = seeded if full else seeded[:_CASES_SHOWN]
     rows = [[case, *(_caught(summarize([scores.results[arm][case]])) for arm in arms)] for case in shown]

@@ -1,26 +1,15 @@
 """The protocol's history: hashed at the first run, and amended in the open after that."""
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from reviewbench.domain.protocol.study_toml import Protocol, parse_protocol
+from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.derived.case_order import reorder_cases
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.events import log_event, read_events
+from reviewbench.store.stored_protocol import stored_protocol, stored_text
 from reviewbench.store.tables import study
 from reviewbench.support.errors import UserError
-
-_STORED_TEXT = select(study.c.protocol)
-
-
-def stored_text(connection: Connection) -> str:
-    text: str = connection.execute(_STORED_TEXT).scalar_one()
-    return text
-
-
-def stored_protocol(connection: Connection) -> Protocol:
-    """The last valid study.toml. Raters work from it, so a half-edited file cannot cost a rating."""
-    return parse_protocol(stored_text(connection))
 
 
 def is_frozen(connection: Connection) -> bool:

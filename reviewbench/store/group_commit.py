@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection
 
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 
 Result = TypeVar("Result")
 Work = Callable[[Connection], Any]
@@ -16,8 +16,8 @@ _PAUSE_SECONDS = 0.002
 
 
 class GroupCommit:
-    def __init__(self, study: Study) -> None:
-        self._study = study
+    def __init__(self, store: Store) -> None:
+        self._study = store
         self._waiting: list[tuple[Work, bool, asyncio.Future[Any]]] = []
         self._writer: asyncio.Task[None] | None = None
 

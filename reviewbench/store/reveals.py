@@ -8,17 +8,17 @@ from sqlalchemy import Connection, select
 from reviewbench.domain.vocabulary import EventKind, Role
 from reviewbench.store.events import log_event, read_events
 from reviewbench.store.person_names import fold
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, links, people, runs
 from reviewbench.support.errors import UserError, suggest
 
 
-def log_reveal(study: Study, lead: str | None, through: str, only: Mapping[str, str | None] | None = None) -> None:
+def log_reveal(store: Store, lead: str | None, through: str, only: Mapping[str, str | None] | None = None) -> None:
     """Log a reveal against a lead, or against every lead. A study with no runs has nothing to reveal.
 
     A reveal of `only` some cases gives the split of each, by name.
     """
-    with study.write() as connection:
+    with store.write() as connection:
         actor = _lead_named(connection, lead)
         detail: dict[str, Any] = {"through": through}
         if only is None:
@@ -29,15 +29,15 @@ def log_reveal(study: Study, lead: str | None, through: str, only: Mapping[str, 
             log_event(connection, EventKind.REVEAL, actor, splits=sorted(filter(None, splits)), **detail)
 
 
-def check_lead(study: Study, lead: str | None) -> None:
+def check_lead(store: Store, lead: str | None) -> None:
     """For a command that does costly work before its reveal."""
-    with study.read() as connection:
+    with store.read() as connection:
         _lead_named(connection, lead)
 
 
-def has_revealed(study: Study, lead: str) -> bool:
+def has_revealed(store: Store, lead: str) -> bool:
     """Whether this lead has themselves asked to see results by arm, on every case."""
-    with study.read() as connection:
+    with store.read() as connection:
         return any("cases" not in event.detail for event in read_events(connection, EventKind.REVEAL, actor=lead))
 
 

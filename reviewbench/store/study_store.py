@@ -23,6 +23,7 @@ from reviewbench.store.engine.database_location import (
 )
 from reviewbench.store.engine.sqlite import open_scratch, readers_stall_writers
 from reviewbench.store.engine.transactions import transaction
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError
 from reviewbench.support.files import read_text, replace_file
@@ -35,7 +36,7 @@ TEMPLATE = Path(__file__).parent / "study.template.toml"
 _NEXT_REVISION = tables.study.update().values(revision=tables.study.c.revision + 1)
 
 
-class Study:
+class Store:
     key: str
     """Tells this study from others on the same host. Not a secret."""
     secret: str
@@ -76,12 +77,12 @@ class Study:
         if not (folder / PROTOCOL_FILE).is_file():
             raise UserError(f"{folder} is not a study: it has no {PROTOCOL_FILE}. Run: reviewbench init {folder}")
         text = "" if as_stored else _protocol_on_disk(folder)
-        study = cls(folder)
-        study._migrate(text)
-        study.key, study.secret = study._setting("key"), study._setting("secret")
+        store = cls(folder)
+        store._migrate(text)
+        store.key, store.secret = store._setting("key"), store._setting("secret")
         if not as_stored:
-            study.sync_protocol()
-        return study
+            store.sync_protocol()
+        return store
 
     def read(self) -> AbstractContextManager[Connection]:
         """One consistent snapshot. Keep it short: on SQLite without WAL, writers wait for it."""
@@ -109,7 +110,7 @@ class Study:
     @property
     def protocol(self) -> Protocol:
         with self.read() as connection:
-            return amendments.stored_protocol(connection)
+            return stored_protocol(connection)
 
     @property
     def revision(self) -> int:

@@ -2,8 +2,6 @@
 
 from enum import StrEnum
 
-from reviewbench.domain.vocabulary import RunStatus
-
 
 class Cause(StrEnum):
     """The reviewer's own failures. A declared exclusion rule may name them."""
@@ -40,14 +38,6 @@ class Failure(Exception):
         """What the reviewer sent, if anything."""
         self.absent = absent
         """Nothing answers at that address, which may be a slip in the protocol."""
-
-    @property
-    def status(self) -> RunStatus:
-        if isinstance(self.cause, Stop):
-            return RunStatus.EXCLUDED
-        if self.cause in (Cause.TOO_LARGE, Cause.NOT_REVIEWED, Cause.TREATMENT):
-            return RunStatus.INCOMPLETE
-        return RunStatus.TIMEOUT if self.cause == Cause.TIMEOUT else RunStatus.FAILED
 
     def describe(self) -> str:
         return f"{self.cause}: {self}"

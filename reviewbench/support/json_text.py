@@ -26,3 +26,20 @@ def json_values(text: str, source: str, **decoder_options: Any) -> Iterator[tupl
         except ValueError as error:
             raise UserError(f"{source}, line {line}: not valid JSON: {error}.") from error
         yield line, value
+
+
+def encodable(text: str) -> str:
+    """JSON can spell half of a surrogate pair, which no database stores."""
+    return text.encode(errors="replace").decode()
+
+
+def dig(value: Any, path: str) -> Any:
+    """What lies at a dotted path such as `choices.0.message`, or None."""
+    for key in filter(None, path.split(".")):
+        if isinstance(value, list) and key.isdecimal() and int(key) < len(value):
+            value = value[int(key)]
+        elif isinstance(value, dict):
+            value = value.get(key)
+        else:
+            return None
+    return value

@@ -8,7 +8,7 @@ from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.figures.tally import Tally
 from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
 from reviewbench.analysis.study_report import MONTHLY_REVIEWS, Report, choose_baseline, report_of
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.garbage_collector import collector_paused
 
 
@@ -21,10 +21,10 @@ class _Kept:
 
 # A large study's figures take hundreds of megabytes. So one lead builds them at a time, and the old go first.
 _building = threading.RLock()
-_kept: dict[Study, _Kept] = {}
+_kept: dict[Store, _Kept] = {}
 
 
-def current_report(study: Study, baseline: str | None = None, monthly_reviews: int = MONTHLY_REVIEWS) -> Report:
+def current_report(study: Store, baseline: str | None = None, monthly_reviews: int = MONTHLY_REVIEWS) -> Report:
     with _building, collector_paused():
         kept = _current(study)
         asked = (choose_baseline(kept.tally.snapshot, baseline), monthly_reviews)
@@ -34,15 +34,15 @@ def current_report(study: Study, baseline: str | None = None, monthly_reviews: i
         return kept.reports[asked]
 
 
-def current_agreement(study: Study) -> Agreement:
+def current_agreement(study: Store) -> Agreement:
     return agreement(_current(study).tally)
 
 
-def current_arms(study: Study) -> list[str]:
+def current_arms(study: Store) -> list[str]:
     return _current(study).tally.arms
 
 
-def _current(study: Study) -> _Kept:
+def _current(study: Store) -> _Kept:
     with _building, collector_paused():
         revision = study.revision
         if study not in _kept or _kept[study].revision != revision:

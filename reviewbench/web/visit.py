@@ -9,21 +9,21 @@ import streamlit as st
 from reviewbench.domain.vocabulary import Role
 from reviewbench.rating.sign_in import Person
 from reviewbench.store.reveals import has_revealed, log_reveal
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
-from reviewbench.web.server.guard import signed_in
+from reviewbench.web.sessions import signed_in
 from reviewbench.web.sign_in_notice import DEAD_LINK
 
-_hosted: list[Study] = []
+_hosted: list[Store] = []
 
 
 @dataclass(frozen=True)
 class Visit:
-    study: Study
+    study: Store
     person: Person
 
 
-def host(study: Study) -> None:
+def host(study: Store) -> None:
     """Streamlit runs pages with no arguments, so the process's one study is kept here."""
     _hosted[:] = [study]
 

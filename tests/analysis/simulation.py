@@ -10,7 +10,16 @@ import numpy as np
 from scipy.special import expit, logit
 
 from reviewbench.analysis.figures.counting import count
-from reviewbench.analysis.snapshot.study_facts import Case, Concern, Finding, Plan, Rating, Reference, Run, Snapshot
+from reviewbench.analysis.snapshot.study_facts import (
+    CaseFacts,
+    ConcernFacts,
+    FindingFacts,
+    ProtocolFacts,
+    RatingFacts,
+    ReferenceFacts,
+    RunFacts,
+    Snapshot,
+)
 
 CASE_EFFECT = 0.8
 ARM_BY_CASE_EFFECT = 0.4
@@ -32,7 +41,7 @@ class Reviewer:
 
 def simulate(rng, cases, baseline, challenger, repetitions=3, undecided=0.0, references=0.6):
     """A tally of the arms `baseline` and `challenger`. A failed run is silent, and ends in a tenth of the time."""
-    snapshot = Snapshot(Plan(), [Case(f"case-{at}") for at in range(cases)], [], [], [], [], [], {})
+    snapshot = Snapshot(ProtocolFacts(), [CaseFacts(f"case-{at}") for at in range(cases)], [], [], [], [], [], {})
     for case in range(cases):
         difficulty, size = rng.normal(0, (CASE_EFFECT, 0.6))
         truths = rng.poisson(3)
@@ -52,9 +61,9 @@ def simulate(rng, cases, baseline, challenger, repetitions=3, undecided=0.0, ref
                 seconds = reviewer.seconds * np.exp(size + rng.normal(0, 0.25)) * (0.1 if failed else 1)
                 raised = [] if failed else np.flatnonzero(rng.random(len(chance)) < chance).tolist()
                 raised = said[repetition] = said[repetition] * speaks if reviewer.copies else raised
-                snapshot.findings.extend(Finding(len(snapshot.runs), first + at) for at in raised)
+                snapshot.findings.extend(FindingFacts(len(snapshot.runs), first + at) for at in raised)
                 status = "failed" if failed else "completed"
-                snapshot.runs.append(Run(case, arm, repetition, status, seconds, cost_usd=seconds / 1000))
+                snapshot.runs.append(RunFacts(case, arm, repetition, status, seconds, cost_usd=seconds / 1000))
     return count(snapshot)
 
 
@@ -63,13 +72,13 @@ def _add_concern(snapshot, rng, case, true, undecided, references):
     severity = "high" if rng.random() < 0.2 else "medium"
     if true and rng.random() < references:
         matched = (len(snapshot.references),)
-        snapshot.references.append(Reference(case, f"reference-{at}", "runtime", severity))
+        snapshot.references.append(ReferenceFacts(case, f"reference-{at}", "runtime", severity))
     if rng.random() < undecided:
         labels = ("unresolved", None, None, None)
     else:
         labels = ("supported", "runtime", severity, "introduced") if true else ("unsupported", None, None, None)
-    snapshot.concerns.append(Concern(case, f"concern-{at}", *labels, matched))
-    snapshot.ratings.append(Rating(at, "rater-1", "first", *labels, seconds=30.0))
+    snapshot.concerns.append(ConcernFacts(case, f"concern-{at}", *labels, matched))
+    snapshot.ratings.append(RatingFacts(at, "rater-1", "first", *labels, seconds=30.0))
 
 
 def studies_within(tally, cases):

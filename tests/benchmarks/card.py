@@ -14,7 +14,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from tests.benchmarks.studies import write_study_tables
 from tests.browser.serving import Server, launch_chromium
 from tests.support import SHARED, cli
@@ -25,7 +25,7 @@ VERDICTS, WARM_UPS, THINK_MS = 40, 2, 700
 
 def time_ours(timing, size):
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        study = Study.create(Path(scratch) / "study", raters=3)
+        study = Store.create(Path(scratch) / "study", raters=3)
         cli("import", study.folder, write_study_tables(Path(scratch) / "tables", size, label="[F{:06d}] ".format))
         cli("dedup", study.folder)
         started = time.perf_counter()

@@ -16,8 +16,8 @@ from pathlib import Path
 from sqlalchemy import select
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.concerns.proposing.similarity import Claim, reference_scores
-from reviewbench.store.study_store import Study
+from reviewbench.concerns.proposing.similarity import ComparedClaim, reference_scores
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import findings
 from tests.support import SHARED, cli, read_csv, write_tables
 
@@ -28,7 +28,7 @@ HELD_OUT = "grafana"
 def proposed_findings(folder):
     """Martian's findings with their proposed concerns. The matches are never imported."""
     shutil.copytree(MARTIAN, folder / "tables", ignore=shutil.ignore_patterns("matches.csv", "*.json"))
-    study = Study.create(folder / "study")
+    study = Store.create(folder / "study")
     cli("import", study.folder, folder / "tables")
     deduplicate(study)
     with study.read() as connection:
@@ -55,8 +55,8 @@ def score_suggestions(rows):
     tally = {"concern for a reference": Counter(), "reference for a concern": Counter()}
     for case, by_id in concerns.items():
         groups = list(by_id.values())
-        wordings = [[Claim(row["text"]) for row in group] for group in groups]
-        scores = reference_scores([Claim(reference["text"]) for reference in references[case]], wordings)
+        wordings = [[ComparedClaim(row["text"]) for row in group] for group in groups]
+        scores = reference_scores([ComparedClaim(reference["text"]) for reference in references[case]], wordings)
         right = [
             [any((row["finding"], reference["reference"]) in matched for row in group) for group in groups]
             for reference in references[case]
@@ -93,7 +93,7 @@ def print_time(folder, total, per_case):
         }
         for number in range(total)
     ]
-    study = Study.create(folder / "study")
+    study = Store.create(folder / "study")
     cli("import", study.folder, write_tables(folder / "tables", findings=rows), "--silence", "clean")
     started, processor = time.perf_counter(), time.process_time()
     result = deduplicate(study)

@@ -20,7 +20,7 @@ import httpx
 from sqlalchemy import func, select
 
 from reviewbench.store.derived.standings import settle_cases
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import concerns, findings, runs
 from tests.benchmarks.studies import write_study_tables
 from tests.browser.serving import Server
@@ -56,7 +56,7 @@ def assert_whole(study):
 
 
 def kill_import(folder, dice):
-    study, tables = Study.create(folder / "study"), write_study_tables(folder / "tables", FINDINGS, rated=True)
+    study, tables = Store.create(folder / "study"), write_study_tables(folder / "tables", FINDINGS, rated=True)
     killed = kill_while_working(study, dice, 0.7, "import", tables)
     status = cli_json("status", study.folder)
     assert (status["cases"], status["findings"], status["ratings"]) in [(0, 0, 0), (FINDINGS // 15, FINDINGS, FINDINGS)]
@@ -64,7 +64,7 @@ def kill_import(folder, dice):
 
 
 def kill_dedup(folder, dice):
-    study = Study.create(folder / "study")
+    study = Store.create(folder / "study")
     cli("import", study.folder, write_study_tables(folder / "tables", FINDINGS))
     killed = kill_while_working(study, dice, 1.3, "dedup")
     assert_whole(study)
@@ -75,7 +75,7 @@ def kill_dedup(folder, dice):
 
 
 def kill_run(folder, dice):
-    study = Study.create(folder / "study")
+    study = Store.create(folder / "study")
     (study.folder / "study.toml").write_text(ARM)
     cli("import", study.folder, write_tables(folder / "tables", cases=[{"case": "c1", "context": "Review this."}]))
     killed = kill_while_working(study, dice, 1.3, "run")
@@ -88,7 +88,7 @@ def kill_run(folder, dice):
 
 
 def kill_server(folder, dice):
-    study = Study.create(folder / "study")
+    study = Store.create(folder / "study")
     cli("import", study.folder, write_study_tables(folder / "tables", 600))
     server, acknowledged = Server(study), []
     with server.client("rater-1") as client, suppress(httpx.TransportError):

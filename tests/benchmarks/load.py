@@ -17,9 +17,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from reviewbench.rating.sign_in import authenticate, invite
-from reviewbench.store.study_store import Study
-from reviewbench.web.server.guard import CSRF_HEADER, cookie_name, csrf_token
+from reviewbench.oversight.invitations import invite
+from reviewbench.rating.sign_in import authenticate
+from reviewbench.store.study_store import Store
+from reviewbench.web.sessions import CSRF_HEADER, cookie_name, csrf_token
 from tests.benchmarks.studies import write_study_tables
 from tests.browser.serving import Server
 from tests.rating.simulated import rating_rows
@@ -117,7 +118,7 @@ def main():
     parser.add_argument("--seconds", type=int, default=60)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        study = Study.create(Path(scratch) / "study")
+        study = Store.create(Path(scratch) / "study")
         findings = arguments.raters * (arguments.seconds + 50)
         cli("import", study.folder, write_study_tables(Path(scratch) / "first", findings))
         cli("dedup", study.folder)

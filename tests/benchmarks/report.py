@@ -13,7 +13,7 @@ from reviewbench.export.private_export import private_files
 from reviewbench.export.sanitized_export import sanitized_files
 from reviewbench.report.html_report import fragment, html_report
 from reviewbench.report.sections.outline import sections
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from tests.analysis.studies import generated_tables
 from tests.support import cli, write_tables
 
@@ -32,7 +32,7 @@ def generated_study(folder, **shape):
     (folder / "study.toml").write_text(PROTOCOL)
     tables = generated_tables(**shape)
     cli("import", folder, write_tables(folder / "tables", **tables))
-    return Study.open(folder), len(tables["findings"]), len(tables["ratings"])
+    return Store.open(folder), len(tables["findings"]), len(tables["ratings"])
 
 
 def seconds(work, *arguments, repeats=5):

@@ -8,7 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from tests.runner.support import added_file, cases, completion, model_arm, rows, serving, start_runner
 from tests.support import cli, write_tables
 
@@ -29,7 +29,7 @@ def main(runs=1000):
         (folder / "study.toml").write_text(f"repetitions = 5\n{arms}", encoding="utf-8")
         diff = added_file("app.py", [f"value_{line} = compute({line})" for line in range(100)])
         cli("import", folder, write_tables(Path(scratch, "tables"), cases=cases(runs // 10, diff)))
-        study = Study.open(folder)
+        study = Store.open(folder)
         started = time.perf_counter()
         output, _ = start_runner(study, "--jobs", str(JOBS)).communicate()
         seconds = time.perf_counter() - started

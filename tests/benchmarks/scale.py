@@ -16,7 +16,7 @@ import psutil
 from playwright.sync_api import sync_playwright
 
 from reviewbench.domain.vocabulary import Role
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from tests.benchmarks.studies import ARMS, write_study_tables
 from tests.browser.screens import go_to
 from tests.browser.serving import Server, launch_chromium
@@ -68,13 +68,13 @@ def time_commands(folder, size):
     yield "export --private", command("export", study, folder / "private", "--private")
     yield "backup", command("backup", study, folder / "backup.db")
     yield "restore", command("restore", folder / "backup.db", folder / "restored")
-    Study.create(folder / "follow-up")
+    Store.create(folder / "follow-up")
     yield "reuse", command("reuse", folder / "follow-up", study)
 
 
 def time_pages(folder):
     started = time.perf_counter()
-    server = Server(Study.open(folder / "study"))
+    server = Server(Store.open(folder / "study"))
     try:
         with server.client("lead-1", Role.LEAD) as client:
             client.get("/")

@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from tests.intake.tables.reading import written
 
 FINDINGS_PER_CASE, ARMS = 50, 5
@@ -51,7 +51,7 @@ def measure(count, suffix):
     with tempfile.TemporaryDirectory() as name:
         table, study = Path(name, f"findings.{suffix}"), Path(name, "study")
         table.write_bytes(written(findings(count), suffix))
-        Study.create(study).engine.dispose()
+        Store.create(study).engine.dispose()
         started = time.perf_counter()
         output = subprocess.check_output([sys.executable, "-c", IMPORT, study, table], text=True)
         print(f"{count:>7,} findings, {suffix}: {time.perf_counter() - started:.1f} s, {output.splitlines()[-1]}")

@@ -11,8 +11,9 @@ from urllib.parse import urlsplit
 import httpx
 
 from reviewbench.domain.vocabulary import Role
-from reviewbench.rating.sign_in import authenticate, invite
-from reviewbench.web.server.guard import CSRF_HEADER, cookie_name, csrf_token
+from reviewbench.oversight.invitations import invite
+from reviewbench.rating.sign_in import authenticate
+from reviewbench.web.sessions import CSRF_HEADER, cookie_name, csrf_token
 
 
 def find_chromium():

@@ -10,7 +10,7 @@ from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store import tables
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, place
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from tests.benchmarks.dedup import proposed_findings, score_proposals, score_suggestions
 from tests.rating.simulated import Rater
 from tests.support import S, cli_json, finding, needs_shared, rating
@@ -131,7 +131,7 @@ def test_an_import_that_commits_meanwhile_is_respected(make_study, add_tables, m
 
 def test_two_at_once_place_each_finding_once(make_study):
     study = make_study(findings=[finding(f"f{n}", LEAK, case=f"c{n % 20}") for n in range(100)])
-    other = Study.open(study.folder)
+    other = Store.open(study.folder)
     with ThreadPoolExecutor(2) as pool:
         assert sum(result.findings for result in pool.map(deduplicate, [study, other])) == 100
     other.engine.dispose()

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbench.concerns.proposing.learned_threshold import learn_threshold
-from reviewbench.concerns.proposing.proposals import MOST_COMPARED, THRESHOLD, Wording, propose
-from reviewbench.concerns.proposing.similarity import NEAR_MISS, Claim, reference_scores, similarities
+from reviewbench.concerns.proposing.proposals import MOST_COMPARED, THRESHOLD, PlacedWording, propose
+from reviewbench.concerns.proposing.similarity import NEAR_MISS, ComparedClaim, reference_scores, similarities
 
 LEAK = "The file handle opened in load_config is never closed, so descriptors leak."
 SAME_LEAK = "load_config leaks a file descriptor: the handle is not closed."
@@ -15,7 +15,8 @@ SAME_INJECTION = "SQL injection: user input is concatenated into the query."
 
 def grouped(*claims):
     wordings = [
-        Wording(Claim(*claim) if isinstance(claim, tuple) else Claim(claim), str(n)) for n, claim in enumerate(claims)
+        PlacedWording(ComparedClaim(*claim) if isinstance(claim, tuple) else ComparedClaim(claim), str(n))
+        for n, claim in enumerate(claims)
     ]
     return sorted(sorted(map(int, group.keys)) for group in propose(wordings))
 
@@ -71,18 +72,20 @@ def test_two_linters_pair_up_line_by_line():
 
 def test_the_most_central_wording_comes_first():
     texts = ["The handle leaks in load_config.", LEAK, "A file is opened and never closed, so descriptors run out."]
-    [group] = propose([Wording(Claim(text), text) for text in texts])
+    [group] = propose([PlacedWording(ComparedClaim(text), text) for text in texts])
     assert group.keys[0] == LEAK
 
 
 def test_a_new_wording_joins_the_nearer_of_two_concerns_that_were_split():
-    held = [Wording(Claim(LEAK), "leak", 1), Wording(Claim(SAME_LEAK), "same", 2)]
-    assert propose([*held, Wording(Claim(f"{SAME_LEAK} Close it."), "new")]) == [(2, ["new"])]
+    held = [PlacedWording(ComparedClaim(LEAK), "leak", 1), PlacedWording(ComparedClaim(SAME_LEAK), "same", 2)]
+    assert propose([*held, PlacedWording(ComparedClaim(f"{SAME_LEAK} Close it."), "new")]) == [(2, ["new"])]
 
 
 @given(st.permutations([LEAK, SAME_LEAK, INJECTION, SAME_INJECTION, "The handle leaks.", "?", "The input leaks."]))
 def test_order_makes_no_difference(texts):
-    assert propose([Wording(Claim(t), t) for t in texts]) == propose([Wording(Claim(t), t) for t in sorted(texts)])
+    assert propose([PlacedWording(ComparedClaim(t), t) for t in texts]) == propose(
+        [PlacedWording(ComparedClaim(t), t) for t in sorted(texts)]
+    )
 
 
 def test_a_crowded_case_places_every_wording_once():
@@ -92,10 +95,14 @@ def test_a_crowded_case_places_every_wording_once():
 
 def test_the_threshold_follows_matchers_who_keep_splitting():
     split = [
-        Wording(Claim(LEAK), "a", 1),
-        Wording(Claim("load_config opens the file in the wrong mode, as text."), "b", 2),
+        PlacedWording(ComparedClaim(LEAK), "a", 1),
+        PlacedWording(ComparedClaim("load_config opens the file in the wrong mode, as text."), "b", 2),
     ]
-    split.append(Wording(Claim("The file opened in load_config is read twice, so the handle is at its end."), "c", 3))
+    split.append(
+        PlacedWording(
+            ComparedClaim("The file opened in load_config is read twice, so the handle is at its end."), "c", 3
+        )
+    )
     assert learn_threshold([]) == learn_threshold([split]) == THRESHOLD
     stricter = learn_threshold([split] * 20)
     new = [wording._replace(concern_id=None) for wording in split]
@@ -103,17 +110,17 @@ def test_the_threshold_follows_matchers_who_keep_splitting():
 
 
 def test_near_misses_score_above_strangers():
-    [[same, other]] = similarities([Claim(LEAK)], [Claim(SAME_LEAK), Claim(INJECTION)])
+    [[same, other]] = similarities([ComparedClaim(LEAK)], [ComparedClaim(SAME_LEAK), ComparedClaim(INJECTION)])
     assert same > NEAR_MISS > other
 
 
 def test_each_reference_ranks_its_own_concern_first():
-    concerns = [[Claim(SAME_INJECTION)], [], [Claim(SAME_LEAK), Claim("The handle leaks.")]]
-    assert reference_scores([Claim(LEAK), Claim(INJECTION)], concerns).argmax(axis=1).tolist() == [2, 0]
+    concerns = [[ComparedClaim(SAME_INJECTION)], [], [ComparedClaim(SAME_LEAK), ComparedClaim("The handle leaks.")]]
+    assert reference_scores([ComparedClaim(LEAK), ComparedClaim(INJECTION)], concerns).argmax(axis=1).tolist() == [2, 0]
 
 
 CLAIMS = st.lists(
-    st.builds(Claim, st.text(max_size=30), st.sampled_from([None, "a", "b"]), st.none() | st.integers(1, 99))
+    st.builds(ComparedClaim, st.text(max_size=30), st.sampled_from([None, "a", "b"]), st.none() | st.integers(1, 99))
 )
 
 

@@ -11,12 +11,13 @@ from reviewbench.analysis.study_report import build_report
 from reviewbench.demo.build import build_sample
 from reviewbench.demo.sample import read_cases
 from reviewbench.domain.vocabulary import EventKind
+from reviewbench.oversight.invitations import invite
 from reviewbench.rating.cards.answers import Answer, Answers
 from reviewbench.rating.cards.deck import DeckRequest
-from reviewbench.rating.sign_in import authenticate, invite
+from reviewbench.rating.sign_in import authenticate
 from reviewbench.store import tables
 from reviewbench.store.events import read_events
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from tests.rating.simulated import next_deck, save_answers
 from tests.support import cli_json
@@ -42,7 +43,7 @@ def copy(sample, tmp_path):
     for name in ("study.toml", "study.db"):
         sample.engine.dispose()
         shutil.copy(sample.folder / name, tmp_path)
-    study = Study.open(tmp_path)
+    study = Store.open(tmp_path)
     yield study
     study.engine.dispose()
 

@@ -5,14 +5,15 @@ import secrets
 from sqlalchemy import select
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.concerns.editing.regrouping import Group
+from reviewbench.concerns.editing.regrouping import MatchedGroup
 from reviewbench.domain.vocabulary import Role
+from reviewbench.oversight.invitations import invite
 from reviewbench.oversight.status import study_status
 from reviewbench.rating.cards.answers import Answer, Answers, record_answers
 from reviewbench.rating.cards.deck import DeckRequest, deal_deck
 from reviewbench.rating.cards.own_answers import HistoryRequest, own_history
 from reviewbench.rating.matching.matching_work import Matching, OpenRequest, open_matching, save_matching
-from reviewbench.rating.sign_in import authenticate, invite
+from reviewbench.rating.sign_in import authenticate
 from reviewbench.store.derived.current_state import IS_RATING
 from reviewbench.store.tables import ratings
 from tests.support import S, finding
@@ -70,7 +71,7 @@ class Rater:
         """`groups` lists each concern's claims; `references` names the claims that describe the first reference."""
         keys = {wording.claim: key for key, wording in screen.wordings.items()}
         chosen = [
-            Group(
+            MatchedGroup(
                 wordings=[keys[claim] for claim in claims],
                 references=[screen.references[0].id] if set(claims) & set(references) else [],
             )

@@ -7,11 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviewbench.concerns.dedup import deduplicate
+from reviewbench.oversight.invitations import revoke
 from reviewbench.oversight.status import study_status
 from reviewbench.rating.cards.answers import Answers
 from reviewbench.rating.code.case_overview import CaseRequest
 from reviewbench.rating.corrections import SplitRequest, split_card, step_back
-from reviewbench.rating.sign_in import DAY, revoke
+from reviewbench.rating.sign_in import DAY
 from tests.rating.simulated import Rater, concerns_study, rating_rows, save_answers, verdicts
 from tests.support import S, U, X, cli, cli_error, finding, rating
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from reviewbench.runner.processes import birth_of
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support import limits
 from tests.runner.support import ANSWER, DIFF, Repository, added_file, rows, script_arm, wait_until
 from tests.support import cli, cli_error
@@ -102,7 +102,7 @@ def test_a_study_committed_to_the_repository_is_kept_from_the_arm(repository):
         "x.py": "1",
     }
     repository.commit(files)
-    study = Study.open(repository.folder / "eval")
+    study = Store.open(repository.folder / "eval")
     cli("case", study.folder, "--repo", repository.folder, "--base", "HEAD~", "--head", "HEAD")
     cli("run", study.folder)
     [seen] = seen_by(study)
@@ -113,7 +113,7 @@ def test_a_study_committed_to_the_repository_is_kept_from_the_arm(repository):
 def test_a_committed_study_is_kept_from_the_arm_when_the_case_is_a_patch(repository, tmp_path):
     repository.commit({"eval/study.toml": f"repetitions = 1\n{script_arm(LOOK)}", "eval/references.csv": "the-answer"})
     (patch := tmp_path / "p.diff").write_text(added_file("x.py", ["1"]))
-    study = Study.open(repository.folder / "eval")
+    study = Store.open(repository.folder / "eval")
     cli("case", study.folder, "--patch", patch, "--repo", repository.folder, "--base", "HEAD")
     cli("run", study.folder)
     [seen] = seen_by(study)

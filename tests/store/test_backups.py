@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from reviewbench.store.engine import stored_format
-from reviewbench.store.engine.database_location import URL_VARIABLE
-from reviewbench.store.study_store import Study
+from reviewbench.store.engine.postgres import URL_VARIABLE
+from reviewbench.store.study_store import Store
 from tests.rating.simulated import Rater, concerns_study, rating_rows
 from tests.support import S, U, cli, cli_error, cli_json, postgres_only
 
@@ -20,7 +20,7 @@ def test_a_restored_backup_gives_the_same_report_and_links_still_work(make_study
     cli("restore", tmp_path / "copy.db", tmp_path / "restored")
     assert cli_json("report", tmp_path / "restored") == cli_json("report", study.folder)
 
-    rater.study = Study.open(tmp_path / "restored")
+    rater.study = Store.open(tmp_path / "restored")
     rater.rate(third, U)
     assert (len(rating_rows(rater.study, current=False)), len(rating_rows(study, current=False))) == (4, 3)
 
@@ -34,7 +34,7 @@ def test_a_backup_taken_while_raters_work_holds_every_rating_saved_before_it(mak
             taken.append((len(rating_rows(study)), study.back_up()))
     assert len(rating.result()) == len(rating_rows(study)) == 60
     for number, (saved_before, backup) in enumerate(taken):
-        status = cli_json("status", Study.restore(backup, tmp_path / f"restored-{number}").folder)
+        status = cli_json("status", Store.restore(backup, tmp_path / f"restored-{number}").folder)
         assert status["verdicts"][U] == status["ratings"] >= saved_before
 
 
@@ -61,7 +61,7 @@ def test_a_study_is_backed_up_before_it_is_migrated(make_study, tmp_path, monkey
     )
     monkeypatch.setattr(stored_format, "MIGRATIONS", migrations)
     monkeypatch.setattr(stored_format, "FORMAT", "9998")
-    with Study.open(study.folder).read() as connection:
+    with Store.open(study.folder).read() as connection:
         assert stored_format.readable_format(connection) == "9998"
     (backup,) = (study.folder / "backups").iterdir()
     with closing(sqlite3.connect(backup)) as before:
@@ -88,7 +88,7 @@ def test_another_machines_copy_of_the_folder_follows_a_change_to_the_protocol(ma
     elsewhere = shutil.copytree(study.folder, tmp_path / "elsewhere")
     (study.folder / "study.toml").write_text("raters = 3")
     study.sync_protocol()
-    assert Study.open(elsewhere).protocol.raters == 3
+    assert Store.open(elsewhere).protocol.raters == 3
     assert (elsewhere / "study.toml").read_text() == "raters = 3"
 
 

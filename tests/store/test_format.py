@@ -7,7 +7,7 @@ from sqlalchemy import create_engine, inspect, text
 from reviewbench.store import tables
 from reviewbench.store.engine import stored_format
 from reviewbench.store.engine.sqlite import wal_is_safe
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from tests.support import sqlite_only
 
@@ -38,7 +38,7 @@ def test_a_newer_format_is_refused_and_left_alone(make_study):
     study.engine.dispose()
     before = (study.folder / "study.db").read_bytes()
     with pytest.raises(UserError, match="format 9999, from a newer ReviewBench"):
-        Study.open(study.folder)
+        Store.open(study.folder)
     assert (study.folder / "study.db").read_bytes() == before
 
 
@@ -47,14 +47,14 @@ def test_a_file_that_is_no_database_is_refused(tmp_path):
     (tmp_path / "study.toml").write_text("")
     (tmp_path / "study.db").write_text("Not a database. " * 100)
     with pytest.raises(UserError, match=r"study\.db: file is not a database"):
-        Study.open(tmp_path)
+        Store.open(tmp_path)
 
 
 def test_a_study_is_neither_made_twice_nor_opened_where_none_is(make_study, tmp_path):
     with pytest.raises(UserError, match="already holds a study"):
-        Study.create(make_study().folder)
+        Store.create(make_study().folder)
     with pytest.raises(UserError, match="is not a study"):
-        Study.open(tmp_path / "nowhere")
+        Store.open(tmp_path / "nowhere")
     assert not (tmp_path / "nowhere").exists()
 
 

@@ -2,9 +2,10 @@ import pytest
 from sqlalchemy.exc import IntegrityError
 
 from reviewbench.domain.vocabulary import EventKind
+from reviewbench.oversight.invitations import invite
 from reviewbench.rating.cards.answers import Answer, Answers
 from reviewbench.rating.cards.deck import DeckRequest
-from reviewbench.rating.sign_in import authenticate, invite
+from reviewbench.rating.sign_in import authenticate
 from reviewbench.store import tables
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.events import log_event

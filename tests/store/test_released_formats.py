@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from sqlalchemy import func, select
 
-from reviewbench.store.engine import stored_format
 from reviewbench.store import tables
-from reviewbench.store.study_store import Study
+from reviewbench.store.engine import stored_format
+from reviewbench.store.study_store import Store
 from tests.rating.simulated import Rater
 from tests.support import cli_json
 
@@ -38,7 +38,7 @@ def test_this_format_has_a_stored_study():
 
 @pytest.mark.parametrize("stored", sorted(FORMATS.glob("*.db")), ids=lambda path: path.stem)
 def test_a_stored_study_opens_whole(stored, tmp_path):
-    study = Study.restore(stored, tmp_path / "study")
+    study = Store.restore(stored, tmp_path / "study")
     with study.read() as connection:
         counts = {
             name: connection.scalar(select(func.count()).select_from(tables.metadata.tables[name])) for name in ROWS

@@ -8,7 +8,7 @@ from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store import tables
 from reviewbench.store.engine.transactions import StorageError
 from reviewbench.store.events import log_event
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from tests.intake.loading.stored import rows
 from tests.support import ROOT, sqlite_only
 
@@ -46,7 +46,7 @@ def test_processes_that_create_and_write_at_once_take_turns(tmp_path):
     for process in [start(READ_THEN_WRITE, tmp_path) for _ in range(3)]:
         process.communicate(timeout=120)
         assert process.returncode == 0
-    study = Study.open(tmp_path)
+    study = Store.open(tmp_path)
     assert [event.detail["seen"] for event in rows(study, tables.events)] == list(range(75))
     assert study.revision == 75
 

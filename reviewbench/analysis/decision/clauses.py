@@ -22,7 +22,7 @@ class Result(StrEnum):
 _AGAINST = {Result.MET: "holds up against", Result.OPEN: "may be worse than", Result.MISSED: "is worse than"}
 
 
-class Kind(StrEnum):
+class ClauseKind(StrEnum):
     EVIDENCE = "evidence"
     """Unless it is met, nothing is decided."""
     REQUIREMENT = "requirement"
@@ -32,7 +32,7 @@ class Kind(StrEnum):
 
 class Clause(Figures):
     name: str
-    kind: Kind
+    kind: ClauseKind
     result: Result
     sentence: str
     settle: str | None = None
@@ -59,7 +59,7 @@ class Rates:
 
 class Check(Protocol):
     @property
-    def kind(self) -> Kind: ...
+    def kind(self) -> ClauseKind: ...
 
     def result(self, rates: Rates) -> Result: ...
 
@@ -71,7 +71,7 @@ class Fact:
     """A clause that needs no interval."""
 
     name: str
-    kind: Kind
+    kind: ClauseKind
     sentence: str
     settle: str | None = None
 
@@ -87,7 +87,7 @@ class Bound:
     """A figure that must stay on one side of a limit."""
 
     name: str
-    kind: Kind
+    kind: ClauseKind
     subject: str
     unit: Unit
     limit: float
@@ -112,7 +112,7 @@ class Bound:
         demand = f"{'at least' if self.at_least else 'at most'} {self.unit(self.limit)}"
         if figure.value is None:
             sentence = f"Its {self.subject} is unknown: {figure.reason}."
-        elif self.kind == Kind.MARGIN:
+        elif self.kind == ClauseKind.MARGIN:
             sentence = (
                 f"Its {self.subject} {_AGAINST[result]} the baseline's: the difference is {self.describe(figure)}."
             )

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from reviewbench.analysis.decision.clauses import LOST_SERIOUS, Check, Clause, Fact, Kind, Rates, Result, all_of
+from reviewbench.analysis.decision.clauses import LOST_SERIOUS, Check, Clause, ClauseKind, Fact, Rates, Result, all_of
 from reviewbench.analysis.decision.margins import Benefit, Pairing, failure_margin, precision_margin, yield_margin
 from reviewbench.analysis.decision.requirements import evidence, requirements
 from reviewbench.analysis.decision.serious_losses import SeriousLosses
@@ -14,7 +14,9 @@ from reviewbench.analysis.figures.tally import Tally
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.domain.vocabulary import Split
 
-_NO_BASELINE = Fact("baseline", Kind.BENEFIT, "There is no baseline to compare it with.", "Name one in study.toml.")
+_NO_BASELINE = Fact(
+    "baseline", ClauseKind.BENEFIT, "There is no baseline to compare it with.", "Name one in study.toml."
+)
 
 
 class Outcome(StrEnum):
@@ -37,7 +39,7 @@ class Decision(Figures):
     def deciding_clauses(self) -> list[Clause]:
         """Those that explain the outcome, the weightiest first."""
         if self.outcome == Outcome.ADOPT:
-            return [clause for clause in self.clauses if clause.kind == Kind.BENEFIT]
+            return [clause for clause in self.clauses if clause.kind == ClauseKind.BENEFIT]
         unmet = [clause for clause in self.clauses if clause.result != Result.MET]
         missed = [clause for clause in unmet if clause.result == Result.MISSED]
         if self.outcome == Outcome.REJECT:
@@ -104,7 +106,9 @@ class Trial:
         rows = []
         for arm, name in enumerate(tally.arms):
             checks = self._checks(tally, arm)
-            met = all_of(*(check.result(self._rates(checks)) for check in checks if check.kind == Kind.REQUIREMENT))
+            met = all_of(
+                *(check.result(self._rates(checks)) for check in checks if check.kind == ClauseKind.REQUIREMENT)
+            )
             rows.append((met, self._ranked_figure(tally, arm), name))
         rows.sort(key=lambda row: (list(Result).index(row[0]), row[1] is None, sign * (row[1] or 0)))
         return [
@@ -136,12 +140,12 @@ class Trial:
         ]
 
     def _rates(self, checks: list[Check]) -> Rates:
-        could_reject = sum(check.kind != Kind.EVIDENCE for check in checks)
+        could_reject = sum(check.kind != ClauseKind.EVIDENCE for check in checks)
         return Rates(meeting=self.error_rate, missing=self.error_rate * min(1, 2 / could_reject))
 
 
-def _outcome(results: list[tuple[Kind, Result]]) -> Outcome:
-    if (Kind.EVIDENCE, Result.OPEN) in results:
+def _outcome(results: list[tuple[ClauseKind, Result]]) -> Outcome:
+    if (ClauseKind.EVIDENCE, Result.OPEN) in results:
         return Outcome.INCONCLUSIVE
     overall = all_of(*(result for _, result in results))
     return {Result.MET: Outcome.ADOPT, Result.OPEN: Outcome.INCONCLUSIVE, Result.MISSED: Outcome.REJECT}[overall]

@@ -8,10 +8,10 @@ from reviewbench.analysis.decision.decision_basis import looks_at
 from reviewbench.domain.protocol.look_settings import Looks, TakenLook
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived import look_record as stored
 from reviewbench.store.derived.look_record import WorkLeft
 from reviewbench.store.events import read_events
+from reviewbench.store.stored_protocol import stored_protocol
 
 _NOTHING = 1e-6
 _NO_WORK = WorkLeft(0, 0, 0, 0)

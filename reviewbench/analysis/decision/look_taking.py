@@ -9,7 +9,7 @@ from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.figures.intervals import Figures
 from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
 from reviewbench.store.derived.look_record import record_look
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.support.phrases import counted
 from reviewbench.support.units import listed
@@ -34,27 +34,27 @@ class LookStatus(Figures):
     sentence: str
 
 
-def look_status(study: Study) -> LookStatus | None:
+def look_status(store: Store) -> LookStatus | None:
     """None for a study that has nothing to do with looks."""
-    with study.read() as connection:
+    with store.read() as connection:
         schedule = read_schedule(connection)
     return _status(schedule) if schedule.protocol.looks or schedule.earlier or schedule.due else None
 
 
-def take_look(study: Study, lead: str | None = None) -> LookStatus:
+def take_look(store: Store, lead: str | None = None) -> LookStatus:
     """Take the next look if it is ready. A settled one is checked again, which can only reopen the study."""
-    with study.read() as connection:
+    with store.read() as connection:
         schedule = read_schedule(connection)
     due, rule = schedule.due, schedule.protocol.adoption
     if due is None or rule is None or any(schedule.work):
         return _status(schedule)
-    deciding, _ = deciding_cases(count(read_snapshot(study)), rule)
+    deciding, _ = deciding_cases(count(read_snapshot(store)), rule)
     if finished_cases(deciding.only_named(set(due.cases))).sum() < len(due.cases):
         raise UserError(_CHANGED)
     settled = settles(deciding, rule, schedule.protocol.baseline, [*schedule.earlier, due])
     if settled and schedule.settled:
         return _status(schedule)
-    with study.write() as connection:
+    with store.write() as connection:
         if read_schedule(connection) != schedule:
             raise UserError(_CHANGED)
         record_look(connection, due.model_copy(update={"settled": settled}), lead)

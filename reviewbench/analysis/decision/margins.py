@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reviewbench.analysis.decision.clauses import Bound, Clause, Kind, Rates, Result, all_of, any_of
+from reviewbench.analysis.decision.clauses import Bound, Clause, ClauseKind, Rates, Result, all_of, any_of
 from reviewbench.analysis.decision.requirements import unmatched
 from reviewbench.analysis.figures import ratios
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES, Difference, Evidence, Quotient, Ratio
@@ -53,7 +53,7 @@ def precision_margin(pairing: Pairing, rule: AdoptionRule) -> Bound:
     ours, theirs = (float(ratios.all_published(tally, arm) @ tally.chosen) for arm in (pairing.arm, pairing.baseline))
     return Bound(
         "precision_margin",
-        Kind.MARGIN,
+        ClauseKind.MARGIN,
         "precision",
         units.points,
         limit=-rule.precision_margin,
@@ -68,7 +68,7 @@ def yield_margin(pairing: Pairing, rule: AdoptionRule) -> Bound:
     if ratios.has_references(pairing.tally):
         return Bound(
             "recall_margin",
-            Kind.MARGIN,
+            ClauseKind.MARGIN,
             "recall",
             units.points,
             limit=-rule.recall_margin,
@@ -78,7 +78,7 @@ def yield_margin(pairing: Pairing, rule: AdoptionRule) -> Bound:
         )
     return Bound(
         "supported_margin",
-        Kind.MARGIN,
+        ClauseKind.MARGIN,
         "number of supported concerns per case",
         units.signed_number,
         limit=-rule.supported_margin,
@@ -92,13 +92,15 @@ def yield_margin(pairing: Pairing, rule: AdoptionRule) -> Bound:
 
 def failure_margin(pairing: Pairing, rule: AdoptionRule) -> Bound:
     found, limit = pairing.difference(ratios.failure_rate), rule.failure_margin
-    return Bound("failure_margin", Kind.MARGIN, "failure rate", units.points, limit, at_least=False, evidence=found)
+    return Bound(
+        "failure_margin", ClauseKind.MARGIN, "failure rate", units.points, limit, at_least=False, evidence=found
+    )
 
 
 class Benefit:
     """Less time, or better quality within the accepted increase in time and cost."""
 
-    kind = Kind.BENEFIT
+    kind = ClauseKind.BENEFIT
 
     def __init__(self, pairing: Pairing, rule: AdoptionRule, precision: Bound, found: Bound) -> None:
         def at_most(name: str, subject: str, limit: float, evidence: Evidence) -> Bound:

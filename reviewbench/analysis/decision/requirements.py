@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from reviewbench.analysis.decision.clauses import Bound, Fact, Kind
+from reviewbench.analysis.decision.clauses import Bound, ClauseKind, Fact
 from reviewbench.analysis.figures import ratios
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
 from reviewbench.analysis.figures.quality import reference_classes
@@ -21,14 +21,14 @@ def evidence(tally: Tally, *arms: int) -> Iterator[Fact]:
     families, missing = tally.count_families(both), int(np.count_nonzero(tally.chosen & ~both))
     yield Fact(
         "enough_cases",
-        Kind.EVIDENCE,
+        ClauseKind.EVIDENCE,
         f"The evidence is {counted(families, 'case family', 'case families')}, and a decision needs {MIN_FAMILIES}.",
         f"Add at least {MIN_FAMILIES - families} more, unrelated to each other." if families < MIN_FAMILIES else None,
     )
     if missing:
         lacking = " or ".join(tally.arms[arm] for arm in arms if (tally.chosen & ~tally.ran(arm)).any())
         sentence = f"On {counted(missing, 'case')} there is no counted run of {lacking}."
-        yield Fact("no_missing_runs", Kind.EVIDENCE, sentence, "Run or import the missing reviews.")
+        yield Fact("no_missing_runs", ClauseKind.EVIDENCE, sentence, "Run or import the missing reviews.")
 
 
 def unmatched(tally: Tally) -> str | None:
@@ -42,7 +42,7 @@ def requirements(tally: Tally, arm: int, rule: AdoptionRule) -> Iterator[Bound]:
 
 
 def _floors(tally: Tally, arm: int, rule: AdoptionRule) -> Iterator[Bound]:
-    floor = partial(Bound, kind=Kind.REQUIREMENT, unit=units.percent, at_least=True)
+    floor = partial(Bound, kind=ClauseKind.REQUIREMENT, unit=units.percent, at_least=True)
     if rule.min_precision is not None:
         undecided = tally.sums.unresolved[arm] + tally.sums.pending[arm]
         worst, best = (ratios.settled_precision(tally, arm, undecided * granted) for granted in (0, 1))
@@ -64,7 +64,7 @@ def _floors(tally: Tally, arm: int, rule: AdoptionRule) -> Iterator[Bound]:
 
 
 def _ceilings(tally: Tally, arm: int, rule: AdoptionRule) -> Iterator[Bound]:
-    ceiling = partial(Bound, kind=Kind.REQUIREMENT, at_least=False)
+    ceiling = partial(Bound, kind=ClauseKind.REQUIREMENT, at_least=False)
     sums = tally.sums
     if (limit := rule.max_unsupported_per_case) is not None:
         found = ratios.unsupported_per_case(tally, arm)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import comb
 
-from reviewbench.analysis.decision.clauses import LOST_SERIOUS, SETTLE_THE_UNDECIDED, Clause, Kind, Rates, Result
+from reviewbench.analysis.decision.clauses import LOST_SERIOUS, SETTLE_THE_UNDECIDED, Clause, ClauseKind, Rates, Result
 from reviewbench.analysis.decision.requirements import unmatched
 from reviewbench.analysis.figures.tally import AWAITING, Array, Tally
-from reviewbench.analysis.snapshot.study_facts import Concern, Reference
+from reviewbench.analysis.snapshot.study_facts import ConcernFacts, ReferenceFacts
 from reviewbench.support.phrases import counted, excerpt
 from reviewbench.support.units import named
 
@@ -24,7 +24,7 @@ class SeriousLosses:
     arm: int
     baseline: int
     allowed: int
-    kind: Kind = Kind.REQUIREMENT
+    kind: ClauseKind = ClauseKind.REQUIREMENT
 
     def __post_init__(self) -> None:
         tally, arms = self.tally, [self.arm, self.baseline]
@@ -99,12 +99,12 @@ class SeriousLosses:
 
     def _name_losses(self) -> str:
         snapshot, places = self.tally.snapshot, np.flatnonzero(self.lost)
-        defects: list[Reference | Concern] = [snapshot.references[at] for at in self._references]
+        defects: list[ReferenceFacts | ConcernFacts] = [snapshot.references[at] for at in self._references]
         defects += [snapshot.concerns[at] for at in self._concerns]
 
         def describe(at: int) -> str:
             defect = defects[at]
-            name = named(type(defect).__name__.lower(), defect.name)
+            name = named("reference" if isinstance(defect, ReferenceFacts) else "concern", defect.name)
             claim = f", “{excerpt(defect.text, _CLAIM_CHARACTERS)}”" if defect.text and len(places) == 1 else ""
             return (
                 f"{name} on {named('case', snapshot.cases[defect.case].name)}{claim} (the baseline caught it in "

@@ -13,7 +13,7 @@ from scipy.special import bdtrc
 
 from reviewbench.analysis.figures.intervals import ERROR_RATE, Estimate, Figures, Ratio, Scale
 from reviewbench.analysis.figures.tally import Array, Tally
-from reviewbench.analysis.snapshot.study_facts import Guess, Rating
+from reviewbench.analysis.snapshot.study_facts import Guess, RatingFacts
 from reviewbench.domain.vocabulary import Category, Round, Severity, Verdict
 
 ENOUGH_TO_JUDGE_A_RATER = 10
@@ -90,7 +90,9 @@ def agreement(tally: Tally) -> Agreement:
     )
 
 
-def _labels(ratings: list[Rating], field: str, vocabulary: type[StrEnum], names: list[str], concerns: int) -> Array:
+def _labels(
+    ratings: list[RatingFacts], field: str, vocabulary: type[StrEnum], names: list[str], concerns: int
+) -> Array:
     """Each rater's label for each concern, as its place in the vocabulary."""
     rater_at = {name: at for at, name in enumerate(names)}
     code: dict[str, int] = {label: at for at, label in enumerate(vocabulary)}
@@ -188,9 +190,9 @@ def _stands_apart(own: tuple[float | None, int], others: tuple[float | None, int
     return theirs - ours > max(APART_BY, 2 * error)
 
 
-def _raters(ratings: list[Rating], verdicts: Array, names: list[str], pairs: list[RaterPair]) -> list[Rater]:
-    given: dict[str, list[Rating]] = defaultdict(list)
-    decoys: dict[str, list[Rating]] = defaultdict(list)
+def _raters(ratings: list[RatingFacts], verdicts: Array, names: list[str], pairs: list[RaterPair]) -> list[Rater]:
+    given: dict[str, list[RatingFacts]] = defaultdict(list)
+    decoys: dict[str, list[RatingFacts]] = defaultdict(list)
     for rating in ratings:
         if rating.round != Round.CLOSED:
             (decoys if rating.round == Round.DECOY else given)[rating.rater].append(rating)

@@ -20,7 +20,7 @@ from reviewbench.analysis.figures.tally import (
     Slots,
     Tally,
 )
-from reviewbench.analysis.snapshot.study_facts import Finding, Run, Snapshot
+from reviewbench.analysis.snapshot.study_facts import FindingFacts, RunFacts, Snapshot
 from reviewbench.domain.verdict import is_serious
 from reviewbench.domain.vocabulary import Category, Origin, RunStatus
 
@@ -30,7 +30,7 @@ def count(snapshot: Snapshot) -> Tally:
     runs = _run_columns(snapshot.runs, arms)
     verdict = np.array([VERDICTS.index(concern.verdict) for concern in snapshot.concerns], dtype=int)
     matches = [(at, found) for at, concern in enumerate(snapshot.concerns) for found in concern.references or ()]
-    findings = _columns(snapshot.findings, Finding._fields)
+    findings = _columns(snapshot.findings, FindingFacts._fields)
     findings |= {flag: findings[flag].astype(bool) for flag in ("published", "original")}
     with _database().cursor() as database:
         database.register("runs", runs)
@@ -87,7 +87,7 @@ def _columns(rows: Sequence[tuple[int, ...]], columns: Sequence[str]) -> Columns
     return {name: flat[at :: len(columns)].copy() for at, name in enumerate(columns)}
 
 
-def _run_columns(runs: list[Run], arms: list[str]) -> Columns:
+def _run_columns(runs: list[RunFacts], arms: list[str]) -> Columns:
     arm_at = {arm: at for at, arm in enumerate(arms)}
     return {
         "run": np.arange(len(runs)),

@@ -21,7 +21,7 @@ _SEVERITY_ORDER: dict[str | None, int] = {
 }
 
 
-class Change(StrEnum):
+class CatchChange(StrEnum):
     SHARED = "shared"
     LOST = "lost"
     GAINED = "gained"
@@ -78,13 +78,13 @@ class Coverage(Figures):
     references: list[ReferenceRow]
     concerns: list[ConcernRow]
 
-    def change(self, defect: Defect, arm: str, baseline: str) -> Change | None:
+    def change(self, defect: Defect, arm: str, baseline: str) -> CatchChange | None:
         runs = self.runs[defect.case]
         if arm not in runs or baseline not in runs:
             return None
         if arm in defect.caught:
-            return Change.SHARED if baseline in defect.caught else Change.GAINED
-        return Change.LOST if baseline in defect.caught else None
+            return CatchChange.SHARED if baseline in defect.caught else CatchChange.GAINED
+        return CatchChange.LOST if baseline in defect.caught else None
 
     def describing(self, defect: Defect) -> list[ConcernRow]:
         """The concerns that match a reference. A concern describes itself."""
@@ -100,14 +100,16 @@ class Coverage(Figures):
 
     def losses(self, arm: str, baseline: str) -> list[Defect]:
         """References and supported concerns that the baseline caught and this arm never did. Serious ones lead."""
-        references = [row for row in self.references if row.checked and self.change(row, arm, baseline) == Change.LOST]
+        references = [
+            row for row in self.references if row.checked and self.change(row, arm, baseline) == CatchChange.LOST
+        ]
         named = {(row.case, row.name) for row in references}
         concerns = [
             row
             for row in self.concerns
             if baseline in row.caught
             and row.is_comparable()
-            and self.change(row, arm, baseline) == Change.LOST
+            and self.change(row, arm, baseline) == CatchChange.LOST
             and not any((row.case, name) in named for name in row.references)
         ]
         return sorted([*references, *concerns], key=lambda row: not row.serious)

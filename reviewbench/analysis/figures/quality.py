@@ -49,7 +49,7 @@ class GroupFigures(Quality):
     difference: Differences | None
 
 
-class Group(Figures):
+class CaseGroup(Figures):
     by: str
     """kind, clean or split."""
     name: str
@@ -100,7 +100,7 @@ def verdict_counts(tally: Tally, runs: Array, findings: int = 0) -> VerdictCount
     return VerdictCounts(findings=findings, **dict(zip(VERDICTS, map(int, counts), strict=True)))
 
 
-def groups(tally: Tally, baseline: int | None) -> list[Group]:
+def groups(tally: Tally, baseline: int | None) -> list[CaseGroup]:
     cases = tally.snapshot.cases
     masks = {("split", str(split)): [case.split == split for case in cases] for split in Split}
     if any(case.clean for case in cases):
@@ -109,7 +109,7 @@ def groups(tally: Tally, baseline: int | None) -> list[Group]:
     for kind in sorted({case.kind for case in cases if case.kind}):
         masks["kind", kind] = [case.kind == kind for case in cases]
     return [
-        Group(by=by, name=name, cases=sum(mask), arms=_group_figures(tally.only(np.array(mask)), baseline))
+        CaseGroup(by=by, name=name, cases=sum(mask), arms=_group_figures(tally.only(np.array(mask)), baseline))
         for (by, name), mask in masks.items()
         if any(mask)
     ]

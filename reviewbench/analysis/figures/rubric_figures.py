@@ -8,7 +8,7 @@ import numpy as np
 from reviewbench.analysis.figures.agreement import alpha_with_interval
 from reviewbench.analysis.figures.intervals import Estimate, Figures, Ratio, Scale
 from reviewbench.analysis.figures.tally import Array, Tally
-from reviewbench.analysis.snapshot.study_facts import Score, Snapshot
+from reviewbench.analysis.snapshot.study_facts import ScoreFacts, Snapshot
 from reviewbench.domain.vocabulary import RunStatus
 
 
@@ -101,7 +101,7 @@ class _Scores:
     def given(self, criterion: str, model: str | None = None) -> ByRun:
         """By people, or by one model."""
 
-        def wanted(each: Score) -> bool:
+        def wanted(each: ScoreFacts) -> bool:
             return each.criterion == criterion and (each.rater if each.by_model else None) == model
 
         by_run: ByRun = defaultdict(list)

@@ -42,7 +42,7 @@ class PairedChange(Figures):
     reason: str | None = None
 
 
-class Cost(Figures):
+class CostFigures(Figures):
     known_usd: float
     """The total if every run has a cost, and otherwise a floor."""
     excluded_usd: float
@@ -118,7 +118,7 @@ def timed_pairs(tally: Tally, arm: int, baseline: int) -> list[Pair]:
     ]
 
 
-def cost(tally: Tally, arm: int, monthly_reviews: int, basis: list[str]) -> Cost:
+def cost(tally: Tally, arm: int, monthly_reviews: int, basis: list[str]) -> CostFigures:
     per_case = ratios.cost_per_case(tally, arm).estimate()
     supported = ratios.supported_per_case(tally, arm).estimate().value
     if per_case.value is None:
@@ -128,7 +128,7 @@ def cost(tally: Tally, arm: int, monthly_reviews: int, basis: list[str]) -> Cost
     else:
         per_supported = Estimate(reason="no published concern is supported")
     totals = tally.arm_totals
-    return Cost(
+    return CostFigures(
         known_usd=totals["known_cost"][arm],
         excluded_usd=totals["excluded_cost"][arm],
         unpriced_runs=totals["unpriced"][arm],

@@ -8,7 +8,15 @@ from pydantic import Field, model_validator
 from reviewbench.analysis.figures.intervals import Figures
 from reviewbench.analysis.figures.tally import Array
 from reviewbench.analysis.planning.pilots import MOST_REPETITIONS, Pilot, by_repetitions
-from reviewbench.analysis.snapshot.study_facts import Case, Concern, Finding, Plan, Reference, Run, Snapshot
+from reviewbench.analysis.snapshot.study_facts import (
+    CaseFacts,
+    ConcernFacts,
+    FindingFacts,
+    ProtocolFacts,
+    ReferenceFacts,
+    RunFacts,
+    Snapshot,
+)
 from reviewbench.domain.protocol.adoption_rule import Share
 from reviewbench.domain.vocabulary import RunStatus, Verdict
 
@@ -70,14 +78,14 @@ def imagined_pilot(assumed: Assumptions) -> Pilot:
     failed = dice.random((assumed.challengers + 1, assumed.repetitions, cases)) < assumed.failure_rate
     raised = _raised(dice, assumed, case, true, cases) & ~failed[..., case]
 
-    snapshot = Snapshot(Plan(), [Case(str(at)) for at in range(cases)], [], [], [], [], [], {})
+    snapshot = Snapshot(ProtocolFacts(), [CaseFacts(str(at)) for at in range(cases)], [], [], [], [], [], {})
     _add_claims(snapshot, dice, assumed, case, true)
     # Every challenger is like the first, so two arms show the noise.
     for arm, repetition in np.ndindex(2, assumed.repetitions):
         first, claims = len(snapshot.runs), np.flatnonzero(raised[arm, repetition])
-        snapshot.findings.extend(map(Finding, (first + case[claims]).tolist(), claims.tolist()))
+        snapshot.findings.extend(map(FindingFacts, (first + case[claims]).tolist(), claims.tolist()))
         snapshot.runs.extend(
-            Run(at, str(arm), repetition + 1, RunStatus.FAILED if fails else RunStatus.COMPLETED)
+            RunFacts(at, str(arm), repetition + 1, RunStatus.FAILED if fails else RunStatus.COMPLETED)
             for at, fails in enumerate(failed[arm, repetition])
         )
     return Pilot(
@@ -106,6 +114,8 @@ def _add_claims(snapshot: Snapshot, dice: np.random.Generator, assumed: Assumpti
     unresolved = dice.random(len(case)) < assumed.unresolved
     for at, on in enumerate(case.tolist()):
         verdict = Verdict.UNRESOLVED if unresolved[at] else Verdict.SUPPORTED if true[at] else Verdict.UNSUPPORTED
-        snapshot.concerns.append(Concern(on, "", verdict, references=(len(snapshot.references),) if known[at] else ()))
+        snapshot.concerns.append(
+            ConcernFacts(on, "", verdict, references=(len(snapshot.references),) if known[at] else ())
+        )
         if known[at]:
-            snapshot.references.append(Reference(on, ""))
+            snapshot.references.append(ReferenceFacts(on, ""))

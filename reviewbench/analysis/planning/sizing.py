@@ -17,7 +17,7 @@ from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
 from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule, Share
 from reviewbench.domain.protocol.study_toml import Protocol
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.support.garbage_collector import collector_paused
 from reviewbench.support.phrases import counted
@@ -65,16 +65,16 @@ class StudyPlan(Figures):
 
 
 @collector_paused()
-def plan_study(study: Study | None, options: Mapping[str, float]) -> StudyPlan:
+def plan_study(store: Store | None, options: Mapping[str, float]) -> StudyPlan:
     """`options` are fields of Goal and, with no pilot, of Assumptions."""
     goal = _stated(Goal, options)
-    if study is None:
+    if store is None:
         assumed = _stated(Assumptions, options)
         assumed = assumed.model_copy(update={"references": assumed.references_per_case})
         return plan_from(imagined_pilot(assumed), Protocol(), goal, assumed)
     if extra := [name for name in options if name in Assumptions.model_fields]:
         raise UserError(f"{_option(extra[0])} is an assumption, and a pilot measures it. Give one or the other.")
-    return plan_from(measured_pilot(read_snapshot(study)), study.protocol, goal)
+    return plan_from(measured_pilot(read_snapshot(store)), store.protocol, goal)
 
 
 def plan_from(pilot: Pilot, protocol: Protocol, goal: Goal, assumed: Assumptions | None = None) -> StudyPlan:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from reviewbench.analysis.snapshot.study_facts import Amendment, Guess, History
+from reviewbench.analysis.snapshot.study_facts import Amendment, AuditHistory, Guess
 from reviewbench.domain.vocabulary import EventKind, Split
 from reviewbench.store.derived.look_record import taken_looks
 from reviewbench.store.engine.bulk_rows import AnyRow
@@ -14,12 +14,12 @@ HANDOVER = "handover"
 _CHANGES = (EventKind.AMENDMENT, EventKind.RUNNER, EventKind.IMPORT)
 
 
-def history_of(events: Sequence[AnyRow], ratings_set_aside: int) -> History:
+def history_of(events: Sequence[AnyRow], ratings_set_aside: int) -> AuditHistory:
     def of_kind(kind: EventKind) -> list[AnyRow]:
         return [event for event in events if event.kind == kind]
 
     reasons = {event.detail.get("hash"): event.detail.get("reason") for event in of_kind(EventKind.AMENDMENT_REASON)}
-    return History(
+    return AuditHistory(
         amendments=tuple(
             Amendment(tuple(event.detail.get("changed", ())), event.after_reveal, reasons.get(event.detail.get("hash")))
             for event in of_kind(EventKind.AMENDMENT)

@@ -14,28 +14,28 @@ from reviewbench.analysis.figures.judge_audit import judge_audit
 from reviewbench.analysis.snapshot.audit_history import history_of
 from reviewbench.analysis.snapshot.study_facts import (
     RETIRED,
-    Case,
-    Concern,
-    Finding,
-    Plan,
-    Rating,
-    Reference,
-    Run,
-    Score,
-    Settings,
+    CaseFacts,
+    ConcernFacts,
+    FindingFacts,
+    ProtocolFacts,
+    RatingFacts,
+    ReferenceFacts,
+    RunFacts,
+    ScoreFacts,
+    SettingValues,
     Snapshot,
 )
 from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import PENDING, RunStatus
 from reviewbench.rating.rubric.review_scoring import rates_claims
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.current_scores import current_scores, review_bases
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, UNIT, matches_by_unit
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.events import read_events
 from reviewbench.store.machine_answers import read_answers
-from reviewbench.store.study_store import Study
+from reviewbench.store.stored_protocol import stored_protocol
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, runs
 
 CLAIM_CHARACTERS = 240
@@ -45,9 +45,9 @@ FILE_CONTENTS = "prompt_or_program_text"
 _MADE_UP_NAME = re.compile(r"concern-[0-9a-f]{10}")
 _RECORDED_SETTINGS = ("model", "provider", "reasoning", "concurrency")
 
-_CASES = select(cases.c.id, *cases.c[*Case._fields])
-_REFERENCES = select(references.c.id, references.c.case_id, *references.c[*Reference._fields[1:]])
-_RUNS = select(runs.c.id, runs.c.configuration, runs.c.case_id, *runs.c[*Run._fields[1:]]).order_by(runs.c.id)
+_CASES = select(cases.c.id, *cases.c[*CaseFacts._fields])
+_REFERENCES = select(references.c.id, references.c.case_id, *references.c[*ReferenceFacts._fields[1:]])
+_RUNS = select(runs.c.id, runs.c.configuration, runs.c.case_id, *runs.c[*RunFacts._fields[1:]]).order_by(runs.c.id)
 _FINDINGS = select(
     UNIT, findings.c.run_id, findings.c.retired, findings.c.published, findings.c.part_of.is_(None), findings.c.late
 ).where(findings.c.counted, IS_OWN)
@@ -69,7 +69,7 @@ _UNITS = (
 )
 _SET_ASIDE = select(func.count()).select_from(ratings).join(findings).where(IS_RATING, findings.c.retired)
 _RATINGS = (
-    select(findings.c.concern_id, people.c.name, *ratings.c[*Rating._fields[2:]])
+    select(findings.c.concern_id, people.c.name, *ratings.c[*RatingFacts._fields[2:]])
     .join_from(ratings, findings)
     .join(people)
     .where(IS_RATING, findings.c.confirmed, ~findings.c.retired)
@@ -77,8 +77,8 @@ _RATINGS = (
 )
 
 
-def read_snapshot(study: Study) -> Snapshot:
-    with study.read_at_length() as connection:
+def read_snapshot(store: Store) -> Snapshot:
+    with store.read_at_length() as connection:
         protocol = stored_protocol(connection)
         case_rows, reference_rows, run_rows, finding_rows, unit_rows, rating_rows = (
             connection.execute(query).all() for query in (_CASES, _REFERENCES, _RUNS, _FINDINGS, _UNITS, _RATINGS)
@@ -101,19 +101,19 @@ def read_snapshot(study: Study) -> Snapshot:
     references_of = {unit: tuple(sorted(map(reference_at.__getitem__, ids))) for unit, ids in matched.items()}
     return Snapshot(
         plan=plan,
-        cases=[Case(*row[1:]) for row in case_rows],
-        references=[Reference(case_at[row[1]], *row[2:]) for row in reference_rows],
-        runs=[Run(case_at[row[2]], *row[3:]) for row in run_rows],
+        cases=[CaseFacts(*row[1:]) for row in case_rows],
+        references=[ReferenceFacts(case_at[row[1]], *row[2:]) for row in reference_rows],
+        runs=[RunFacts(case_at[row[2]], *row[3:]) for row in run_rows],
         concerns=[_concern(row, case_at, references_of) for row in unit_rows],
         findings=[
-            Finding(run_at[run_id], RETIRED if retired else unit_at[unit], published, original, late)
+            FindingFacts(run_at[run_id], RETIRED if retired else unit_at[unit], published, original, late)
             for unit, run_id, retired, published, original, late in finding_rows
         ],
-        ratings=[Rating._make((concern_at[at], *rest)) for at, *rest in rating_rows if at in concern_at],
+        ratings=[RatingFacts._make((concern_at[at], *rest)) for at, *rest in rating_rows if at in concern_at],
         settings=_settings(run_rows),
         history=history_of(events, set_aside),
         scores=[
-            Score(run_at[run_id], rater, name, score, by_model, after_reveal)
+            ScoreFacts(run_at[run_id], rater, name, score, by_model, after_reveal)
             for (run_id, rater, by_model), (scores, after_reveal) in scored.items()
             for name, score in scores.items()
         ],
@@ -135,8 +135,8 @@ def _positions(rows: Sequence[AnyRow]) -> dict[int, int]:
     return {row[0]: position for position, row in enumerate(rows)}
 
 
-def _plan(protocol: Protocol, claims_are_rated: bool) -> Plan:
-    return Plan(
+def _plan(protocol: Protocol, claims_are_rated: bool) -> ProtocolFacts:
+    return ProtocolFacts(
         hash=protocol.hash(),
         raters=protocol.raters,
         baseline=protocol.baseline,
@@ -149,7 +149,7 @@ def _plan(protocol: Protocol, claims_are_rated: bool) -> Plan:
     )
 
 
-def _concern(row: AnyRow, case_at: dict[int, int], references_of: dict[str, tuple[int, ...]]) -> Concern:
+def _concern(row: AnyRow, case_at: dict[int, int], references_of: dict[str, tuple[int, ...]]) -> ConcernFacts:
     case_id, finding, concern_id, confirmed, unit, name, *rest = row
     standing, wording, grouped = rest[:4], rest[4:], concern_id is not None
     if not (grouped and confirmed):
@@ -157,13 +157,13 @@ def _concern(row: AnyRow, case_at: dict[int, int], references_of: dict[str, tupl
     elif _MADE_UP_NAME.fullmatch(name):
         name = finding
     proposed = grouped and not confirmed
-    return Concern._make(
+    return ConcernFacts._make(
         (case_at[case_id], name, *standing, references_of.get(unit), proposed, grouped, finding, *wording)
     )
 
 
-def _settings(run_rows: Sequence[AnyRow]) -> dict[str, Settings]:
-    described = itemgetter(1, *(Run._fields.index(name) + 2 for name in ("arm", "status", *_RECORDED_SETTINGS)))
+def _settings(run_rows: Sequence[AnyRow]) -> dict[str, SettingValues]:
+    described = itemgetter(1, *(RunFacts._fields.index(name) + 2 for name in ("arm", "status", *_RECORDED_SETTINGS)))
     seen: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
     for configuration, arm, status, *recorded in set(map(described, run_rows)):
         # A run that failed early may not have learnt which model answers.

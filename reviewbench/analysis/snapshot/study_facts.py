@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from reviewbench.analysis.figures.judge_audit import Judge
 
 
-class Case(NamedTuple):
+class CaseFacts(NamedTuple):
     name: str
     family: str | None = None
     kind: str | None = None
@@ -24,7 +24,7 @@ class Case(NamedTuple):
     clean: bool | None = None
 
 
-class Reference(NamedTuple):
+class ReferenceFacts(NamedTuple):
     case: int
     name: str
     category: str | None = None
@@ -35,7 +35,7 @@ class Reference(NamedTuple):
     end_line: int | None = None
 
 
-class Run(NamedTuple):
+class RunFacts(NamedTuple):
     case: int
     arm: str
     repetition: int
@@ -56,7 +56,7 @@ class Run(NamedTuple):
     reasoning: str | None = None
 
 
-class Concern(NamedTuple):
+class ConcernFacts(NamedTuple):
     """What findings count as: a concern, or a wording that is not yet confirmed as part of one."""
 
     case: int
@@ -79,7 +79,7 @@ class Concern(NamedTuple):
     side: str | None = None
 
 
-class Finding(NamedTuple):
+class FindingFacts(NamedTuple):
     run: int
     concern: int
     """RETIRED once a rater has split it into parts."""
@@ -92,7 +92,7 @@ class Finding(NamedTuple):
 RETIRED = -1
 
 
-class Rating(NamedTuple):
+class RatingFacts(NamedTuple):
     concern: int
     rater: str
     round: str
@@ -108,7 +108,7 @@ class Rating(NamedTuple):
     reused: bool = False
 
 
-class Score(NamedTuple):
+class ScoreFacts(NamedTuple):
     """For one whole review, on one criterion of the rubric."""
 
     run: int
@@ -135,7 +135,7 @@ class Guess(NamedTuple):
 
 
 @dataclass(frozen=True)
-class History:
+class AuditHistory:
     amendments: tuple[Amendment, ...] = ()
     matchings_after_reveal: int = 0
     flagged_cards: int = 0
@@ -146,7 +146,7 @@ class History:
 
 
 @dataclass(frozen=True)
-class Plan:
+class ProtocolFacts:
     """What the protocol says that a report needs."""
 
     hash: str = ""
@@ -161,22 +161,22 @@ class Plan:
     scale: int = 0
 
 
-Settings = dict[str, frozenset[str]]
+SettingValues = dict[str, frozenset[str]]
 """Each setting of an arm, with every value that it had in the arm's counted runs."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    plan: Plan
-    cases: list[Case]
-    references: list[Reference]
-    runs: list[Run]
-    concerns: list[Concern]
-    findings: list[Finding]
-    ratings: list[Rating]
-    settings: dict[str, Settings]
-    history: History = History()
-    scores: Sequence[Score] = ()
+    plan: ProtocolFacts
+    cases: list[CaseFacts]
+    references: list[ReferenceFacts]
+    runs: list[RunFacts]
+    concerns: list[ConcernFacts]
+    findings: list[FindingFacts]
+    ratings: list[RatingFacts]
+    settings: dict[str, SettingValues]
+    history: AuditHistory = AuditHistory()
+    scores: Sequence[ScoreFacts] = ()
     judges: Sequence["Judge"] = ()
 
     @cached_property
@@ -188,6 +188,6 @@ class Snapshot:
         return len({rating.concern for rating in self.ratings if rating.reused})
 
     @cached_property
-    def judgments(self) -> list[Rating]:
+    def judgments(self) -> list[RatingFacts]:
         """The ratings that people gave toward a verdict."""
         return [rating for rating in self.ratings if rating.round not in _NOT_JUDGMENTS]

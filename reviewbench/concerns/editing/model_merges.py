@@ -9,10 +9,10 @@ from reviewbench.concerns.editing.case_activity import findings_in_use, is_being
 from reviewbench.concerns.editing.wordings import Wording, case_wordings
 from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.domain.vocabulary import EventKind, Exposure
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, confirm_a_wording_where_none_is, place
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import concerns, exposures
 
 

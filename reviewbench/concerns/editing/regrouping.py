@@ -7,12 +7,12 @@ from sqlalchemy import Connection, Table, select
 
 from reviewbench.concerns.editing.wordings import Wording, case_wordings, last_change
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.current_state import IS_RATING, matches_by_finding
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.engine.bulk_rows import AnyRow, insert_rows, update_rows
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, create_concerns, place
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import cases, concerns, events, findings, matches, people, placements, ratings, references
 from reviewbench.support.errors import UserError
 
@@ -20,14 +20,14 @@ from reviewbench.support.errors import UserError
 _UNCHECKED = {"reference_ids": [], "references_seen": -1}
 
 
-class Group(BaseModel):
+class MatchedGroup(BaseModel):
     """Wordings that make one claim, and the references that it describes."""
 
     wordings: list[str]
     references: list[int] = []
 
 
-def regroup(connection: Connection, case_id: int, groups: Sequence[Group], actor: str) -> int:
+def regroup(connection: Connection, case_id: int, groups: Sequence[MatchedGroup], actor: str) -> int:
     """Make each group one confirmed concern, checked against the references. Returns the event, for undoing."""
     wordings = case_wordings(connection, case_id)
     reference_ids = set(connection.scalars(select(references.c.id).filter_by(case_id=case_id)))

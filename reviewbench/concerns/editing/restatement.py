@@ -10,12 +10,12 @@ from reviewbench.blinding.neutral_wording import NO_CLAIM
 from reviewbench.concerns.editing.case_activity import findings_in_use, is_being_matched
 from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.current_state import IS_LIVE
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.engine.bulk_rows import AnyRow, Values, insert_rows, rows_where_in, update_rows
 from reviewbench.store.events import log_event
 from reviewbench.store.placements import Placement, confirm_a_wording_where_none_is, place
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import concerns, findings
 from reviewbench.support.errors import UserError
 

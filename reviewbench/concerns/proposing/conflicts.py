@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reviewbench.concerns.proposing.similarity import Claim, line_gaps
+from reviewbench.concerns.proposing.similarity import ComparedClaim, line_gaps
 from reviewbench.concerns.proposing.term_vectors import NEGATIONS, Matrix, stems_of, words_of
 
 _BRIEF_CHARACTERS = 100
@@ -39,7 +39,7 @@ class _Message(NamedTuple):
 Pairs = NDArray[np.bool_]
 
 
-def conflicts(claims: Sequence[Claim], scores: Matrix) -> Pairs:
+def conflicts(claims: Sequence[ComparedClaim], scores: Matrix) -> Pairs:
     """Which pairs must never share a proposal, given their similarities."""
     texts = [claim.text[:600] for claim in claims]
     gaps = line_gaps(claims, claims)

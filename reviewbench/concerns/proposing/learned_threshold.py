@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import Connection, exists, select
 
-from reviewbench.concerns.proposing.proposals import MOST_COMPARED, THRESHOLD, Wording, cut, merge_tree
-from reviewbench.concerns.proposing.similarity import Claim
+from reviewbench.concerns.proposing.proposals import MOST_COMPARED, THRESHOLD, PlacedWording, cut, merge_tree
+from reviewbench.concerns.proposing.similarity import ComparedClaim
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.derived.current_state import IS_LIVE
 from reviewbench.store.tables import cases, events, findings, placements
@@ -18,7 +18,7 @@ _DOUBT = 10
 """Another threshold must get this many more pairs right than the default does."""
 
 
-def read_matched_cases(connection: Connection) -> list[list[Wording]]:
+def read_matched_cases(connection: Connection) -> list[list[PlacedWording]]:
     """The confirmed wordings of cases on which a matcher has confirmed or moved some."""
     moved = (
         select(findings.c.case_id)
@@ -31,13 +31,13 @@ def read_matched_cases(connection: Connection) -> list[list[Wording]]:
     query = select(*findings.c["case_id", "wording", "concern_id", "neutral_text", "path", "line", "end_line"]).where(
         IS_LIVE, findings.c.confirmed, findings.c.blinded, findings.c.case_id.in_(connection.scalars(chosen).all())
     )
-    by_case: dict[int, dict[str, Wording]] = defaultdict(dict)
+    by_case: dict[int, dict[str, PlacedWording]] = defaultdict(dict)
     for case_id, key, concern_id, *claim in connection.execute(query):
-        by_case[case_id][key] = Wording(Claim(*claim), key, concern_id)
+        by_case[case_id][key] = PlacedWording(ComparedClaim(*claim), key, concern_id)
     return [[wordings[key] for key in sorted(wordings)][:MOST_COMPARED] for wordings in by_case.values()]
 
 
-def learn_threshold(matched_cases: Sequence[Sequence[Wording]]) -> float:
+def learn_threshold(matched_cases: Sequence[Sequence[PlacedWording]]) -> float:
     """The threshold that would have grouped the fewest pairs otherwise than the matchers did."""
     mistakes = np.array([0] + [_DOUBT] * (len(_CANDIDATES) - 1))
     for wordings in matched_cases:

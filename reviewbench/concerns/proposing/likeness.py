@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reviewbench.concerns.proposing.conflicts import conflicts
-from reviewbench.concerns.proposing.similarity import NEAR_MISS, Claim, reference_scores, similarities
+from reviewbench.concerns.proposing.similarity import NEAR_MISS, ComparedClaim, reference_scores, similarities
 from reviewbench.store.engine.bulk_rows import AnyRow
 
 _MOST_NEAR_MISSES = 8
@@ -15,13 +15,13 @@ Groups = Sequence[Sequence[AnyRow]]
 
 
 def likeness_to_references(references: Sequence[AnyRow], groups: Groups) -> list[list[float]]:
-    known = [Claim(row.text, row.path, row.line, row.end_line) for row in references]
+    known = [ComparedClaim(row.text, row.path, row.line, row.end_line) for row in references]
     scores: list[list[float]] = reference_scores(known, [list(map(_claim, group)) for group in groups]).tolist()
     return scores
 
 
-def _claim(finding: AnyRow) -> Claim:
-    return Claim(finding.neutral_text, finding.path, finding.line, finding.end_line)
+def _claim(finding: AnyRow) -> ComparedClaim:
+    return ComparedClaim(finding.neutral_text, finding.path, finding.line, finding.end_line)
 
 
 def near_misses(groups: Groups) -> list[tuple[int, int]]:

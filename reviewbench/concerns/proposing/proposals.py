@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reviewbench.concerns.proposing.conflicts import conflicts
-from reviewbench.concerns.proposing.similarity import Claim, similarities
+from reviewbench.concerns.proposing.similarity import ComparedClaim, similarities
 from reviewbench.concerns.proposing.term_vectors import Matrix, products
 
 THRESHOLD = 0.23
@@ -23,28 +23,28 @@ _NEIGHBOURS = 2
 _NEIGHBOUR_WEIGHT = 0.5
 
 
-class Wording(NamedTuple):
-    claim: Claim
+class PlacedWording(NamedTuple):
+    claim: ComparedClaim
     key: str
     concern_id: int | None = None
     """The concern that holds it already."""
 
 
-class Group(NamedTuple):
+class ProposedGroup(NamedTuple):
     concern_id: int | None
     """The existing concern that the wordings join, if any."""
     keys: list[str]
     """The new wordings. For a new concern, the most central comes first."""
 
 
-def propose(wordings: Sequence[Wording], threshold: float = THRESHOLD) -> list[Group]:
+def propose(wordings: Sequence[PlacedWording], threshold: float = THRESHOLD) -> list[ProposedGroup]:
     """Place each wording that has no concern. The order in which they are given makes no difference."""
     ordered = sorted(wordings, key=lambda w: (w.claim.path or "", w.claim.line or 0, w.claim.text, w.key))
     runs = (ordered[start : start + MOST_COMPARED] for start in range(0, len(ordered), MOST_COMPARED))
     return [group for run in runs for group in _propose(run, threshold)]
 
 
-def merge_tree(wordings: Sequence[Wording], floor: float = 0) -> tuple[NDArray[np.float64], Matrix]:
+def merge_tree(wordings: Sequence[PlacedWording], floor: float = 0) -> tuple[NDArray[np.float64], Matrix]:
     """The merges of average linkage, best first, and the similarities behind them. Some below `floor` are left out."""
     claims = [wording.claim for wording in wordings]
     scores = similarities(claims, claims)
@@ -86,9 +86,9 @@ def _with_neighbours(scores: Matrix) -> Matrix:
     return np.minimum(blended / lengths / lengths[:, None], np.float32(1))
 
 
-def _propose(wordings: list[Wording], threshold: float) -> list[Group]:
+def _propose(wordings: list[PlacedWording], threshold: float) -> list[ProposedGroup]:
     if len(wordings) == 1 or all(wording.concern_id for wording in wordings):
-        return [Group(None, [wording.key]) for wording in wordings if not wording.concern_id]
+        return [ProposedGroup(None, [wording.key]) for wording in wordings if not wording.concern_id]
     tree, scores = merge_tree(wordings, threshold)
     groups = []
     for members in cut(tree, len(wordings), threshold):
@@ -98,5 +98,5 @@ def _propose(wordings: list[Wording], threshold: float) -> list[Group]:
             members.sort(key=lambda member: (-centrality[member], wordings[member].key))
         held_by = max(wordings[member].concern_id or 0 for member in members)
         if keys := [wordings[member].key for member in members if not wordings[member].concern_id]:
-            groups.append(Group(held_by or None, keys))
+            groups.append(ProposedGroup(held_by or None, keys))
     return groups

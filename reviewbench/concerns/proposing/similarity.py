@@ -18,14 +18,14 @@ _NEARBY_LINES = 10
 _FAR_AWAY_WEIGHT = 0.5
 
 
-class Claim(NamedTuple):
+class ComparedClaim(NamedTuple):
     text: str
     path: str | None = None
     line: int | None = None
     end_line: int | None = None
 
 
-def similarities(left: Sequence[Claim], right: Sequence[Claim]) -> Matrix:
+def similarities(left: Sequence[ComparedClaim], right: Sequence[ComparedClaim]) -> Matrix:
     """Scores from 0 to 1, with a row for each of `left` and a column for each of `right`.
 
     Words are weighed by how rare they are among all the claims given, so pass a whole case at once.
@@ -38,7 +38,7 @@ def similarities(left: Sequence[Claim], right: Sequence[Claim]) -> Matrix:
     return _clip(scores * nearness(line_gaps(left, right)))
 
 
-def reference_scores(references: Sequence[Claim], concerns: Sequence[Sequence[Claim]]) -> Matrix:
+def reference_scores(references: Sequence[ComparedClaim], concerns: Sequence[Sequence[ComparedClaim]]) -> Matrix:
     """How well each concern (a column), given as all its wordings, describes each reference (a row)."""
     wordings = [claim for concern in concerns for claim in concern]
     directions = _directions([*references, *wordings])
@@ -55,7 +55,7 @@ def reference_scores(references: Sequence[Claim], concerns: Sequence[Sequence[Cl
     return _clip(scores)
 
 
-def line_gaps(left: Sequence[Claim], right: Sequence[Claim]) -> Matrix:
+def line_gaps(left: Sequence[ComparedClaim], right: Sequence[ComparedClaim]) -> Matrix:
     """How many lines lie between each pair: 0 where they overlap."""
     if not any(claim.path or claim.line for claim in left):
         return np.full((len(left), len(right)), np.nan, np.float32)
@@ -71,7 +71,7 @@ def nearness(gaps: Matrix) -> Matrix:
     return np.where(np.isnan(gaps), np.float32(1), weights)
 
 
-def _places(claims: Sequence[Claim], files: dict[str | None, float]) -> NDArray[np.float32]:
+def _places(claims: Sequence[ComparedClaim], files: dict[str | None, float]) -> NDArray[np.float32]:
     rows = [
         (files.setdefault(claim.path or None, len(files)), claim.line or np.nan, claim.end_line or claim.line or np.nan)
         for claim in claims
@@ -79,7 +79,7 @@ def _places(claims: Sequence[Claim], files: dict[str | None, float]) -> NDArray[
     return np.array(rows, np.float32).reshape(-1, 3).T
 
 
-def _directions(claims: Sequence[Claim]) -> Matrix:
+def _directions(claims: Sequence[ComparedClaim]) -> Matrix:
     return vectors([words_of(claim.text) for claim in claims])
 
 

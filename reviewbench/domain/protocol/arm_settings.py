@@ -12,8 +12,8 @@ from reviewbench.domain.fields import Amount, Name
 from reviewbench.domain.protocol.base_settings import Settings
 from reviewbench.domain.protocol.collection_settings import Pattern
 from reviewbench.support.errors import UserError, suggest
+from reviewbench.support.http.keys import SECRET_NAME
 
-SECRET_NAME = re.compile(r"(key|token|secret|password|passwd|credentials?|authorization|cookie)(?![a-z])", re.I)
 _LAUNCHERS = re.compile(
     r"\{.*|python[\d.]*|py|node|npx|bunx?|uvx?|pipx|(ba|z)?sh|pwsh|env|java|ruby|go|docker|make|cat"
 )
@@ -115,7 +115,7 @@ class DrivenArm(ArmSettings):
     """Which findings are kept."""
 
 
-class Wording(Settings):
+class PromptSettings(Settings):
     prompt: str | None = None
     """A template in place of the default review prompt."""
     prompt_file: str | None = None
@@ -130,12 +130,12 @@ class Wording(Settings):
         return self
 
 
-class Variant(Wording):
+class Variant(PromptSettings):
     system: str | None = None
     """A model's system prompt."""
 
 
-class PromptedArm(DrivenArm, Wording):
+class PromptedArm(DrivenArm, PromptSettings):
     prose: bool = False
     """Read an answer on a diff that is not JSON as a review in Markdown."""
     variants: dict[Name, Variant] = {}

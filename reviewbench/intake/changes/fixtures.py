@@ -9,10 +9,9 @@ from reviewbench.intake.changes.diff_cutting import HUNK_HEADER, file_sections, 
 from reviewbench.intake.changes.patch import bare_diff, change_of_diff
 from reviewbench.intake.changes.plain_prompts import answer_key_text, parse_answer_key
 from reviewbench.intake.outputs.findings_json import read_findings
-from reviewbench.intake.outputs.review import dig
 from reviewbench.support.errors import UserError
 from reviewbench.support.files import read_text
-from reviewbench.support.json_text import json_values
+from reviewbench.support.json_text import dig, json_values
 
 # A fixture's title or description usually names its bug, so neither is taken.
 _OPTIONAL = (

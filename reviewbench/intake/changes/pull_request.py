@@ -9,10 +9,10 @@ from reviewbench.domain.vocabulary import Side
 from reviewbench.intake.changes.change import Change
 from reviewbench.intake.changes.commit_range import find_commit, open_repository, read_repository
 from reviewbench.intake.github_api import GitHub, PullRequest, pull_request_at
-from reviewbench.intake.outputs.review import dig
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.http.deadline import Deadline
+from reviewbench.support.json_text import dig
 
 _SECONDS = 600
 # Bots append their own summaries to a description. Those would brief other arms, and name a bot to raters.

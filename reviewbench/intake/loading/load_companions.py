@@ -4,7 +4,7 @@ from collections import Counter
 
 from sqlalchemy import select
 
-from reviewbench.domain.records import Exposed, MachineAnswer, Scores
+from reviewbench.domain.records import Exposed, MachineAnswer, ReviewScores
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.loading.load_context import Loading
 from reviewbench.store.engine.bulk_rows import Values, insert_rows
@@ -35,7 +35,7 @@ class _Subjects:
         return int(self._ids[kind, *name])
 
 
-def load_scores(loading: Loading, records: list[Scores]) -> None:
+def load_scores(loading: Loading, records: list[ReviewScores]) -> None:
     """Oldest first, so that each person's newest scores are the ones that count here too."""
     connection, subjects = loading.connection, _Subjects(loading)
     people = person_ids(connection, (record.rater for record in records))

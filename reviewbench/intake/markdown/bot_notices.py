@@ -2,7 +2,7 @@
 
 import re
 
-from reviewbench.intake.markdown.comment_blocks import Block, Kind
+from reviewbench.intake.markdown.comment_blocks import Block, BlockKind
 from reviewbench.intake.markdown.house_style import split_labels
 
 _BOT = r"^\W*(?:[\w-]+:? ){0,3}"
@@ -46,4 +46,4 @@ _NOTICE = re.compile("|".join([*_OUT_OF_QUOTA, *_TOO_LARGE, *_DECLINED, *_BROKEN
 
 def is_notice(block: Block) -> bool:
     """A claim about the code's own limits names code, or speaks of neither the reader nor the review."""
-    return block.kind != Kind.CODE and bool(_NOTICE.search(split_labels(block.text)[1].partition("`")[0][:300]))
+    return block.kind != BlockKind.CODE and bool(_NOTICE.search(split_labels(block.text)[1].partition("`")[0][:300]))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from reviewbench.intake.markdown.cited_locations import Location, after_location, leading_location
-from reviewbench.intake.markdown.comment_blocks import Block, Kind
-from reviewbench.intake.markdown.house_style import Role, is_boilerplate, role_of, severity_in, split_labels
+from reviewbench.intake.markdown.comment_blocks import Block, BlockKind
+from reviewbench.intake.markdown.house_style import SectionRole, is_boilerplate, role_of, severity_in, split_labels
 
 _INTRODUCES_FINDINGS = re.compile(
     r"\b(?:found|identified|spotted|noticed|left|have|are|following)\b(?! no\b| 0\b)[^.]{0,40}"
@@ -43,7 +43,7 @@ class _Lead(Enum):
 
 
 @dataclass
-class Section:
+class CommentSection:
     """One claim's part of a body."""
 
     lead: _Lead
@@ -54,46 +54,50 @@ class Section:
 
 @dataclass
 class Outline:
-    sections: list[Section] = field(default_factory=list)
+    sections: list[CommentSection] = field(default_factory=list)
     dropped: int = 0
 
 
 def outline_of(blocks: list[Block]) -> Outline:
     outline = Outline()
-    _Walk(outline, Role.REVIEW, None).read(blocks)
+    _Walk(outline, SectionRole.REVIEW, None).read(blocks)
     return outline
 
 
 class _Walk:
     """Reads the blocks of the body, or of one collapsed section."""
 
-    def __init__(self, outline: Outline, role: Role, path: str | None) -> None:
+    def __init__(self, outline: Outline, role: SectionRole, path: str | None) -> None:
         self.outline, self.outer_role, self.path = outline, role, path
         self.role, self.rank = role, 0
-        self.claim: Section | None = None
-        self.is_counted = role == Role.SUMMARY
+        self.claim: CommentSection | None = None
+        self.is_counted = role == SectionRole.SUMMARY
 
     def read(self, blocks: list[Block]) -> None:
         for block in blocks:
             # Whatever comes next ends the last claim, unless that claim takes it in.
             if self.outline.sections and self.outline.sections[-1].end is None:
                 self.outline.sections[-1].end = block.start
-            if block.kind == Kind.RULE:
+            if block.kind == BlockKind.RULE:
                 self.claim = None
-            elif block.kind == Kind.FOLD:
+            elif block.kind == BlockKind.FOLD:
                 self.read_fold(block)
-            elif block.kind == Kind.HEADING or self.is_pseudo_heading(block):
-                self.read_heading(block, block.level if block.kind == Kind.HEADING else _PSEUDO_HEADING)
-            elif block.kind == Kind.TABLE_HEAD and not self.claim and _CLAIM_COLUMN.search(block.text):
-                self.role = Role.FINDINGS if self.role != Role.SUMMARY else self.role
-            elif self.role != Role.SUMMARY or _INTRODUCES_FINDINGS.search(block.text[-200:]):
+            elif block.kind == BlockKind.HEADING or self.is_pseudo_heading(block):
+                self.read_heading(block, block.level if block.kind == BlockKind.HEADING else _PSEUDO_HEADING)
+            elif block.kind == BlockKind.TABLE_HEAD and not self.claim and _CLAIM_COLUMN.search(block.text):
+                self.role = SectionRole.FINDINGS if self.role != SectionRole.SUMMARY else self.role
+            elif self.role != SectionRole.SUMMARY or _INTRODUCES_FINDINGS.search(block.text[-200:]):
                 self.read_text(block)
 
     def is_pseudo_heading(self, block: Block) -> bool:
         is_all_bold = block.bold_lead and len(block.text) <= len(block.bold_lead) + 4
         is_inside_claim = self.claim and self.claim.lead == _Lead.LOCATION
-        is_title = is_all_bold and block.kind == Kind.PARAGRAPH and not is_inside_claim
-        return bool(is_title) and role_of(block.text) in (Role.SUMMARY, Role.FINDINGS) and not self.is_label(block)
+        is_title = is_all_bold and block.kind == BlockKind.PARAGRAPH and not is_inside_claim
+        return (
+            bool(is_title)
+            and role_of(block.text) in (SectionRole.SUMMARY, SectionRole.FINDINGS)
+            and not self.is_label(block)
+        )
 
     def is_label(self, block: Block) -> bool:
         """A claim's severity, on a line of its own under the title."""
@@ -103,14 +107,16 @@ class _Walk:
         role, location = role_of(block.text), leading_location(block)
         claim = self.claim
         is_subheading = claim and claim.lead == _Lead.HEADING and rank > claim.blocks[0].level
-        if is_subheading or (claim and role in (Role.FIX, Role.DETAIL, Role.MACHINERY) and rank > self.rank):
+        if is_subheading or (
+            claim and role in (SectionRole.FIX, SectionRole.DETAIL, SectionRole.MACHINERY) and rank > self.rank
+        ):
             return self.extend(block)
         if rank <= self.rank:
             self.role, self.rank = self.outer_role, 0
         self.claim = None
-        if role in (Role.FINDINGS, Role.SUMMARY, Role.MACHINERY):
+        if role in (SectionRole.FINDINGS, SectionRole.SUMMARY, SectionRole.MACHINERY):
             self.enter(role, rank)
-        elif self.role == Role.SUMMARY or role == Role.REVIEW:
+        elif self.role == SectionRole.SUMMARY or role == SectionRole.REVIEW:
             return None
         elif location and not location.line and not after_location(block.text):
             self.path = location.path
@@ -118,43 +124,53 @@ class _Walk:
             self.begin(_Lead.HEADING, block, location)
         return None
 
-    def enter(self, role: Role, rank: int) -> None:
-        if role != Role.FINDINGS and self.role != Role.SUMMARY:
+    def enter(self, role: SectionRole, rank: int) -> None:
+        if role != SectionRole.FINDINGS and self.role != SectionRole.SUMMARY:
             self.outline.dropped += 1
-        if role == Role.FINDINGS or self.role != Role.SUMMARY:
-            self.role, self.rank = Role.FINDINGS if role == Role.FINDINGS else Role.SUMMARY, rank
+        if role == SectionRole.FINDINGS or self.role != SectionRole.SUMMARY:
+            self.role, self.rank = SectionRole.FINDINGS if role == SectionRole.FINDINGS else SectionRole.SUMMARY, rank
 
     def read_fold(self, fold: Block) -> None:
         role, location = role_of(fold.text), leading_location(fold)
         is_file = location and not after_location(fold.text) and not location.line
-        is_section = is_file or role in (Role.FINDINGS, Role.SUMMARY, Role.REVIEW)
-        if self.claim and not is_section and (role != Role.CLAIM or self.claim.lead not in (_Lead.FOLD, _Lead.PROSE)):
+        is_section = is_file or role in (SectionRole.FINDINGS, SectionRole.SUMMARY, SectionRole.REVIEW)
+        if (
+            self.claim
+            and not is_section
+            and (role != SectionRole.CLAIM or self.claim.lead not in (_Lead.FOLD, _Lead.PROSE))
+        ):
             return self.extend(fold)
         self.claim = None
-        in_summary = self.role == Role.SUMMARY
+        in_summary = self.role == SectionRole.SUMMARY
         # Among a bot's notes on its own run, "additional comments" are its approvals.
-        if role == Role.FINDINGS and not (self.outer_role == Role.SUMMARY and "additional" in fold.text.lower()):
-            _Walk(self.outline, Role.FINDINGS, self.path).read(fold.children)
-        elif role == Role.SUMMARY:
+        if role == SectionRole.FINDINGS and not (
+            self.outer_role == SectionRole.SUMMARY and "additional" in fold.text.lower()
+        ):
+            _Walk(self.outline, SectionRole.FINDINGS, self.path).read(fold.children)
+        elif role == SectionRole.SUMMARY:
             self.outline.dropped += not in_summary
-            _Walk(self.outline, Role.SUMMARY, None).read(fold.children)
-        elif role == Role.MACHINERY or self.outer_role == Role.SUMMARY:
+            _Walk(self.outline, SectionRole.SUMMARY, None).read(fold.children)
+        elif role == SectionRole.MACHINERY or self.outer_role == SectionRole.SUMMARY:
             return None
         elif is_file and location and not in_summary:
-            _Walk(self.outline, Role.FINDINGS, location.path).read(fold.children)
-        elif role == Role.CLAIM and (not in_summary or self.rank):
+            _Walk(self.outline, SectionRole.FINDINGS, location.path).read(fold.children)
+        elif role == SectionRole.CLAIM and (not in_summary or self.rank):
             self.begin(_Lead.FOLD, fold, location)
-        elif role != Role.FIX and not in_summary:
+        elif role != SectionRole.FIX and not in_summary:
             _Walk(self.outline, self.role, self.path).read(fold.children)
         return None
 
     def read_text(self, block: Block) -> None:
         claim = self.claim
-        if block.kind == Kind.CODE or block.level > (block.kind == Kind.ITEM) or block.kind == Kind.TABLE_HEAD:
+        if (
+            block.kind == BlockKind.CODE
+            or block.level > (block.kind == BlockKind.ITEM)
+            or block.kind == BlockKind.TABLE_HEAD
+        ):
             return self.extend(block)
         lead, location = self.lead_of(block)
         if (not claim or claim.lead == _Lead.PROSE) and _INTRODUCES_FINDINGS.search(block.text[-200:]):
-            self.role, self.claim = Role.FINDINGS, None
+            self.role, self.claim = SectionRole.FINDINGS, None
         elif claim and not self.interrupts(claim, lead, block):
             self.extend(block)
         elif lead in (_Lead.PROSE, _Lead.TITLE) and _CHATTER.match(split_labels(block.text)[1]):
@@ -166,7 +182,7 @@ class _Walk:
 
     def lead_of(self, block: Block) -> tuple[_Lead, Location | None]:
         location = leading_location(block)
-        if block.kind == Kind.ITEM:
+        if block.kind == BlockKind.ITEM:
             return _Lead.ITEM, location
         if location:
             return _Lead.LOCATION, location
@@ -174,7 +190,7 @@ class _Walk:
         is_title = block.bold_lead and (split_labels(block.bold_lead)[1] or severity_in(labels))
         return (_Lead.TITLE if is_title or (rest and severity_in(labels, grades_only=True)) else _Lead.PROSE), None
 
-    def interrupts(self, claim: Section, lead: _Lead, block: Block) -> bool:
+    def interrupts(self, claim: CommentSection, lead: _Lead, block: Block) -> bool:
         if claim.lead == _Lead.LOCATION:
             # A place that a claim cites in passing is written otherwise than the one that heads it.
             first = claim.blocks[0]
@@ -182,12 +198,12 @@ class _Walk:
         if claim.lead == _Lead.ITEM:
             return lead == _Lead.ITEM and (block.number is None) == (claim.blocks[0].number is None)
         if claim.lead == _Lead.PROSE:
-            return lead in (_Lead.LOCATION, _Lead.TITLE) and self.role == Role.FINDINGS
+            return lead in (_Lead.LOCATION, _Lead.TITLE) and self.role == SectionRole.FINDINGS
         return claim.lead == _Lead.FOLD or claim.lead == lead == _Lead.TITLE
 
     def begin(self, lead: _Lead, block: Block, location: Location | None) -> None:
         location = location or Location()
-        self.claim = Section(lead, location._replace(path=location.path or self.path), [block])
+        self.claim = CommentSection(lead, location._replace(path=location.path or self.path), [block])
         words = after_location(block.text) if location != Location() else block.text
         if not _APPROVAL.match(words) or re.search(r"\b(?:but|however|except)\b", words, re.IGNORECASE):
             self.outline.sections.append(self.claim)

@@ -22,7 +22,7 @@ _MARKS = re.compile(f"[{STAR}{UNDERSCORE}]")
 _DEEPEST = 80
 
 
-class Kind(Enum):
+class BlockKind(Enum):
     PARAGRAPH = auto()
     HEADING = auto()
     ITEM = auto()
@@ -36,7 +36,7 @@ class Kind(Enum):
 
 @dataclass(slots=True)
 class Block:
-    kind: Kind
+    kind: BlockKind
     start: int
     """Its offset in the source."""
     text: str = ""
@@ -74,7 +74,7 @@ class _Reader:
         self.source = source
         self.line_starts = [0, *accumulate(len(line) + 1 for line in source.split("\n"))]
         self.blocks: list[Block] = []
-        self.block = Block(Kind.PARAGRAPH, 0)
+        self.block = Block(BlockKind.PARAGRAPH, 0)
         self.pieces: list[str] = []
         self.has_own_words = False
         self.asides = 0
@@ -135,7 +135,7 @@ class _Reader:
     def read_block(self, node: LexborNode, tag: str, depth: int) -> None:
         attributes = node.attributes
         position = attributes.get("data-sourcepos")
-        is_first_in_item = tag == "p" and self.block.kind == Kind.ITEM and not "".join(self.pieces).strip()
+        is_first_in_item = tag == "p" and self.block.kind == BlockKind.ITEM and not "".join(self.pieces).strip()
         if not is_first_in_item:
             self.end_paragraph()
             if position:
@@ -144,7 +144,7 @@ class _Reader:
                 self.block.start = int(offset)
 
         if tag == "hr":
-            self.blocks.append(Block(Kind.RULE, self.block.start))
+            self.blocks.append(Block(BlockKind.RULE, self.block.start))
         elif tag == "pre" and (position or not _is_prose(node)):
             self.read_code_block(node)
         elif tag == "details":
@@ -158,15 +158,15 @@ class _Reader:
     def read_code_block(self, pre: LexborNode) -> None:
         code = next(pre.iter(), pre)
         language = (code.attributes.get("class") or "").removeprefix("language-")
-        self.blocks.append(Block(Kind.CODE, self.block.start, restore(pre.text()), self.lists, language=language))
+        self.blocks.append(Block(BlockKind.CODE, self.block.start, restore(pre.text()), self.lists, language=language))
 
     def read_container(self, node: LexborNode, tag: str, depth: int) -> None:
         if tag == "li":
             self.lists += 1
-            self.block.kind, self.block.level = Kind.ITEM, self.lists
+            self.block.kind, self.block.level = BlockKind.ITEM, self.lists
             self.block.number = self.item_number()
         elif tag[0] == "h":
-            self.block.kind, self.block.level = Kind.HEADING, int(tag[1])
+            self.block.kind, self.block.level = BlockKind.HEADING, int(tag[1])
         self.read_children(node, depth)
         self.lists -= tag == "li"
 
@@ -175,7 +175,7 @@ class _Reader:
         return int(found[1]) if found else None
 
     def read_row(self, row: LexborNode, depth: int) -> None:
-        self.block.kind = Kind.TABLE_HEAD if row.parent and row.parent.tag == "thead" else Kind.ITEM
+        self.block.kind = BlockKind.TABLE_HEAD if row.parent and row.parent.tag == "thead" else BlockKind.ITEM
         self.block.level = self.lists + 1
         for cell in row.iter():
             self.add(" | ")
@@ -183,7 +183,7 @@ class _Reader:
         self.add(" |")
 
     def read_fold(self, node: LexborNode, depth: int) -> None:
-        fold, outer = Block(Kind.FOLD, self.block.start, level=self.lists), self.blocks
+        fold, outer = Block(BlockKind.FOLD, self.block.start, level=self.lists), self.blocks
         self.blocks = []
         if summary := next((child for child in node.iter() if child.tag == "summary"), None):
             self.read_children(summary, depth)
@@ -208,7 +208,7 @@ class _Reader:
                 block.bold_lead = restore(lead[1].replace("\ufde4", " ")).strip()
             block.is_aside = not self.has_own_words
             self.blocks.append(block)
-        self.block = Block(Kind.PARAGRAPH, block.start, level=self.lists)
+        self.block = Block(BlockKind.PARAGRAPH, block.start, level=self.lists)
         self.pieces, self.has_own_words = [], False
 
 

@@ -14,7 +14,7 @@ from reviewbench.intake.markdown.cited_locations import (
 )
 from reviewbench.intake.markdown.claim_boundaries import outline_of
 from reviewbench.intake.markdown.code_shield import tidy
-from reviewbench.intake.markdown.comment_blocks import Block, Kind, parse_blocks
+from reviewbench.intake.markdown.comment_blocks import Block, BlockKind, parse_blocks
 from reviewbench.intake.markdown.house_style import severity_in, split_labels
 
 _QUOTE_MARKS = re.compile(r"(?:> ?)+")
@@ -66,13 +66,16 @@ def split_comment(body: str, *, inline: bool) -> SplitComment:
 def _is_graded(block: Block) -> bool:
     """It is a row of badges or labels that holds a severity, as above a single finding."""
     labels, rest = split_labels(block.text)
-    is_row = block.kind == Kind.PARAGRAPH and not rest and not labels.startswith("[!")
+    is_row = block.kind == BlockKind.PARAGRAPH and not rest and not labels.startswith("[!")
     return is_row and bool(block.badges or (severity_in(labels, grades_only=True) and not block.bold_lead))
 
 
 def _graded_claims(source: str, blocks: list[Block], *, locate: bool) -> list[CommentClaim]:
     """One claim, unless a rule and a fresh row of labels begin another."""
-    firsts = [0, *(n for n in range(1, len(blocks) - 1) if blocks[n - 1].kind == Kind.RULE and _is_graded(blocks[n]))]
+    firsts = [
+        0,
+        *(n for n in range(1, len(blocks) - 1) if blocks[n - 1].kind == BlockKind.RULE and _is_graded(blocks[n])),
+    ]
     claims = []
     for first, following in pairwise([*firsts, None]):
         own = blocks[first:following]

@@ -58,7 +58,7 @@ _BOILERPLATE = re.compile(
 )
 
 
-class Role(Enum):
+class SectionRole(Enum):
     """What a heading, or the summary of a collapsed section, introduces."""
 
     MACHINERY = auto()
@@ -76,25 +76,25 @@ class Role(Enum):
 # "Wrong summary" and "Missing diagram" are the titles of claims.
 _FAULTY = r"missing|wrong|incorrect|invalid|stale|broken|empty|outdated|misleading|duplicate"
 _ROLES = {
-    Role.MACHINERY: (
+    SectionRole.MACHINERY: (
         r"(?:(?:copy|ai|agents?|llm|fix|coding) )*prompts?(?: (?:for|to) .*(?:\bai|agents?|llms?|fix)\b.*)?"
         r"|(?:fix|open) (?:(?:all|this|it|issues) )*(?:with|in) \w+(?: \w+)?|(?:\w+ )?instructions for .{0,12}agents?"
         r"|(?:ai|agent) instructions|tools(?: used)?|analysis chain|scripts? executed|verification (?:test|agent)"
         r"|(?:relevant )?(?:references|sources)|citations|learnings(?: \w+)?|additional (?:locations|context used)"
         r"|about \w+(?: \w+){0,3}|using (?-i:[A-Z][a-z]+ ?){2,3}|tips|share|how (?:to|do) (?:use|resolve|rate).*"
     ),
-    Role.FIX: (
+    SectionRole.FIX: (
         r"(?:(?:proposed|suggested|recommended|minimal|committable) (?:\w+ ){0,3}?"
         r"(?:fix(?:es)?|patch|diff|changes?|suggestion|refactor|improvement|approach|pattern|implementation)\b.*"
         r"|(?:proposed|suggested) .{0,40}|(?:possible |example )?fix|suggestion|code suggestion)"
     ),
-    Role.FINDINGS: (
+    SectionRole.FINDINGS: (
         r"(?!summary|no )(?:[\w/'-]+ ){0,4}(?:comments|issues|findings|suggestions|bugs|problems|concerns|nitpicks|nits"
         r"|defects|violations|recommendations|focus areas)"
         r"(?: (?:found|identified|detected|outside|suppressed|for review|to (?:address|fix)|requiring|that)\b.{0,40})?"
         r"|action required|must fix|should fix|(?:critical|major|minor|high|medium|low)(?: priority| severity)?"
     ),
-    Role.SUMMARY: (
+    SectionRole.SUMMARY: (
         rf"(?!{_FAULTY})(?:[\w-]+ ){{0,3}}(?:walk-?through|summary|overview|guide|highlights|diagrams?|poem|assessment"
         r"|verdict|conclusion|strengths|checklist|touches|effort)(?: (?:of|by|per) .{0,30})?"
         r"|(?:(?:key|main|reviewed|code|file|other|notable) )?(?:changes(?: made)?|changelog)|key improvements.*"
@@ -104,8 +104,8 @@ _ROLES = {
         r"|(?:possibly )?related (?:prs|issues)|suggested (?:reviewers|labels)|estimated .{0,20}effort.*"
         r"|positive (?:aspects|notes|points)|other ai .*"
     ),
-    Role.REVIEW: r"(?:[\w-]+ ){0,3}review(?: (?:by|of|for|results?|complete)\b.{0,30})?",
-    Role.DETAIL: rf"{_WORDS}|(?:view|show|see|click|more|extended) .{{0,30}}|code|examples?|",
+    SectionRole.REVIEW: r"(?:[\w-]+ ){0,3}review(?: (?:by|of|for|results?|complete)\b.{0,30})?",
+    SectionRole.DETAIL: rf"{_WORDS}|(?:view|show|see|click|more|extended) .{{0,30}}|code|examples?|",
 }
 _ROLE_PATTERNS = [(role, re.compile(pattern, re.IGNORECASE)) for role, pattern in _ROLES.items()]
 _DECORATION = re.compile(r"^[^\w`]+|\s*\([\d.]+(?: \w+)?\)\W*$|[^\w`)]+$")
@@ -115,11 +115,11 @@ def word_set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-def role_of(title: str) -> Role:
+def role_of(title: str) -> SectionRole:
     if len(title) > 120:
-        return Role.CLAIM
+        return SectionRole.CLAIM
     bare = _DECORATION.sub("", re.sub(EMOJI, "", title))
-    return next((role for role, pattern in _ROLE_PATTERNS if pattern.fullmatch(bare)), Role.CLAIM)
+    return next((role for role, pattern in _ROLE_PATTERNS if pattern.fullmatch(bare)), SectionRole.CLAIM)
 
 
 def split_labels(text: str) -> tuple[str, str]:

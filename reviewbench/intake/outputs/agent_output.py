@@ -5,9 +5,10 @@ import re
 from typing import Any
 
 from reviewbench.intake.outputs.model_answers import Prose, read_answer
-from reviewbench.intake.outputs.review import Review, add_metrics, dig
+from reviewbench.intake.outputs.review import Review, add_metrics
 from reviewbench.intake.outputs.token_usage import amount, anthropic_tokens, known, openai_tokens
 from reviewbench.support.failures import Cause, Failure, Stop
+from reviewbench.support.json_text import dig
 
 _CODEX_TOOLS = ("command_execution", "mcp_tool_call", "web_search", "file_change")
 # Agents report their provider's errors as text.

@@ -8,8 +8,9 @@ from pydantic import BaseModel, ValidationError
 
 from reviewbench.domain.fields import Amount, AnyCase, Name, Number, explain
 from reviewbench.domain.vocabulary import CostBasis
-from reviewbench.intake.outputs.review import Claim, Review, dig, encodable
+from reviewbench.intake.outputs.review import Claim, Review
 from reviewbench.support.failures import Cause, Failure
+from reviewbench.support.json_text import dig, encodable
 
 _SPELLINGS = {
     "text": ("text", "body", "message", "comment", "description", "content"),

@@ -9,10 +9,10 @@ from typing import Any
 
 from reviewbench.intake.outputs.bot_comments import add_comment
 from reviewbench.intake.outputs.findings_json import is_only_findings, read_findings
-from reviewbench.intake.outputs.review import Review, dig
+from reviewbench.intake.outputs.review import Review
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
-from reviewbench.support.json_text import json_values
+from reviewbench.support.json_text import dig, json_values
 
 _LIST_START = re.compile(
     r'"(?:findings|comments)"\s*:\s*(?=\[)|\A\s*(?=\[\s*[{\]])|^```(?:json)?\s*(?=\[)', re.MULTILINE

@@ -11,11 +11,11 @@ from reviewbench.intake.outputs.agent_output import read_claude, read_codex
 from reviewbench.intake.outputs.findings_json import add_account, is_only_findings, is_own_format, read_findings
 from reviewbench.intake.outputs.model_answers import Prose, read_answer
 from reviewbench.intake.outputs.rdjson import read_rdjson
-from reviewbench.intake.outputs.review import Review, dig
+from reviewbench.intake.outputs.review import Review
 from reviewbench.intake.outputs.sarif import read_sarif
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
-from reviewbench.support.json_text import json_values
+from reviewbench.support.json_text import dig, json_values
 
 _UNKNOWN = 'not a known format: {"findings": [...]}, SARIF, rdjson, or the JSON of claude or codex'
 

@@ -60,20 +60,3 @@ def describe_left_out(left_out: Counter[tuple[str, str]]) -> list[str]:
 def add_metrics(total: dict[str, float], more: dict[str, float]) -> None:
     for name, value in more.items():
         total[name] = total.get(name, 0) + value
-
-
-def encodable(text: str) -> str:
-    """JSON can spell half of a surrogate pair, which no database stores."""
-    return text.encode(errors="replace").decode()
-
-
-def dig(value: Any, path: str) -> Any:
-    """What lies at a dotted path such as `choices.0.message`, or None."""
-    for key in filter(None, path.split(".")):
-        if isinstance(value, list) and key.isdecimal() and int(key) < len(value):
-            value = value[int(key)]
-        elif isinstance(value, dict):
-            value = value.get(key)
-        else:
-            return None
-    return value

@@ -8,8 +8,9 @@ from math import inf
 from typing import Any
 
 from reviewbench.intake.outputs.bot_comments import add_comment
-from reviewbench.intake.outputs.review import Review, dig
+from reviewbench.intake.outputs.review import Review
 from reviewbench.support.failures import Cause, Failure
+from reviewbench.support.json_text import dig
 
 _PERMALINK_COMMIT = re.compile(r"/blob/([0-9a-f]{40})/")
 # One reviewer, which signs its inline comments and its reviews differently.

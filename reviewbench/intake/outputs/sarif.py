@@ -6,8 +6,9 @@ from urllib.parse import unquote
 
 from pydantic import Field
 
-from reviewbench.intake.outputs.review import CamelCased, Claim, Review, dig
+from reviewbench.intake.outputs.review import CamelCased, Claim, Review
 from reviewbench.support.failures import Cause, Failure
+from reviewbench.support.json_text import dig
 
 _NOT_PROBLEMS = ("pass", "notApplicable", "informational")
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from reviewbench.intake.outputs.review import dig
+from reviewbench.support.json_text import dig
 
 INPUT_TOKENS = ("uncached_input_tokens", "cached_input_tokens", "cache_write_tokens")
 OUTPUT_TOKENS = ("output_tokens", "reasoning_tokens")

@@ -26,12 +26,12 @@ from reviewbench.rating.cards.decoys import has_enough_decoys
 from reviewbench.rating.cards.tickets import Tickets
 from reviewbench.rating.rubric import review_scoring
 from reviewbench.rating.sign_in import Person
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.current_state import IS_LATEST
 from reviewbench.store.derived.standings import settle_concerns
 from reviewbench.store.engine.bulk_rows import AnyRow, Values, insert_rows
 from reviewbench.store.events import has_seen_arms, log_event
 from reviewbench.store.exposure import exposures_on
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import events, findings, ratings, rubric_scores
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError

@@ -10,8 +10,8 @@ from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import Round
 from reviewbench.rating.cards.tickets import Tickets
 from reviewbench.rating.code.places import Place, places_in_case
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.engine.bulk_rows import rows_where_in
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import cases, findings
 
 _SHOWN = (

@@ -12,9 +12,9 @@ from reviewbench.rating.cards.card_queue import cards_left, deal
 from reviewbench.rating.cards.tickets import Tickets
 from reviewbench.rating.eligibility import ME
 from reviewbench.rating.sign_in import Person
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.current_state import IS_ANSWER
 from reviewbench.store.derived.look_record import is_settled
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import ratings
 
 _PACE_SAMPLE = 30

@@ -10,7 +10,7 @@ from reviewbench.rating.cards.tickets import Tickets
 from reviewbench.rating.sign_in import Person
 from reviewbench.store.derived.current_state import IS_ANSWER, IS_LIVE
 from reviewbench.store.exposure import exposures_on
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import findings, ratings
 
 PAGE_SIZE = 50
@@ -37,7 +37,7 @@ class History(BaseModel):
     more: bool
 
 
-def own_history(study: Study, person: Person, request: HistoryRequest) -> History:
+def own_history(store: Store, person: Person, request: HistoryRequest) -> History:
     query = (
         select(ratings, findings.c.case_id)
         .join(findings)
@@ -45,8 +45,8 @@ def own_history(study: Study, person: Person, request: HistoryRequest) -> Histor
         .where(ratings.c.round.not_in([Round.CLOSED, Round.RESOLUTION]))
         .order_by(ratings.c.id.desc())
     )
-    tickets = Tickets(study.secret, person.id)
-    with study.read() as connection:
+    tickets = Tickets(store.secret, person.id)
+    with store.read() as connection:
         rows = connection.execute(query.offset(request.offset).limit(PAGE_SIZE + 1)).all()
         page = rows[:PAGE_SIZE]
         cards = make_cards(connection, tickets, [Dealt(row.finding_id, row.round) for row in page])

@@ -15,7 +15,7 @@ from reviewbench.rating.sign_in import Person
 from reviewbench.store.derived.current_state import IS_RATING
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.exposure import expose
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import findings, people, ratings
 
 
@@ -39,11 +39,11 @@ class Disagreements(BaseModel):
     disagreements: list[Disagreement]
 
 
-def open_disagreements(study: Study, person: Person) -> Disagreements:
+def open_disagreements(store: Store, person: Person) -> Disagreements:
     """Show this person the other ratings. That locks their own, so agreement keeps what they first said."""
-    tickets = Tickets(study.secret, person.id)
+    tickets = Tickets(store.secret, person.id)
     shown = []
-    with study.write(changes_results=False) as connection:
+    with store.write(changes_results=False) as connection:
         for concern, votes in _awaiting(connection, person):
             mine = [vote for vote in votes if vote.person_id == person.id]
             for vote in mine:

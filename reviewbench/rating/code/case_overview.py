@@ -9,7 +9,7 @@ from reviewbench.rating.code.case_code import load_case_code
 from reviewbench.rating.code.code_listing import Line
 from reviewbench.rating.code.places import Place, locate
 from reviewbench.store.engine.bulk_rows import AnyRow
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases
 from reviewbench.support.errors import UserError
 
@@ -39,8 +39,8 @@ class CaseOverview(BaseModel):
     has_repository: bool
 
 
-def case_overview(study: Study, request: CaseRequest) -> CaseOverview:
-    with study.read() as connection:
+def case_overview(store: Store, request: CaseRequest) -> CaseOverview:
+    with store.read() as connection:
         code = load_case_code(connection, request.case)
         query = select(*cases.c["id", "key", "title", "context", "contract", "policy", "prior_comments"])
         case = connection.execute(query.filter_by(id=code.id)).one()
@@ -70,10 +70,10 @@ def shown_title(connection: Connection, case: AnyRow) -> str:
 
 
 def find_place(
-    study: Study, case_name: str, path: str | None, line: int | None, end_line: int | None, side: str
+    store: Store, case_name: str, path: str | None, line: int | None, end_line: int | None, side: str
 ) -> tuple[str, Place | None]:
     """A case's key and a place in it, for lead pages, which know cases by name."""
-    with study.read() as connection:
+    with store.read() as connection:
         key = connection.scalar(select(cases.c.key).where(cases.c.name == case_name))
         if key is None:
             raise UserError(f"There is no case '{case_name}'.")

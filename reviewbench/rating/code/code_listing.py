@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from reviewbench.domain.diff import ADDED, CONTEXT, REMOVED, DiffLine, FileDiff, resolve_path
 from reviewbench.rating.code import highlight
 from reviewbench.rating.code.case_code import CaseCode, Revision, load_case_code, split_lines, stored_files
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 
 HUNK = "@"
 # Colouring takes about 50 ms for this many lines. A longer listing is sent plain first.
@@ -40,8 +40,8 @@ class Listing(BaseModel):
     colours_to_come: bool = False
 
 
-def list_code(study: Study, request: ListingRequest) -> Listing:
-    with study.read() as connection:
+def list_code(store: Store, request: ListingRequest) -> Listing:
+    with store.read() as connection:
         code = load_case_code(connection, request.case)
         changed = code.changed_file(request.path)
         paths: dict[Revision, str | None] = {

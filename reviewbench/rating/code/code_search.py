@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from reviewbench.rating.code.case_code import CaseCode, Revision, load_case_code, split_lines, stored_files
 from reviewbench.rating.code.code_listing import Line
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.phrases import excerpt
 
 MOST_HITS = 200
@@ -28,10 +28,10 @@ class SearchResult(BaseModel):
     more: bool
 
 
-def search_code(study: Study, request: SearchRequest) -> SearchResult:
+def search_code(store: Store, request: SearchRequest) -> SearchResult:
     """Searches the whole repository where it is at hand, and otherwise the changed files."""
     wanted = request.text.casefold()
-    with study.read() as connection:
+    with store.read() as connection:
         code = load_case_code(connection, request.case)
         stored = {} if code.repository else dict(stored_files(connection, code.id, request.revision))
     if code.repository:

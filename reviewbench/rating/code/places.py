@@ -8,7 +8,7 @@ from urllib.parse import quote
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from reviewbench.domain.diff import without_root
+from reviewbench.blinding.path_masking import without_root
 from reviewbench.domain.vocabulary import Side
 from reviewbench.rating.code.case_code import CaseCode, load_case_code
 

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
 from reviewbench.blinding.blinder import blind_texts
-from reviewbench.concerns.editing.regrouping import Group
+from reviewbench.concerns.editing.regrouping import MatchedGroup
 from reviewbench.concerns.editing.wordings import Wording, case_version, case_wordings
 from reviewbench.domain.vocabulary import Side
 from reviewbench.rating.code.places import Place, places_in_case
@@ -35,7 +35,7 @@ class MatchingScreen(BaseModel):
     case: str
     version: str
     wordings: dict[str, ShownWording]
-    groups: list[Group]
+    groups: list[MatchedGroup]
     """As proposed. Each begins with the wording that was rated."""
     near_misses: list[tuple[str, str]]
     references: list[ShownReference]
@@ -87,10 +87,10 @@ def matching_screen(connection: Connection, case_id: int) -> MatchingScreen:
     )
 
 
-def _proposed_groups(wordings: dict[str, Wording], matched: dict[str, set[int]]) -> list[Group]:
-    groups: dict[int, Group] = {}
+def _proposed_groups(wordings: dict[str, Wording], matched: dict[str, set[int]]) -> list[MatchedGroup]:
+    groups: dict[int, MatchedGroup] = {}
     for key, wording in sorted(wordings.items(), key=lambda item: (not item[1].is_card, not item[1].first.confirmed)):
-        group = groups.setdefault(wording.first.concern_id, Group(wordings=[]))
+        group = groups.setdefault(wording.first.concern_id, MatchedGroup(wordings=[]))
         group.wordings.append(key)
         group.references = sorted({*group.references, *matched.get(wording.first.unit, ())})
     return list(groups.values())

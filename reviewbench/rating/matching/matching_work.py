@@ -5,7 +5,7 @@ import time
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, select
 
-from reviewbench.concerns.editing.regrouping import Group, log_case_event, regroup
+from reviewbench.concerns.editing.regrouping import MatchedGroup, log_case_event, regroup
 from reviewbench.concerns.editing.restatement import restore_original
 from reviewbench.concerns.editing.wordings import case_version, case_wordings
 from reviewbench.domain.vocabulary import EventKind, Exposure
@@ -14,9 +14,9 @@ from reviewbench.rating.code.case_overview import shown_title
 from reviewbench.rating.eligibility import MATCHED_BY_ME, ME, OPEN_TO_ME, my_cases
 from reviewbench.rating.matching.matching_screen import MatchingScreen, matching_screen
 from reviewbench.rating.sign_in import Person
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.exposure import expose
-from reviewbench.store.study_store import Study
+from reviewbench.store.stored_protocol import stored_protocol
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, matching_holds
 from reviewbench.support.errors import UserError
 
@@ -38,7 +38,7 @@ class Opened(BaseModel):
 class Matching(BaseModel):
     case: Token
     version: Token
-    groups: list[Group] = Field(max_length=100_000)
+    groups: list[MatchedGroup] = Field(max_length=100_000)
 
 
 class Rejection(BaseModel):
@@ -48,7 +48,7 @@ class Rejection(BaseModel):
     wordings: list[Token] = Field(min_length=1)
 
 
-class Change(BaseModel):
+class SavedEdit(BaseModel):
     """A saved matching or split, by which it can be undone."""
 
     id: int = Field(ge=0, lt=2**31)
@@ -70,8 +70,8 @@ def ready_cases(connection: Connection, person: Person) -> list[int]:
     return list(connection.scalars(query.order_by(held.desc(), cases.c.position), {"me": person.id}))
 
 
-def list_matching(study: Study, person: Person) -> MatchingList:
-    with study.read() as connection:
+def list_matching(store: Store, person: Person) -> MatchingList:
+    with store.read() as connection:
         ready = len(ready_cases(connection, person))
         needy = len(connection.scalars(select(cases.c.id).where(cases.c.needs_matching)).all())
         query = select(*cases.c["id", "key", "title"]).where(cases.c.id.in_(my_cases(Exposure.MATCHING)))
@@ -82,9 +82,9 @@ def list_matching(study: Study, person: Person) -> MatchingList:
         )
 
 
-def open_matching(study: Study, person: Person, request: OpenRequest) -> Opened:
+def open_matching(store: Store, person: Person, request: OpenRequest) -> Opened:
     """Seeing the screen locks this person's ratings on the case."""
-    with study.write(changes_results=False) as connection:
+    with store.write(changes_results=False) as connection:
         if request.case:
             case_id: int | None = _opened_before(connection, person, request.case)
         else:
@@ -96,21 +96,21 @@ def open_matching(study: Study, person: Person, request: OpenRequest) -> Opened:
         connection.execute(matching_holds.delete().where(mine_or_this))
         until = time.time() + 60 * stored_protocol(connection).rating.hold_minutes
         connection.execute(matching_holds.insert().values(case_id=case_id, person_id=person.id, expires_at=until))
-    with study.read() as connection:
+    with store.read() as connection:
         return Opened(screen=matching_screen(connection, case_id))
 
 
-def save_matching(study: Study, person: Person, sent: Matching) -> Change:
-    with study.write() as connection:
+def save_matching(store: Store, person: Person, sent: Matching) -> SavedEdit:
+    with store.write() as connection:
         case_id = _opened_before(connection, person, sent.case)
         if case_version(connection, case_id) != sent.version:
             raise UserError("This case has changed since you opened it, so this was not saved. Open it again.")
         connection.execute(matching_holds.delete().where(matching_holds.c.case_id == case_id))
-        return Change(id=regroup(connection, case_id, sent.groups, person.name))
+        return SavedEdit(id=regroup(connection, case_id, sent.groups, person.name))
 
 
-def reject_restatements(study: Study, person: Person, sent: Rejection) -> Change:
-    with study.write() as connection:
+def reject_restatements(store: Store, person: Person, sent: Rejection) -> SavedEdit:
+    with store.write() as connection:
         case_id = _opened_before(connection, person, sent.case)
         wordings = case_wordings(connection, case_id)
         if not wordings.keys() >= set(sent.wordings):
@@ -118,7 +118,7 @@ def reject_restatements(study: Study, person: Person, sent: Rejection) -> Change
         event_id = log_case_event(connection, EventKind.RESTATEMENT_REJECTED, person.name, case_id)
         restated = [row.id for key in sent.wordings for row in wordings[key].findings if row.restated_from]
         restore_original(connection, restated, event_id)
-        return Change(id=event_id)
+        return SavedEdit(id=event_id)
 
 
 def _opened_before(connection: Connection, person: Person, case_key: str) -> int:

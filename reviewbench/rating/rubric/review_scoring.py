@@ -11,13 +11,13 @@ from reviewbench.domain.vocabulary import Exposure
 from reviewbench.rating.eligibility import OPEN_TO_ME, my_cases, rater_pool
 from reviewbench.rating.rubric.whole_reviews import IS_PLAIN_PROMPT, BlindReview, blind_review
 from reviewbench.rating.sign_in import Person
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.current_scores import current_scores, review_bases
 from reviewbench.store.derived.current_state import IS_LIVE
 from reviewbench.store.engine.bulk_rows import AnyRow, insert_rows
 from reviewbench.store.events import has_seen_arms
 from reviewbench.store.exposure import expose
-from reviewbench.store.study_store import Study
+from reviewbench.store.stored_protocol import stored_protocol
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, findings, rubric_scores, runs
 from reviewbench.support.errors import UserError
 from reviewbench.support.hashing import digest
@@ -37,9 +37,9 @@ class Reviews(BaseModel):
     left: int
 
 
-def next_reviews(study: Study, person: Person) -> Reviews:
-    with study.write(changes_results=False) as connection:
-        waiting = waiting_reviews(connection, study.secret, person)
+def next_reviews(store: Store, person: Person) -> Reviews:
+    with store.write(changes_results=False) as connection:
+        waiting = waiting_reviews(connection, store.secret, person)
         dealt = list(waiting.items())[:_FETCHED_AHEAD]
         if rates_claims(connection):
             # A review shows which claims share an arm, and its gold review what the defects are.
@@ -114,9 +114,9 @@ def rates_claims(connection: Connection) -> bool:
     return connection.scalar(select(cases.c.id).where(~IS_PLAIN_PROMPT).limit(1)) is not None
 
 
-def kinds_of_work(study: Study) -> tuple[bool, bool]:
+def kinds_of_work(store: Store) -> tuple[bool, bool]:
     """Whether raters check claims, and whether they score whole reviews."""
-    with study.read() as connection:
+    with store.read() as connection:
         return rates_claims(connection), stored_protocol(connection).rubric is not None
 
 

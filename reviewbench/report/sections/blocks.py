@@ -69,7 +69,7 @@ class Points:
 
 
 @dataclass
-class Card:
+class ArmCard:
     """What the report says of one challenger."""
 
     arm: str
@@ -85,7 +85,7 @@ class Charts:
     charts: list[Scatter]
 
 
-Block = Table | Note | Points | Card | Charts
+Block = Table | Note | Points | ArmCard | Charts
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
-from reviewbench.analysis.figures.quality import Differences, Group, Quality
+from reviewbench.analysis.figures.quality import CaseGroup, Differences, Quality
 from reviewbench.analysis.study_report import Report
 from reviewbench.report.sections.blocks import (
     Block,
@@ -126,7 +126,7 @@ def _verdicts(report: Report) -> Table:
     return Table("Published findings and their verdicts", headings, rows, caption)
 
 
-def _group_rows(report: Report, group: Group) -> Iterator[Row]:
+def _group_rows(report: Report, group: CaseGroup) -> Iterator[Row]:
     drawn = _drawn(group.arms, paired=False)
     where = Cell(group.name, counted(group.cases, "case"))
     for arm in arm_order(report):
@@ -135,7 +135,7 @@ def _group_rows(report: Report, group: Group) -> Iterator[Row]:
         where = Cell("")
 
 
-def _group_differences(report: Report, group: Group) -> Iterator[Row]:
+def _group_differences(report: Report, group: CaseGroup) -> Iterator[Row]:
     differences = {arm: figures.difference for arm, figures in group.arms.items() if figures.difference}
     drawn = _drawn(differences, paired=True)
     for at, arm in enumerate(challengers(report)):

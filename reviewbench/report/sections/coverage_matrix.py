@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from reviewbench.analysis.defect_evidence import Judgment, Wording
-from reviewbench.analysis.figures.coverage import Change, ConcernRow, Defect, ReferenceRow
+from reviewbench.analysis.defect_evidence import ArmWording, Judgment
+from reviewbench.analysis.figures.coverage import CatchChange, ConcernRow, Defect, ReferenceRow
 from reviewbench.analysis.study_report import Report
 from reviewbench.domain.vocabulary import Verdict
 from reviewbench.report.sections.blocks import Block, Cell, Note, Table, arm_order
@@ -53,7 +53,7 @@ class Matrix:
         found = {
             "show": kinds + list(dict.fromkeys(row.verdict for row in coverage.concerns)),
             "change": [
-                _changed(change, arm) for arm in self.arms if arm in self.report.comparisons for change in Change
+                _changed(change, arm) for arm in self.arms if arm in self.report.comparisons for change in CatchChange
             ],
             "category": list(dict.fromkeys(row.category for row in self.defects if row.category)),
             "severity": list(dict.fromkeys(row.severity for row in self.defects if row.severity)),
@@ -72,18 +72,20 @@ class Matrix:
         marks = [self._mark(defect, arm, changes.get(arm)) for arm in self.arms]
         return MatrixRow(defect.key(), describe(defect), kind, marks, self._tags(defect))
 
-    def _changes(self, defect: Defect) -> dict[str, Change]:
+    def _changes(self, defect: Defect) -> dict[str, CatchChange]:
         coverage, baseline = self.report.coverage, self.report.baseline
         if baseline is None or not defect.is_comparable():
             return {}
         return {arm: change for arm in self.report.comparisons if (change := coverage.change(defect, arm, baseline))}
 
-    def _mark(self, defect: Defect, arm: str, change: Change | None) -> Mark:
+    def _mark(self, defect: Defect, arm: str, change: CatchChange | None) -> Mark:
         coverage = self.report.coverage
         caught, runs = defect.caught.get(arm, 0), coverage.runs[defect.case].get(arm, 0)
         shade = 0 if not caught else 3 if caught == runs else 2 if 2 * caught > runs else 1
         withheld = defect.withheld.get(arm) if isinstance(defect, ConcernRow) else None
-        notes = [change] * (change in (Change.LOST, Change.GAINED)) + [f"{withheld} withheld"] * bool(withheld)
+        notes = [change] * (change in (CatchChange.LOST, CatchChange.GAINED)) + [f"{withheld} withheld"] * bool(
+            withheld
+        )
         return Mark(k_of_n(coverage, defect, arm), shade, ", ".join(map(str, notes)))
 
     def _tags(self, defect: Defect) -> list[str]:
@@ -95,11 +97,11 @@ class Matrix:
         return tags + [f"change:{_changed(change, arm)}" for arm, change in self._changes(defect).items()]
 
 
-def _changed(change: Change, arm: str) -> str:
+def _changed(change: CatchChange, arm: str) -> str:
     return f"{change} by {arm}"
 
 
-def evidence_blocks(defect: Defect, wordings: list[Wording], judgments: list[Judgment]) -> list[Block]:
+def evidence_blocks(defect: Defect, wordings: list[ArmWording], judgments: list[Judgment]) -> list[Block]:
     said = [
         [
             Cell(each.arm, f"repetition {each.repetition}" + ", withheld" * (not each.published)),

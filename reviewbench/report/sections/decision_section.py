@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from reviewbench.analysis.by_arm import has_recall
-from reviewbench.analysis.decision.clauses import Clause, Kind, Result
+from reviewbench.analysis.decision.clauses import Clause, ClauseKind, Result
 from reviewbench.analysis.decision.deciding import Decision, Outcome
 from reviewbench.analysis.figures.coverage import ReferenceRow
 from reviewbench.analysis.study_report import AppliedRule, Report
 from reviewbench.report.sections.blocks import (
+    ArmCard,
     Block,
-    Card,
     Cell,
     Note,
     Section,
@@ -31,10 +31,10 @@ _BADGES = {
     Outcome.REJECT: Cell("Reject", tone="bad"),
 }
 _KINDS = {
-    Kind.EVIDENCE: "Evidence",
-    Kind.REQUIREMENT: "Hard requirement",
-    Kind.MARGIN: "Same quality",
-    Kind.BENEFIT: "A gain",
+    ClauseKind.EVIDENCE: "Evidence",
+    ClauseKind.REQUIREMENT: "Hard requirement",
+    ClauseKind.MARGIN: "Same quality",
+    ClauseKind.BENEFIT: "A gain",
 }
 MANY_ARMS = 4
 
@@ -97,15 +97,15 @@ def _notes(report: Report) -> Iterator[Note]:
         yield Note("For a decision, add an `[adoption]` section to study.toml.")
 
 
-def _cards(report: Report) -> Iterator[Card]:
+def _cards(report: Report) -> Iterator[ArmCard]:
     if report.rule is None:
-        yield from (Card(arm, None, _description(report, arm)) for arm in challengers(report))
+        yield from (ArmCard(arm, None, _description(report, arm)) for arm in challengers(report))
         return
     decided = [(arm, report.decision[arm]) for arm in arm_order(report) if arm in report.decision]
     for outcome in Outcome:
         for arm, decision in decided:
             if decision.outcome == outcome:
-                yield Card(arm, _BADGES[outcome], _reasons(report, arm, decision), _clauses(decision))
+                yield ArmCard(arm, _BADGES[outcome], _reasons(report, arm, decision), _clauses(decision))
 
 
 def _reasons(report: Report, arm: str, decision: Decision) -> list[str]:
@@ -120,7 +120,9 @@ def _reasons(report: Report, arm: str, decision: Decision) -> list[str]:
         sentences += [clause.sentence for clause in others]
     else:
         sentences += _settling(decision)
-        gains = [clause for clause in decision.clauses if clause.kind == Kind.BENEFIT and clause.result == Result.MET]
+        gains = [
+            clause for clause in decision.clauses if clause.kind == ClauseKind.BENEFIT and clause.result == Result.MET
+        ]
         sentences += [f"In its favour: i{gain.sentence[1:]}" for gain in gains]
     figures = report.arms[arm]
     if figures.minor_supported:
@@ -137,7 +139,7 @@ def _settling(decision: Decision) -> list[str]:
     if decision.families_needed:
         return [f"What would settle it: about {decision.families_needed:,} unrelated cases like these, in all."]
     clauses = decision.deciding_clauses()
-    lacking = [clause for clause in clauses if clause.kind == Kind.EVIDENCE]
+    lacking = [clause for clause in clauses if clause.kind == ClauseKind.EVIDENCE]
     blocking = lacking or [clause for clause in clauses if clause.settle and not clause.families_needed][:1]
     return [f"{clause.sentence} " * (clause is not clauses[0]) + f"{clause.settle}" for clause in blocking]
 

@@ -9,7 +9,7 @@ from sqlalchemy import select
 
 from reviewbench.domain.vocabulary import Side
 from reviewbench.runner.briefing.brief import Brief
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import source_files
 from reviewbench.support.git import SUBMODULE, Git, new_repository
 
@@ -23,7 +23,7 @@ class Checkout(NamedTuple):
     lacks_changed_files: bool = False
 
 
-def check_out(study: Study, brief: Brief, folder: Path) -> Checkout:
+def check_out(store: Store, brief: Brief, folder: Path) -> Checkout:
     """Where something is withheld, or there is no repository, base and head are rebuilt, and have new ids."""
     if brief.repository and brief.base and brief.head:
         source = Git(Path(brief.repository))
@@ -31,7 +31,7 @@ def check_out(study: Study, brief: Brief, folder: Path) -> Checkout:
             source.copy_history(brief.base, brief.head, folder).run("reset", "-q", "--hard", brief.head)
             return Checkout(brief.base, brief.head)
         return _rebuild(folder, brief, _committed(source, brief.base), _committed(source, brief.head))
-    with study.read() as connection:
+    with store.read() as connection:
         rows = connection.execute(select(source_files).where(source_files.c.case_id == brief.case_id)).all()
     sides = [[("100644", row.path, row.content.encode()) for row in rows if row.side == side] for side in Side]
     needed = {file.new_path for file in brief.files if file.new_path and file.hunks}

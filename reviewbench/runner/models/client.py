@@ -7,13 +7,13 @@ from typing import Any
 
 from reviewbench.domain.protocol.arm_settings import ModelArm, ServedArm
 from reviewbench.domain.vocabulary import CostBasis
-from reviewbench.intake.outputs.review import dig
 from reviewbench.intake.outputs.token_usage import INPUT_TOKENS
 from reviewbench.runner.spend import Spend
 from reviewbench.support.failures import Cause, Failure, Stop
 from reviewbench.support.http.deadline import Deadline
 from reviewbench.support.http.keys import Redactor, read_key
 from reviewbench.support.http.transport import Response, Transient, Transport, with_retries
+from reviewbench.support.json_text import dig
 
 _SMALLEST_CONTEXT = 1024
 _EMPTY_ACCOUNT = re.compile(

@@ -4,12 +4,12 @@ from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
 from reviewbench.domain.protocol.arm_settings import AnthropicArm, ModelArm
-from reviewbench.intake.outputs.review import dig
 from reviewbench.intake.outputs.token_usage import amount, anthropic_tokens, openai_tokens
 from reviewbench.runner.models.client import Client, Reply
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.http.keys import Redactor, read_key
 from reviewbench.support.http.transport import Response, Transient
+from reviewbench.support.json_text import dig
 
 # The newer version refuses `temperature`.
 ANTHROPIC_VERSION = "2023-06-01"

@@ -6,14 +6,15 @@ from reviewbench.domain.protocol.arm_settings import GitHubArm
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.github_api import GitHub, PullRequest, pull_request_at
 from reviewbench.intake.outputs.relative_paths import relocate
-from reviewbench.intake.outputs.review import Review, dig
+from reviewbench.intake.outputs.review import Review
 from reviewbench.intake.outputs.review_threads import author_key, moment, nothing_posted, posts_in, read_posts
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.briefing.brief import Brief
-from reviewbench.runner.reviewers.reviewer import Call, Reviewer
-from reviewbench.store.study_store import Study
+from reviewbench.runner.reviewers.reviewer import PlannedCall, Reviewer
+from reviewbench.store.study_store import Store
 from reviewbench.support.failures import Failure, Stop
 from reviewbench.support.http.keys import Redactor, read_key
+from reviewbench.support.json_text import dig
 
 _PLACES = ("pulls/{}/comments", "pulls/{}/reviews", "issues/{}/comments")
 
@@ -24,7 +25,7 @@ class BotReviewer(Reviewer):
     # Reading the same comments again would pass for a second review.
     is_repeatable = False
 
-    def __init__(self, name: str, arm: GitHubArm, study: Study, redact: Redactor) -> None:
+    def __init__(self, name: str, arm: GitHubArm, store: Store, redact: Redactor) -> None:
         self.arm = arm
 
     def cannot_review(self, brief: Brief) -> str | None:
@@ -34,9 +35,9 @@ class BotReviewer(Reviewer):
         if self.arm.api_key_env:
             read_key(self.arm.api_key_env)
 
-    def calls(self, brief: Brief, repetition: int) -> list[Call]:
+    def calls(self, brief: Brief, repetition: int) -> list[PlannedCall]:
         pull = pull_request_at(brief.url or "")
-        return [Call(f"GET {pull.api(self.arm.api_url)}/{place.format(pull.number)}", "") for place in _PLACES]
+        return [PlannedCall(f"GET {pull.api(self.arm.api_url)}/{place.format(pull.number)}", "") for place in _PLACES]
 
     def review(self, attempt: Attempt) -> None:
         # The time that reading takes says nothing of the bot.

@@ -5,15 +5,15 @@ from reviewbench.intake.outputs.model_answers import Prose
 from reviewbench.intake.outputs.review import Review
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.reviewers.program import ProcessReviewer
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.http.keys import Redactor
 
 
 class CommandReviewer(ProcessReviewer):
     arm: CommandArm
 
-    def __init__(self, name: str, arm: CommandArm, study: Study, redact: Redactor) -> None:
-        super().__init__(name, arm, arm.command, study, redact)
+    def __init__(self, name: str, arm: CommandArm, store: Store, redact: Redactor) -> None:
+        super().__init__(name, arm, arm.command, store, redact)
 
     def _parse(self, text: str, prose: Prose) -> Review:
         if self.arm.format == "rdjsonl" and not text.strip():

@@ -9,20 +9,20 @@ from reviewbench.intake.outputs.review import Review
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.reviewers import function_host
 from reviewbench.runner.reviewers.program import ProcessReviewer, text_digest
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Failure, Stop
 from reviewbench.support.http.keys import Redactor
 
 
 class FunctionReviewer(ProcessReviewer):
-    def __init__(self, name: str, arm: PythonArm, study: Study, redact: Redactor) -> None:
+    def __init__(self, name: str, arm: PythonArm, store: Store, redact: Redactor) -> None:
         # -P keeps the code under review off the import path.
         command = ["{python}", "-P", "-B", function_host.__file__, "{study}", arm.function, "{output}"]
-        super().__init__(name, arm, command, study, redact)
+        super().__init__(name, arm, command, store, redact)
         module = arm.function.rpartition(":")[0]
         self._names_a_file = module.endswith(".py")
-        self._file = study.folder / (module if self._names_a_file else Path(*module.split(".")).with_suffix(".py"))
+        self._file = store.folder / (module if self._names_a_file else Path(*module.split(".")).with_suffix(".py"))
 
     def files(self) -> dict[str, Any]:
         inherited = {name: value for name, value in super().files().items() if name != function_host.__file__}

@@ -4,7 +4,7 @@ from importlib import import_module
 
 from reviewbench.domain.protocol.arm_settings import DrivenArm
 from reviewbench.runner.reviewers.reviewer import Reviewer
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.http.keys import Redactor
 
 _REVIEWERS = {
@@ -17,7 +17,7 @@ _REVIEWERS = {
 }
 
 
-def make_reviewer(name: str, arm: DrivenArm, study: Study, redact: Redactor) -> Reviewer:
+def make_reviewer(name: str, arm: DrivenArm, store: Store, redact: Redactor) -> Reviewer:
     module, kind = _REVIEWERS[arm.kind]
-    reviewer: Reviewer = getattr(import_module(f"{__package__}.{module}"), kind)(name, arm, study, redact)
+    reviewer: Reviewer = getattr(import_module(f"{__package__}.{module}"), kind)(name, arm, store, redact)
     return reviewer

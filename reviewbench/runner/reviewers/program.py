@@ -19,9 +19,9 @@ from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.briefing.checkout import check_out
 from reviewbench.runner.briefing.review_prompts import Template, fill, placeholders
 from reviewbench.runner.processes import FOLDER_PREFIX, birth_of, clear_away, refuse_large_output, run_process
-from reviewbench.runner.reviewers.reviewer import Call, Reviewer
-from reviewbench.store.engine.database_location import URL_VARIABLE
-from reviewbench.store.study_store import Study
+from reviewbench.runner.reviewers.reviewer import PlannedCall, Reviewer
+from reviewbench.store.engine.postgres import URL_VARIABLE
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure, Stop
 from reviewbench.support.files import decode, read_bytes
@@ -37,10 +37,10 @@ _STDERR_CHARACTERS = 600
 class ProcessReviewer(Reviewer):
     arm: ProcessArm
 
-    def __init__(self, name: str, arm: ProcessArm, command: list[str], study: Study, redact: Redactor) -> None:
-        self.arm, self._name, self._command, self._study, self._redact = arm, name, command, study, redact
-        self._template = Template(arm, study.folder)
-        self._places = {"study": str(study.folder.resolve()), "python": sys.executable}
+    def __init__(self, name: str, arm: ProcessArm, command: list[str], store: Store, redact: Redactor) -> None:
+        self.arm, self._name, self._command, self._study, self._redact = arm, name, command, store, redact
+        self._template = Template(arm, store.folder)
+        self._places = {"study": str(store.folder.resolve()), "python": sys.executable}
         # A tool that was installed beside ReviewBench is found without activating the environment.
         self._path = os.pathsep.join(
             [arm.env.get("PATH") or os.environ.get("PATH", ""), str(Path(sys.executable).parent)]
@@ -68,12 +68,12 @@ class ProcessReviewer(Reviewer):
             if not Path(repository).is_dir():
                 raise UserError(f"The repository of case '{case}' is gone from {repository}. Freeze the case again.")
 
-    def calls(self, brief: Brief, repetition: int) -> list[Call]:
+    def calls(self, brief: Brief, repetition: int) -> list[PlannedCall]:
         values = self._values(brief, repetition, Path("TEMP"), brief.base or "BASE", brief.head or "HEAD")
         variables = "".join(f"{name}={value}\n" for name, value in self._variables(values).items())
         destination = f"{shlex.join(self._arguments(brief, values))} (in a fresh checkout)"
         content = f"{variables}Standard input:\n{self._stdin(brief, values)}"
-        return [Call(destination, content, len(values["prompt"]))]
+        return [PlannedCall(destination, content, len(values["prompt"]))]
 
     def review(self, attempt: Attempt) -> None:
         folder = Path(tempfile.mkdtemp(prefix=FOLDER_PREFIX)).resolve()

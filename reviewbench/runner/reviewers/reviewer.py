@@ -8,7 +8,7 @@ from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.briefing.brief import Brief
 
 
-class Call(NamedTuple):
+class PlannedCall(NamedTuple):
     """One thing that a run would send."""
 
     destination: str
@@ -34,7 +34,7 @@ class Reviewer(ABC):
         """Raise UserError if a key, a program or a repository is missing. `repositories` names a case for each."""
 
     @abstractmethod
-    def calls(self, brief: Brief, repetition: int) -> list[Call]:
+    def calls(self, brief: Brief, repetition: int) -> list[PlannedCall]:
         """What `review` would send, without sending it."""
 
     @abstractmethod

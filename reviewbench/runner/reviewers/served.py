@@ -15,9 +15,9 @@ from reviewbench.runner.briefing.diff_paging import paginate
 from reviewbench.runner.briefing.review_prompts import Template
 from reviewbench.runner.models.client import Client, Reply
 from reviewbench.runner.models.providers import model_client
-from reviewbench.runner.reviewers.reviewer import Call, Reviewer
+from reviewbench.runner.reviewers.reviewer import PlannedCall, Reviewer
 from reviewbench.runner.spend import guessed_cost
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.hashing import digest
@@ -30,9 +30,9 @@ _SMALLEST_PAGE = 1000
 class ServedReviewer(Reviewer):
     arm: ServedArm
 
-    def __init__(self, client: Client, study: Study) -> None:
+    def __init__(self, client: Client, store: Store) -> None:
         self.arm, self._client = client.arm, client
-        self._template = Template(self.arm, study.folder)
+        self._template = Template(self.arm, store.folder)
         self.provider = urlsplit(client.url).hostname
         if not (self._template.holds_diff or self._template.wraps_plain_prompts):
             raise UserError(
@@ -50,7 +50,7 @@ class ServedReviewer(Reviewer):
     def check(self, repositories: dict[str, str]) -> None:
         self._client.key()
 
-    def calls(self, brief: Brief, repetition: int) -> list[Call]:
+    def calls(self, brief: Brief, repetition: int) -> list[PlannedCall]:
         pages = paginate(brief.diff, self.arm.page_characters)
         headers = self._client.headers(f"${self.arm.api_key_env}" if self.arm.api_key_env else None)
         calls = []
@@ -58,7 +58,9 @@ class ServedReviewer(Reviewer):
             values = self._template.values(brief, page, number, len(pages))
             body = self._body(values | {"prompt": "(the prompt below)"}, brief, repetition)
             lines = [*(f"{name}: {value}" for name, value in headers.items()), json.dumps(body, ensure_ascii=False)]
-            calls.append(Call(f"POST {self._client.url}", "\n".join([*lines, values["prompt"]]), len(values["prompt"])))
+            calls.append(
+                PlannedCall(f"POST {self._client.url}", "\n".join([*lines, values["prompt"]]), len(values["prompt"]))
+            )
         return calls
 
     def review(self, attempt: Attempt) -> None:
@@ -112,8 +114,8 @@ class ServedReviewer(Reviewer):
 
 
 class ModelReviewer(ServedReviewer):
-    def __init__(self, name: str, arm: ModelArm, study: Study, redact: Redactor) -> None:
-        super().__init__(model_client(arm, redact), study)
+    def __init__(self, name: str, arm: ModelArm, store: Store, redact: Redactor) -> None:
+        super().__init__(model_client(arm, redact), store)
 
     def _body(self, values: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]:
         return self._client.body(values["prompt"])

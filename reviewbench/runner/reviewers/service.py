@@ -7,17 +7,18 @@ from reviewbench.domain.protocol.arm_settings import HttpArm
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.outputs.findings_json import add_account, read_findings
 from reviewbench.intake.outputs.model_answers import Prose, read_answer
-from reviewbench.intake.outputs.review import Review, dig
+from reviewbench.intake.outputs.review import Review
 from reviewbench.intake.outputs.token_usage import amount, openai_tokens
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.briefing.review_prompts import fill, placeholders
 from reviewbench.runner.models.client import Client, Reply
 from reviewbench.runner.reviewers.served import ServedReviewer
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.http.keys import Redactor
 from reviewbench.support.http.transport import Response
+from reviewbench.support.json_text import dig
 
 _ACCOUNT = ("queue_seconds", "treatment_delivered", "metrics", "phases")
 _UNFINISHED = {
@@ -51,12 +52,12 @@ class ServiceClient(Client):
 class ServiceReviewer(ServedReviewer):
     arm: HttpArm
 
-    def __init__(self, name: str, arm: HttpArm, study: Study, redact: Redactor) -> None:
+    def __init__(self, name: str, arm: HttpArm, store: Store, redact: Redactor) -> None:
         self._sent = placeholders(json.dumps(arm.body))
         if not self._sent & {"prompt", "diff", "context"}:
             raise UserError("Its body has neither {prompt} nor {diff}, so the change would never be delivered.")
         self._service = ServiceClient(arm, redact)
-        super().__init__(self._service, study)
+        super().__init__(self._service, store)
 
     def cannot_review(self, brief: Brief) -> str | None:
         if self._sent & {"prompt", "diff" if brief.diff else "context"}:

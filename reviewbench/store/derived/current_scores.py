@@ -3,8 +3,8 @@
 from sqlalchemy import Connection, func, select
 
 from reviewbench.domain.vocabulary import RunStatus
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.engine.bulk_rows import AnyRow
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import findings, people, rubric_scores, runs
 from reviewbench.support.hashing import digest
 

@@ -11,10 +11,10 @@ from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.look_settings import TakenLook
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import PENDING, EventKind, RunStatus, Split
-from reviewbench.store.amendments import stored_protocol
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN
 from reviewbench.store.engine.bulk_rows import AnyRow, AnySelect, rows_where_in
 from reviewbench.store.events import log_event, read_events
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import cases, concerns, findings, runs
 from reviewbench.support.errors import UserError
 from reviewbench.support.hashing import digest

@@ -8,10 +8,11 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import Engine
 
+from reviewbench.store.engine.postgres import URL_VARIABLE, open_postgres
+from reviewbench.store.engine.sqlite import open_sqlite
 from reviewbench.support.errors import UserError
 from reviewbench.support.files import read_text, replace_file
 
-URL_VARIABLE = "REVIEWBENCH_DATABASE_URL"
 DATABASE_FILE = "study.db"
 POINTER_FILE = "study.postgres.json"
 
@@ -43,7 +44,6 @@ def open_database(folder: Path) -> Engine:
     if not url:
         if pointer:
             raise UserError(f"{folder} keeps its records in PostgreSQL. Set {URL_VARIABLE} to that server's URL.")
-        from reviewbench.store.engine.sqlite import open_sqlite
 
         return open_sqlite(folder / DATABASE_FILE)
 
@@ -52,7 +52,6 @@ def open_database(folder: Path) -> Engine:
             f"{folder} keeps its records in {DATABASE_FILE}, but {URL_VARIABLE} is set. Unset it, or move the study: "
             "run `reviewbench backup` without it, then `reviewbench restore` with it."
         )
-    from reviewbench.store.engine.postgres import open_postgres
 
     pointer = pointer or _first_pointer(folder)
     return open_postgres(url, pointer.schema_name, is_new=pointer.protocol is None)

@@ -6,7 +6,6 @@ from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_u
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.schema import CreateSchema
 
-from reviewbench.store.engine.database_location import URL_VARIABLE
 from reviewbench.store.engine.transactions import is_writing, transaction
 from reviewbench.support.errors import UserError
 from reviewbench.support.hashing import digest
@@ -57,3 +56,6 @@ def _engine(address: str) -> Engine:
         raise UserError(f"{URL_VARIABLE} must look like postgresql://USER:PASSWORD@HOST/DATABASE.") from None
     except ImportError as error:
         raise UserError('PostgreSQL needs its driver. In the checkout, run: pip install ".[postgres]"') from error
+
+
+URL_VARIABLE = "REVIEWBENCH_DATABASE_URL"

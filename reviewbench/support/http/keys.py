@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import PurePath
 from urllib.parse import quote
 
-from reviewbench.domain.protocol.arm_settings import SECRET_NAME
 from reviewbench.support.errors import UserError
 
 
@@ -39,3 +38,6 @@ def _is_key(value: str) -> bool:
     return len(value.strip()) >= (16 if is_a_word or value.isdigit() else 8) and not (
         PurePath(value).is_absolute() and os.path.lexists(value)
     )
+
+
+SECRET_NAME = re.compile(r"(key|token|secret|password|passwd|credentials?|authorization|cookie)(?![a-z])", re.I)

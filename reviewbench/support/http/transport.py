@@ -14,11 +14,11 @@ from typing import Any, TypeVar
 
 import httpx
 
-from reviewbench.intake.outputs.review import dig
 from reviewbench.support import limits
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.http.deadline import Deadline
 from reviewbench.support.http.keys import Redactor
+from reviewbench.support.json_text import dig
 from reviewbench.support.phrases import excerpt
 
 FIRST_WAIT_SECONDS = 0.5

@@ -8,7 +8,7 @@ from streamlit.components.v2.types import ComponentRenderer
 
 from reviewbench.domain.vocabulary import Role
 from reviewbench.support.hashing import digest
-from reviewbench.web.server.guard import CSRF_HEADER, csrf_token
+from reviewbench.web.sessions import CSRF_HEADER, csrf_token
 from reviewbench.web.visit import Visit
 
 # Streamlit loads this from a blob, which has no address for a relative import to start from.

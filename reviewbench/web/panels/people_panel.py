@@ -5,8 +5,8 @@ from urllib.parse import urljoin, urlsplit
 import streamlit as st
 
 from reviewbench.domain.vocabulary import Role
-from reviewbench.oversight.status import PersonProgress
-from reviewbench.rating.sign_in import invite, revoke
+from reviewbench.oversight.invitations import invite, revoke
+from reviewbench.oversight.progress_counts import PersonProgress
 from reviewbench.store.person_names import fold
 from reviewbench.support.errors import UserError
 from reviewbench.web.panels.text_table import text_table

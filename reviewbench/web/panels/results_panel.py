@@ -8,7 +8,7 @@ from streamlit.components.v2.types import ComponentRenderer
 
 from reviewbench.report.html_report import asset, fragment
 from reviewbench.report.sections.blocks import Block
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.web.kept_reports import current_arms
 
 # `st.html` would drop the SVG charts, and cannot report a click.
@@ -40,7 +40,7 @@ def show_blocks(key: str, blocks: Sequence[Block]) -> None:
     show_html(key, fragment("draw", blocks))
 
 
-def _choose_baseline(study: Study) -> str | None:
+def _choose_baseline(study: Store) -> str | None:
     """The choice holds across pages."""
     arms = current_arms(study)
     if len(arms) < 2:
@@ -55,7 +55,7 @@ def _choose_baseline(study: Study) -> str | None:
     return baseline
 
 
-def title_row(title: str, study: Study) -> str | None:
+def title_row(title: str, study: Store) -> str | None:
     """The page's title beside the choice of baseline, which it returns."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(title, anchor=False)

@@ -19,10 +19,10 @@ from reviewbench.rating.rubric import review_scoring
 from reviewbench.rating.sign_in import Person, person_with_link
 from reviewbench.store.engine.transactions import StorageError
 from reviewbench.store.group_commit import GroupCommit
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError
-from reviewbench.web.server.guard import cookie_name, has_csrf_token, signed_in
+from reviewbench.web.sessions import cookie_name, has_csrf_token, signed_in
 
 _LOG = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class SignedOut(Exception):
     pass
 
 
-def _simple(model: type[BaseModel], handler: Callable[[Study, Person, Any], BaseModel | None]) -> Call:
+def _simple(model: type[BaseModel], handler: Callable[[Store, Person, Any], BaseModel | None]) -> Call:
     def respond(request: Request, body: bytes) -> BaseModel | None:
         study = request.scope["study"]
         person = signed_in(study, request.cookies)
@@ -52,7 +52,7 @@ def _shared(model: type[BaseModel], work: Callable[..., BaseModel], *, changes_r
     """For the calls that every rater makes all the time. They share transactions, the check of the link included."""
 
     async def respond(request: Request, body: bytes) -> BaseModel:
-        study: Study = request.scope["study"]
+        study: Store = request.scope["study"]
         writer: GroupCommit = request.scope["writer"]
         if not (token := request.cookies.get(cookie_name(study))):
             raise SignedOut
@@ -77,7 +77,7 @@ _CALLS: dict[str, Call] = {
     "todo": _simple(Nothing, lambda study, person, _: todo.other_work(study, person)),
     "reviews": _simple(Nothing, lambda study, person, _: review_scoring.next_reviews(study, person)),
     "split": _simple(corrections.SplitRequest, corrections.split_card),
-    "undo": _simple(matching_work.Change, corrections.undo_change),
+    "undo": _simple(matching_work.SavedEdit, corrections.undo_change),
     "step-back": _simple(case_overview.CaseRequest, corrections.step_back),
     "disagreements": _simple(Nothing, lambda study, person, _: resolution.open_disagreements(study, person)),
     "matching/list": _simple(Nothing, lambda study, person, _: matching_work.list_matching(study, person)),

@@ -5,14 +5,14 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from reviewbench.rating.sign_in import Person
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.web.server.guard import for_revealed_leads
 
 _MEDIA_TYPES = {"zip": "application/zip", "html": "text/html", "json": "application/json"}
 
 
-def _content(study: Study, name: str, baseline: str | None) -> bytes | None:
+def _content(study: Store, name: str, baseline: str | None) -> bytes | None:
     # Imported here, so that a server that only raters use never loads the analysis.
     from reviewbench.export.delivery import zipped
     from reviewbench.export.private_export import private_files
@@ -32,7 +32,7 @@ def _content(study: Study, name: str, baseline: str | None) -> bytes | None:
     return None
 
 
-def _download(study: Study, lead: Person, request: Request) -> Response:
+def _download(study: Store, lead: Person, request: Request) -> Response:
     from reviewbench.export.delivery import log_export
 
     name = request.path_params["name"]

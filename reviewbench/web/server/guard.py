@@ -1,7 +1,6 @@
 """Who is asking, and whether they may. It is checked on every request, so a revoked link stops at once."""
 
-import hmac
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -11,15 +10,13 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reviewbench.domain.vocabulary import Role
-from reviewbench.rating.sign_in import Person, authenticate
+from reviewbench.rating.sign_in import Person
 from reviewbench.store.group_commit import GroupCommit
 from reviewbench.store.reveals import has_revealed
-from reviewbench.store.study_store import Study
-from reviewbench.support.hashing import digest
+from reviewbench.store.study_store import Store
 from reviewbench.web.server.security_headers import SECURITY_HEADERS
+from reviewbench.web.sessions import signed_in
 from reviewbench.web.sign_in_notice import sign_in_notice
-
-CSRF_HEADER = "x-reviewbench-csrf"
 
 # These hold nothing of the study, or check for themselves.
 _UNGUARDED = ("/join/", "/api/", "/assets/", "/static/", "/favicon", "/_stcore/health")
@@ -29,31 +26,13 @@ _LEADS_ONLY = ("/_stcore/upload_file", "/_stcore/metrics", "/download/", "/media
 _HOST_CONFIG = {"allowedOrigins": [], "useExternalAuthToken": False, "metricsUrl": "off", "blockErrorDialogs": True}
 
 
-def cookie_name(study: Study) -> str:
-    """Browsers share cookies between a host's ports, so each study has its own."""
-    return f"reviewbench_{study.key}"
-
-
-def signed_in(study: Study, cookies: Mapping[str, str]) -> Person | None:
-    return authenticate(study, cookies.get(cookie_name(study)))
-
-
-def csrf_token(study: Study, person: Person) -> str:
-    """It also stops one person's open tab from saving under another who has since signed in on that browser."""
-    return digest(study.secret, "csrf", person.id)
-
-
-def has_csrf_token(study: Study, person: Person, request: Request) -> bool:
-    return hmac.compare_digest(request.headers.get(CSRF_HEADER, "").encode(), csrf_token(study, person).encode())
-
-
 def for_revealed_leads(
-    handler: Callable[[Study, Person, Request], Response],
+    handler: Callable[[Store, Person, Request], Response],
 ) -> Callable[[Request], Awaitable[Response]]:
     """Makes an endpoint of a handler that sends something by arm."""
 
     def checked(request: Request) -> Response:
-        study: Study = request.scope["study"]
+        study: Store = request.scope["study"]
         person = signed_in(study, request.cookies)
         if person is None or person.role != Role.LEAD or not has_revealed(study, person.name):
             return PlainTextResponse("Only a lead who has revealed the results can download them.", 403)
@@ -70,7 +49,7 @@ def for_revealed_leads(
 class Guard:
     """Keeps anyone with no link out of Streamlit altogether, and keeps pages from loading anything from outside."""
 
-    def __init__(self, app: ASGIApp, study: Study) -> None:
+    def __init__(self, app: ASGIApp, study: Store) -> None:
         self.app = app
         self.study = study
         self.writer = GroupCommit(study)

@@ -16,13 +16,14 @@ from streamlit.web.bootstrap import load_config_options
 
 from reviewbench.rating.code.highlight import load_lexers
 from reviewbench.rating.sign_in import DAY, authenticate
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from reviewbench.support import limits
 from reviewbench.support.bundled import bundled
 from reviewbench.web import visit
 from reviewbench.web.panels.styling import ASSETS
 from reviewbench.web.server import api, downloads
-from reviewbench.web.server.guard import Guard, cookie_name
+from reviewbench.web.server.guard import Guard
+from reviewbench.web.sessions import cookie_name
 from reviewbench.web.sign_in_notice import DEAD_LINK, sign_in_notice
 
 # Streamlit's own defaults send usage statistics and show tracebacks, which can hold an arm's name.
@@ -61,7 +62,7 @@ def _join(request: Request) -> Response:
     return response
 
 
-def serve(study: Study, listener: socket.socket) -> None:
+def serve(study: Store, listener: socket.socket) -> None:
     """Serve on a bound socket until interrupted."""
     visit.host(study)
     # Given a function, Streamlit never runs a file in pages/ by its URL.

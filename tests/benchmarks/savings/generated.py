@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from tests.analysis.simulation import Reviewer, simulate
 from tests.benchmarks.savings.team import Team, Truth, show, stored_findings
 from tests.support import cli, cli_json, write_tables
@@ -81,7 +81,7 @@ def rate_once(folder, seed, lead_matches):
     dice, truths = random.Random(seed), truths_of(snapshot)
     (folder / "study").mkdir(parents=True)
     (folder / "study" / "study.toml").write_text(PROTOCOL, encoding="utf-8")
-    study = Study.open(folder / "study")
+    study = Store.open(folder / "study")
     cli("import", study.folder, write_tables(folder / "tables", **tables_of(snapshot, dice)))
     deduplicate(study)
     rows = stored_findings(study)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.store.study_store import Study
+from reviewbench.store.study_store import Store
 from tests.benchmarks.dedup import MARTIAN
 from tests.benchmarks.savings.team import Team, Truth, show, stored_findings
 from tests.support import cli, cli_json, read_csv
@@ -39,7 +39,7 @@ def truths_of(rows, dice, strict):
 
 def rate_once(folder, seed, strict):
     shutil.copytree(MARTIAN, folder / "tables", ignore=shutil.ignore_patterns("matches.csv", "*.json"))
-    study, dice = Study.create(folder / "study"), random.Random(seed)
+    study, dice = Store.create(folder / "study"), random.Random(seed)
     cli("import", study.folder, folder / "tables")
     deduplicate(study)
     rows = stored_findings(study)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from reviewbench.analysis.decision.look_taking import take_look
-from reviewbench.concerns.editing.regrouping import Group
+from reviewbench.concerns.editing.regrouping import MatchedGroup
 from reviewbench.domain.vocabulary import Role
 from reviewbench.oversight.closing import close_stuck_concerns
 from reviewbench.oversight.status import study_status
@@ -79,7 +79,7 @@ class Team:
             for key, truth in truths.items():
                 same[truth].append(key)
             groups = [
-                Group(
+                MatchedGroup(
                     wordings=keys,
                     references=[
                         each.id for each in screen.references if self.reference_names[each.id] in truth.references

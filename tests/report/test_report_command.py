@@ -4,7 +4,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from reviewbench.domain.vocabulary import EventKind, Role
-from reviewbench.rating.sign_in import invite
+from reviewbench.oversight.invitations import invite
 from reviewbench.store.events import read_events
 from tests.analysis.studies import generated_tables
 from tests.support import S, cli, cli_error, cli_json, finding, rating

@@ -1,6 +1,7 @@
 import time
 
-from reviewbench.rating.sign_in import DAY, authenticate, remember_address
+from reviewbench.oversight.invitations import remember_address
+from reviewbench.rating.sign_in import DAY, authenticate
 from tests.support import cli, cli_error, cli_json, finding
 
 

@@ -1,0 +1,41 @@
+"""What `status` and the Progress page show."""
+
+from pydantic import BaseModel
+
+
+class PersonProgress(BaseModel):
+    name: str
+    role: str | None
+    """None without a working link."""
+    ratings: int
+    minutes: float
+    simulated: bool
+
+    @property
+    def access(self) -> str:
+        return self.role or ("none (simulated)" if self.simulated else "none")
+
+
+class Status(BaseModel):
+    cases: int
+    runs: int
+    runs_to_make: int
+    findings: int
+    findings_to_deduplicate: int
+    concerns: int
+    verdicts: dict[str, int]
+    ratings: int
+    ratings_needed: int
+    """For the concerns as they stand. Disagreements and splits will add some."""
+    tiebreaks_needed: int
+    cases_to_match: int
+    scores_needed: int
+    """Of whole reviews, on the rubric."""
+    stuck: int
+    """Concerns that need a rating which nobody invited can give."""
+    flagged_cards: int
+    settled: bool
+    """An interim look found that rating can stop."""
+    people: list[PersonProgress]
+    next_step: str = ""
+    next_command: str = ""
