@@ -1,7 +1,12 @@
 // A case's title, context and contract, and its list of files.
 import { box, button, dialog, fill, h, inline, muted, prose } from "./dom.js";
 
-const DOCUMENTS = { context: "Context", contract: "Contract", policy: "Review policy", prior_comments: "Earlier comments" };
+const DOCUMENTS = {
+  context: "Context",
+  contract: "Contract",
+  policy: "Review policy",
+  prior_comments: "Earlier comments",
+};
 
 export function caseHeader(root, openFile) {
   const about = box("about");
@@ -30,7 +35,8 @@ export function caseHeader(root, openFile) {
         about,
         box("line", h("h2", { className: "one-line" }, overview?.title ?? "\u00a0"), more),
         overview?.context && h("p", { className: "one-line muted" }, inline(overview.context.slice(0, 400))),
-        overview?.contract && h("p", { className: "contract" }, h("b", {}, "Contract: "), inline(overview.contract.slice(0, 800))),
+        overview?.contract &&
+          h("p", { className: "contract" }, h("b", {}, "Contract: "), inline(overview.contract.slice(0, 800))),
       );
       fill(files, overview?.files.map(tab));
     }

@@ -36,7 +36,8 @@ export function codeRows({ marksOf, onPick }) {
   function pick(event) {
     const index = event.target.closest(".row")?.dataset.index;
     // A double click selects a word, and takes back what its first click picked.
-    if (index && (event.detail === 2 || event.shiftKey || getSelection().isCollapsed)) onPick(Number(index), event.shiftKey);
+    if (index && (event.detail === 2 || event.shiftKey || getSelection().isCollapsed))
+      onPick(Number(index), event.shiftKey);
   }
 
   element.addEventListener("click", pick);

@@ -22,20 +22,24 @@ function fetched(name, body) {
 
 export const whenHere = (value, then) => (value instanceof Promise ? value.then(then) : then(value));
 export const overviewOf = (caseKey) => fetched("case", { case: caseKey });
-export const listingOf = (caseKey, path, view, patient = false) => fetched("code", { case: caseKey, path, view, patient });
+export const listingOf = (caseKey, path, view, patient = false) =>
+  fetched("code", { case: caseKey, path, view, patient });
 export const lineOf = ([, old, fresh], onBase) => (onBase ? old : fresh);
 
 // The diff where it holds the cited line, and otherwise the whole file.
 export function openingView(caseKey, place) {
   return whenHere(overviewOf(caseKey), (overview) => {
     const path = place?.path ?? overview.files[0]?.path ?? "";
-    if (!overview.has_diff && !overview.has_repository) return { overview, path, view: "diff", listing: { rows: null } };
+    if (!overview.has_diff && !overview.has_repository)
+      return { overview, path, view: "diff", listing: { rows: null } };
     return whenHere(listingOf(caseKey, path, "diff"), (diff) => {
       const asDiff = { overview, path, view: "diff", listing: diff };
       const holdsLine = diff.rows?.some((row) => !place?.line || lineOf(row, place.on_base) === place.line);
       if (holdsLine || !path) return asDiff;
       const view = place?.on_base ? "base" : "head";
-      return whenHere(listingOf(caseKey, path, view), (whole) => (whole.rows ? { ...asDiff, view, listing: whole } : asDiff));
+      return whenHere(listingOf(caseKey, path, view), (whole) =>
+        whole.rows ? { ...asDiff, view, listing: whole } : asDiff,
+      );
     });
   });
 }

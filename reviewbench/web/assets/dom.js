@@ -38,7 +38,8 @@ export function prose(text) {
   });
 }
 
-export const inline = (text) => text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+export const inline = (text) =>
+  text.split(/`([^`\n]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
 export function where(place) {
   if (!place) return "No location given";

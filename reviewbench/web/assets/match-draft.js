@@ -14,7 +14,8 @@ export function draft(screen) {
     ...referenceSteps,
   ];
   const past = [];
-  let state = kept?.version === screen.version ? kept : { version: screen.version, groups: screen.groups, steps, taken: 0 };
+  let state =
+    kept?.version === screen.version ? kept : { version: screen.version, groups: screen.groups, steps, taken: 0 };
 
   const groupOf = (key) => state.groups.find((group) => group.wordings.includes(key));
   // Earlier answers can leave a step with nothing to ask.
@@ -64,12 +65,20 @@ export function draft(screen) {
     accept: () => change(advance),
     moveTogether: (keys, into) => change(() => moveOut(keys, () => move(keys, into))),
     moveApart: (keys) => change(() => moveOut(keys, () => keys.forEach((key) => move([key])))),
-    join: (keys) => change(() => move(keys.flatMap((key) => groupOf(key).wordings), keys[0])),
+    join: (keys) =>
+      change(() =>
+        move(
+          keys.flatMap((key) => groupOf(key).wordings),
+          keys[0],
+        ),
+      ),
     reopen: (step) => change(() => state.steps.unshift(step)),
     toggleReference: (key, id) =>
       change(() => {
         const group = groupOf(key);
-        group.references = group.references.includes(id) ? group.references.filter((other) => other !== id) : [...group.references, id];
+        group.references = group.references.includes(id)
+          ? group.references.filter((other) => other !== id)
+          : [...group.references, id];
       }),
     undo() {
       state = past.pop() ?? state;

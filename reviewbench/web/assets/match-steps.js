@@ -6,7 +6,13 @@ const NOTE_TITLES = { reproduce: "Reproduce", acceptable: "Counts as catching it
 
 export function stepView(context) {
   const step = context.work.step();
-  const views = { restated: restatedStep, group: groupStep, pair: pairStep, reference: referenceStep, review: reviewStep };
+  const views = {
+    restated: restatedStep,
+    group: groupStep,
+    pair: pairStep,
+    reference: referenceStep,
+    review: reviewStep,
+  };
   return views[step?.kind ?? "review"](context, step);
 }
 
@@ -22,7 +28,11 @@ function ticks(items, isTicked, toggle, content) {
     h(
       "label",
       { className: "tick" },
-      box("marker", h("input", { type: "checkbox", checked: isTicked(item), onchange: () => toggle(item) }), index < 9 && kbd(String(index + 1))),
+      box(
+        "marker",
+        h("input", { type: "checkbox", checked: isTicked(item), onchange: () => toggle(item) }),
+        index < 9 && kbd(String(index + 1)),
+      ),
       content(item),
     ),
   );
@@ -33,7 +43,9 @@ function restatedStep(context, step) {
   const { screen, work, ticked, toggle } = context;
   const content = (key) => {
     const shown = wording(context, key);
-    shown.append(...screen.wordings[key].originals.map((text) => box("anchor prose", muted("The original"), prose(text))));
+    shown.append(
+      ...screen.wordings[key].originals.map((text) => box("anchor prose", muted("The original"), prose(text))),
+    );
     return shown;
   };
   const { rows, keys } = ticks(step.wordings, (key) => ticked.includes(key), toggle, content);
@@ -43,24 +55,45 @@ function restatedStep(context, step) {
     place: screen.wordings[step.wordings[0]].place,
     body: rows,
     keys,
-    buttons: [ticked.length ? ["N", `Put back ${counted(ticked.length, "original")}`, () => context.reject(ticked)] : ["Enter", "All faithful", work.accept]],
+    buttons: [
+      ticked.length
+        ? ["N", `Put back ${counted(ticked.length, "original")}`, () => context.reject(ticked)]
+        : ["Enter", "All faithful", work.accept],
+    ],
   };
 }
 
 function groupStep(context, step) {
   const { screen, work, ticked, toggle } = context;
   const [first, ...others] = step.wordings;
-  const { rows, keys } = ticks(others, (key) => ticked.includes(key), toggle, (key) => wording(context, key));
+  const { rows, keys } = ticks(
+    others,
+    (key) => ticked.includes(key),
+    toggle,
+    (key) => wording(context, key),
+  );
   const elsewhere = work.groups().filter((group) => !group.wordings.includes(first));
   const option = ({ wordings: [key] }) => h("option", { value: key }, screen.wordings[key].claim.slice(0, 110));
-  const target = h("select", { "aria-label": "Another concern" }, h("option", { value: "" }, "Or move to another concern…"), elsewhere.map(option));
+  const target = h(
+    "select",
+    { "aria-label": "Another concern" },
+    h("option", { value: "" }, "Or move to another concern…"),
+    elsewhere.map(option),
+  );
   return {
     title: "Do these all make the same claim?",
     advice: "The same code path, trigger and consequence as the first. Tick any that differ.",
     place: screen.wordings[first].place,
     body: [box("anchor", wording(context, first)), rows],
     keys,
-    extra: ticked.length && elsewhere.length && box("line", target, context.act("Move", () => target.value && work.moveTogether(ticked, target.value))),
+    extra:
+      ticked.length &&
+      elsewhere.length &&
+      box(
+        "line",
+        target,
+        context.act("Move", () => target.value && work.moveTogether(ticked, target.value)),
+      ),
     buttons: ticked.length
       ? [
           ["N", ticked.length > 1 ? "One new concern" : "Make it a new concern", () => work.moveTogether(ticked)],
@@ -96,13 +129,19 @@ function referenceStep(context, { id }) {
   const link = (group) => context.apply(() => work.toggleReference(group.wordings[0], id));
   const content = (group) => wording(context, group.wordings[0], isSuggested(group) && muted("Suggested by a model"));
   const { rows, keys } = ticks(groups, isLinked, link, content);
-  const notes = Object.entries(screen.notes).map(([name, text]) => h("p", {}, h("b", {}, `${NOTE_TITLES[name]}: `), name === "reproduce" ? h("code", {}, text) : inline(text)));
+  const notes = Object.entries(screen.notes).map(([name, text]) =>
+    h("p", {}, h("b", {}, `${NOTE_TITLES[name]}: `), name === "reproduce" ? h("code", {}, text) : inline(text)),
+  );
   const linked = groups.filter(isLinked).length;
   return {
     title: "Which concerns describe this known defect?",
     advice: "Tick each that does, true or not. The likeliest come first.",
     place: reference.place ?? screen.wordings[groups[0]?.wordings[0]]?.place,
-    body: [box("anchor prose", prose(reference.text), notes), rows.slice(0, LIKELIEST), rows.length > LIKELIEST && [muted("Less likely"), rows.slice(LIKELIEST)]],
+    body: [
+      box("anchor prose", prose(reference.text), notes),
+      rows.slice(0, LIKELIEST),
+      rows.length > LIKELIEST && [muted("Less likely"), rows.slice(LIKELIEST)],
+    ],
     keys,
     // Enter through the earlier steps must not run on and declare a defect missed.
     buttons: [linked ? ["Enter", `Next, with ${linked} ticked`, work.accept] : ["N", "None of them", work.accept]],
@@ -116,9 +155,15 @@ function reviewStep(context) {
       context,
       wordings[0],
       references.length && muted(`✓ ${counted(references.length, "known defect")}`),
-      wordings.length > 1 && context.act(`${wordings.length} wordings: edit`, () => work.reopen({ kind: "group", wordings })),
+      wordings.length > 1 &&
+        context.act(`${wordings.length} wordings: edit`, () => work.reopen({ kind: "group", wordings })),
     );
-  const { rows, keys } = ticks(work.groups(), (group) => ticked.includes(group.wordings[0]), (group) => toggle(group.wordings[0]), content);
+  const { rows, keys } = ticks(
+    work.groups(),
+    (group) => ticked.includes(group.wordings[0]),
+    (group) => toggle(group.wordings[0]),
+    content,
+  );
   const recheck = () => screen.references.toReversed().forEach(({ id }) => work.reopen({ kind: "reference", id }));
   return {
     title: `This case has ${counted(rows.length, "concern")}`,
@@ -127,7 +172,9 @@ function reviewStep(context) {
     body: rows,
     keys,
     buttons: [
-      ticked.length > 1 ? ["M", `Merge these ${ticked.length}`, () => work.join(ticked)] : ["Enter", "Save this case", context.save],
+      ticked.length > 1
+        ? ["M", `Merge these ${ticked.length}`, () => work.join(ticked)]
+        : ["Enter", "Save this case", context.save],
       screen.references.length && ["D", "Known defects", recheck],
     ],
   };

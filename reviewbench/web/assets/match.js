@@ -20,7 +20,16 @@ export function start(root) {
     if (busy) return;
     busy = true;
     fill(problem);
-    await action().catch((error) => fill(problem, box("notice trouble", error.message, button("Back to the list", () => attempt(lobby)))));
+    await action().catch((error) =>
+      fill(
+        problem,
+        box(
+          "notice trouble",
+          error.message,
+          button("Back to the list", () => attempt(lobby)),
+        ),
+      ),
+    );
     busy = false;
   }
 
@@ -43,7 +52,9 @@ export function start(root) {
         ready ? `${counted(ready, "case")} to match` : "Nothing to match right now",
         saved && box("line notice", h("span", { role: "status" }, "✓ Saved."), button("Undo", undo, { key: "Z" })),
         h("p", {}, explanation),
-        !ready ? pageLink("rate", "Go to Rate") : button(saved ? "Next case" : "Start", next, { key: "Enter", className: "primary" }),
+        !ready
+          ? pageLink("rate", "Go to Rate")
+          : button(saved ? "Next case" : "Start", next, { key: "Enter", className: "primary" }),
         again.length && h("details", {}, h("summary", {}, "Change a case that you matched"), box("list", again)),
       ),
     );
@@ -70,7 +81,9 @@ export function start(root) {
       act: (label, change) => button(label, () => apply(change)),
       showCode: (place) => code.show(screen.case, place),
       toggle(key) {
-        context.ticked = context.ticked.includes(key) ? context.ticked.filter((other) => other !== key) : [...context.ticked, key];
+        context.ticked = context.ticked.includes(key)
+          ? context.ticked.filter((other) => other !== key)
+          : [...context.ticked, key];
         draw();
       },
       reject: (wordings) =>
@@ -82,7 +95,11 @@ export function start(root) {
         }),
       save: () =>
         attempt(async () => {
-          const change = await call("matching/save", { case: screen.case, version: screen.version, groups: grouping.groups() });
+          const change = await call("matching/save", {
+            case: screen.case,
+            version: screen.version,
+            groups: grouping.groups(),
+          });
           grouping.forget();
           await lobby({ change, case: screen.case });
         }),
@@ -90,14 +107,29 @@ export function start(root) {
 
     function draw() {
       const view = stepView(context);
-      const actions = [...view.buttons.filter(Boolean), ["Z", "Undo", grouping.undo]].map(([key, label, change]) => [key, label, () => apply(change)]);
+      const actions = [...view.buttons.filter(Boolean), ["Z", "Undo", grouping.undo]].map(([key, label, change]) => [
+        key,
+        label,
+        () => apply(change),
+      ]);
       const boxes = () => [...reading.querySelectorAll("input")];
       const [focused, scrolled] = [boxes().indexOf(document.activeElement), reading.scrollTop];
       fill(top, h("h2", {}, view.title), muted(grouping.position()));
       fill(reading, h("p", { className: "muted" }, view.advice), view.body);
       const style = (key, index) => (key === "Z" ? "quiet" : index ? "" : "primary");
-      fill(footer, view.extra, box("line", actions.map(([key, label, action], index) => button(label, action, { key, className: style(key, index) }))));
-      keys = { ...code.keys, ...view.keys, ...Object.fromEntries(actions.map(([key, , action]) => [key.toLowerCase(), action])) };
+      fill(
+        footer,
+        view.extra,
+        box(
+          "line",
+          actions.map(([key, label, action], index) => button(label, action, { key, className: style(key, index) })),
+        ),
+      );
+      keys = {
+        ...code.keys,
+        ...view.keys,
+        ...Object.fromEntries(actions.map(([key, , action]) => [key.toLowerCase(), action])),
+      };
       const step = JSON.stringify(grouping.step() ?? null);
       reading.scrollTop = step === shownStep ? scrolled : 0;
       if (step === shownStep) boxes()[focused]?.focus({ preventScroll: true });

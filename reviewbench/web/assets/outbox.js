@@ -7,7 +7,11 @@ const BATCH = 25;
 // Sending these again would fail again.
 const FINAL_STATUSES = [409, 413, 422];
 
-const entries = (folder) => stored.under(folder).map((name) => ({ name, ...stored.get(name) })).filter((entry) => entry.answer);
+const entries = (folder) =>
+  stored
+    .under(folder)
+    .map((name) => ({ name, ...stored.get(name) }))
+    .filter((entry) => entry.answer);
 const randomId = () => [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
 
 export function outbox(root, { position = () => ({}), onReceipt = () => {} } = {}) {
@@ -34,7 +38,7 @@ export function outbox(root, { position = () => ({}), onReceipt = () => {} } = {
   const flush = () => (sending ??= send().finally(() => (sending = null)));
 
   async function send() {
-    for (let batch; (batch = entries("outbox/").slice(0, BATCH)).length; ) {
+    for (let batch; (batch = entries("outbox/").slice(0, BATCH)).length;) {
       let receipt;
       try {
         receipt = await call("answers", { answers: batch.map((entry) => entry.answer), ...position() });

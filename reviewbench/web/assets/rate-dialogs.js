@@ -4,8 +4,10 @@ import { box, button, dialog, fill, h, inline, kbd, muted, prose } from "./dom.j
 import { LABELS, VERDICTS, titled } from "./verdict-form.js";
 
 const LABEL_MEANINGS = {
-  Category: "Runtime: the program misbehaves. Test: a test is wrong or missing. Maintainability: it works, but invites mistakes. Cosmetic: style or wording.",
-  Severity: "Critical: data loss, a security hole or an outage. High: a main path breaks. Medium: an edge case breaks. Low: little harm.",
+  Category:
+    "Runtime: the program misbehaves. Test: a test is wrong or missing. Maintainability: it works, but invites mistakes. Cosmetic: style or wording.",
+  Severity:
+    "Critical: data loss, a security hole or an outage. High: a main path breaks. Medium: an edge case breaks. Low: little harm.",
   Origin: "Introduced: this change caused it. Pre-existing: it was there before.",
 };
 const KEYS = {
@@ -20,7 +22,12 @@ const KEYS = {
 };
 const SKIP_REASONS = ["I don't know this language or area", "I need more context", "The claim is unclear"];
 
-const definitions = (pairs) => h("dl", {}, pairs.map(([term, meaning]) => [h("dt", {}, term), h("dd", {}, meaning)]));
+const definitions = (pairs) =>
+  h(
+    "dl",
+    {},
+    pairs.map(([term, meaning]) => [h("dt", {}, term), h("dd", {}, meaning)]),
+  );
 
 export function showHelp(root, guidelines) {
   dialog(
@@ -32,20 +39,34 @@ export function showHelp(root, guidelines) {
     h("h3", {}, "Labels for a supported claim"),
     definitions(Object.entries(LABEL_MEANINGS)),
     h("h3", {}, "Keys"),
-    definitions(Object.entries(KEYS).map(([keys, meaning]) => [keys.split(" ").map((key) => h("kbd", {}, key)), meaning])),
+    definitions(
+      Object.entries(KEYS).map(([keys, meaning]) => [keys.split(" ").map((key) => h("kbd", {}, key)), meaning]),
+    ),
   );
 }
 
 export const summary = (answer) =>
-  [answer.verdict ?? "skipped", ...Object.keys(LABELS).map((name) => answer[name])].filter(Boolean).map(titled).join(" · ");
+  [answer.verdict ?? "skipped", ...Object.keys(LABELS).map((name) => answer[name])]
+    .filter(Boolean)
+    .map(titled)
+    .join(" · ");
 
 export function showHistory(root, onRevise) {
   const list = box("list", muted("Loading…"));
-  const shown = dialog(root, "Your ratings, newest first", h("p", { className: "muted" }, "Choose one to revise it."), list);
+  const shown = dialog(
+    root,
+    "Your ratings, newest first",
+    h("p", { className: "muted" }, "Choose one to revise it."),
+    list,
+  );
   const entries = [];
   const entry = (answer) =>
     button(
-      [h("b", {}, summary(answer)), h("span", { className: "one-line" }, inline(answer.card.claim)), answer.locked && muted(answer.locked)],
+      [
+        h("b", {}, summary(answer)),
+        h("span", { className: "one-line" }, inline(answer.card.claim)),
+        answer.locked && muted(answer.locked),
+      ],
       () => (shown.close(), onRevise(answer)),
       { disabled: Boolean(answer.locked) },
     );
@@ -54,7 +75,12 @@ export function showHistory(root, onRevise) {
     if (!page) return;
     const added = page.answers.map(entry);
     entries.push(...added);
-    fill(list, entries, page.more && button("Older", load), !entries.length && muted("You have not rated anything yet."));
+    fill(
+      list,
+      entries,
+      page.more && button("Older", load),
+      !entries.length && muted("You have not rated anything yet."),
+    );
     added[0]?.focus();
   }
   load();
@@ -63,7 +89,11 @@ export function showHistory(root, onRevise) {
 // A form whose action may be refused. The refusal shows in it, and what was typed stays.
 function ask(root, title, explanation, fields, label, action) {
   const problem = h("p", { className: "needed", role: "alert" });
-  const attempt = (run) => () => Promise.resolve(run()).then(() => shown.close(), (error) => fill(problem, error.message));
+  const attempt = (run) => () =>
+    Promise.resolve(run()).then(
+      () => shown.close(),
+      (error) => fill(problem, error.message),
+    );
   const confirm = button(label, attempt(action), { className: "primary", key: "Ctrl+Enter" });
   const shown = dialog(root, title, h("p", {}, explanation), fields(attempt), problem, confirm);
   shown.addEventListener("keydown", (event) => {
@@ -71,36 +101,69 @@ function ask(root, title, explanation, fields, label, action) {
   });
 }
 
-const textBox = (label, value = "") => h("textarea", { "aria-label": label, placeholder: label, value, rows: value ? 5 : 2 });
+const textBox = (label, value = "") =>
+  h("textarea", { "aria-label": label, placeholder: label, value, rows: value ? 5 : 2 });
 
 export function askToSkip(root, { onSkip, onStepBack }) {
   const reason = textBox("Another reason");
   const fields = (attempt) => [
     box(
       "list",
-      SKIP_REASONS.map((text, index) => button(text, attempt(() => onSkip(text)), { className: index ? "" : "focus" })),
+      SKIP_REASONS.map((text, index) =>
+        button(
+          text,
+          attempt(() => onSkip(text)),
+          { className: index ? "" : "focus" },
+        ),
+      ),
       onStepBack && button("I wrote this change: take me off all of its cards", attempt(onStepBack)),
     ),
     reason,
   ];
-  const skip = () => (reason.value.trim() ? onSkip(reason.value) : Promise.reject(new Error("Choose a reason, or write one.")));
-  ask(root, "Skip this card", "It passes to another rater. If you looked and cannot tell, choose Unresolved instead.", fields, "Skip", skip);
+  const skip = () =>
+    reason.value.trim() ? onSkip(reason.value) : Promise.reject(new Error("Choose a reason, or write one."));
+  ask(
+    root,
+    "Skip this card",
+    "It passes to another rater. If you looked and cannot tell, choose Unresolved instead.",
+    fields,
+    "Skip",
+    skip,
+  );
 }
 
 export function askToFlag(root, onFlag) {
   const reason = textBox("What gave it away?");
-  const explanation = "Use this if the wording tells you which reviewer wrote it. The report counts flagged cards. Then rate or skip the card.";
-  ask(root, "Flag this card", explanation, () => reason, "Flag", () => onFlag(reason.value));
+  const explanation =
+    "Use this if the wording tells you which reviewer wrote it. The report counts flagged cards. Then rate or skip the card.";
+  ask(
+    root,
+    "Flag this card",
+    explanation,
+    () => reason,
+    "Flag",
+    () => onFlag(reason.value),
+  );
 }
 
 export function askToSplit(root, claim, onSplit) {
   const boxes = [textBox("First claim", claim), textBox("Second claim", claim)];
   const explanation = "Leave one claim in each box, by deleting the rest. Each becomes a card of its own.";
-  ask(root, "Split this card", explanation, () => boxes, "Split", () => onSplit(boxes.map((field) => field.value)));
+  ask(
+    root,
+    "Split this card",
+    explanation,
+    () => boxes,
+    "Split",
+    () => onSplit(boxes.map((field) => field.value)),
+  );
 }
 
 export function showFeedback(root, practice, verdict) {
-  const title = verdict === practice.verdict ? `✓ Your lead also says ${verdict}` : `Your lead says ${practice.verdict}, not ${verdict}`;
+  const title =
+    verdict === practice.verdict
+      ? `✓ Your lead also says ${verdict}`
+      : `Your lead says ${practice.verdict}, not ${verdict}`;
   const next = button([kbd("Enter"), "Next card"], () => shown.close(), { className: "primary focus" });
   const shown = dialog(root, title, box("prose", prose(practice.feedback)), next);
 }

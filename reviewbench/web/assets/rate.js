@@ -25,18 +25,45 @@ export function start(root, { guidelines }) {
 
   const actions = {
     z: ["Undo", undo],
-    s: ["Skip", () => card && askToSkip(root, { onSkip: (evidence) => answer({ action: "skip", evidence }), onStepBack: card.case && stepBack })],
+    s: [
+      "Skip",
+      () =>
+        card &&
+        askToSkip(root, {
+          onSkip: (evidence) => answer({ action: "skip", evidence }),
+          onStepBack: card.case && stepBack,
+        }),
+    ],
     p: ["Split", () => card && !card.practice && askToSplit(root, card.claim, split)],
-    f: ["Flag", () => card && !card.practice && askToFlag(root, (evidence) => mail.add({ ticket: card.ticket, action: "flag", evidence }, card.claim))],
+    f: [
+      "Flag",
+      () =>
+        card &&
+        !card.practice &&
+        askToFlag(root, (evidence) => mail.add({ ticket: card.ticket, action: "flag", evidence }, card.claim)),
+    ],
     h: ["History", () => mail.flush().then(() => showHistory(root, revise))],
     "?": ["Help", () => showHelp(root, guidelines)],
   };
-  const tools = box("tools", Object.entries(actions).map(([key, [label, action]]) => button(label, action, { key: key.toUpperCase(), className: "quiet" })));
+  const tools = box(
+    "tools",
+    Object.entries(actions).map(([key, [label, action]]) =>
+      button(label, action, { key: key.toUpperCase(), className: "quiet" }),
+    ),
+  );
   const bar = h("progress", { "aria-label": "Your progress" });
-  const enough = h("div", { className: "notice", role: "status", hidden: true }, "The study has enough ratings to decide, so you can stop. Thank you.");
+  const enough = h(
+    "div",
+    { className: "notice", role: "status", hidden: true },
+    "The study has enough ratings to decide, so you can stop. Thank you.",
+  );
   const tally = h("span");
   const reading = h("div", { className: "reading", tabIndex: 0, role: "region", "aria-label": "Claim" });
-  fill(root, box("side", box("line", tally, mail.status), bar, enough, mail.refusals, reading, form.element, tools), code.element);
+  fill(
+    root,
+    box("side", box("line", tally, mail.status), bar, enough, mail.refusals, reading, form.element, tools),
+    code.element,
+  );
 
   function position() {
     return { showing: card?.ticket, ahead: cards.state.cards.slice(1, 6).map((other) => other.ticket) };
@@ -49,7 +76,10 @@ export function start(root, { guidelines }) {
 
   function answer(judgment) {
     const answered = card;
-    const id = mail.add({ ...judgment, ticket: card.ticket, seconds: clock.lap(), replaces: card.revising?.id }, card.claim);
+    const id = mail.add(
+      { ...judgment, ticket: card.ticket, seconds: clock.lap(), replaces: card.revising?.id },
+      card.claim,
+    );
     if (!card.practice) undoable.push({ id, card, evidence: judgment.verdict && judgment.evidence });
     cards.next();
     if (answered.practice && judgment.verdict) showFeedback(root, answered.practice, judgment.verdict);
@@ -60,7 +90,10 @@ export function start(root, { guidelines }) {
     if (!last) return actions.h[1]();
     if (last.card.revising && !last.split) return takeBackRevision(last);
     if (last.split) {
-      const problem = await call("undo", last.split).then(() => null, (error) => error);
+      const problem = await call("undo", last.split).then(
+        () => null,
+        (error) => error,
+      );
       if (problem) return reading.prepend(box("notice trouble", problem.message));
       cards.discard(() => true);
     } else mail.add({ ticket: last.card.ticket, action: "undo", replaces: last.id }, last.card.claim);
@@ -70,7 +103,14 @@ export function start(root, { guidelines }) {
 
   function takeBackRevision({ id, card: revised }) {
     const { id: earlierId, verdict, category, severity, origin, evidence } = revised.revising;
-    const earlier = { action: verdict ? "rate" : "skip", verdict, category, severity, origin, evidence: evidence ?? "" };
+    const earlier = {
+      action: verdict ? "rate" : "skip",
+      verdict,
+      category,
+      severity,
+      origin,
+      evidence: evidence ?? "",
+    };
     const restoredId = mail.add({ ...earlier, ticket: revised.ticket, replaces: id }, revised.claim);
     for (const other of undoable) if (other.id === earlierId) other.id = restoredId;
     revise({ ...revised.revising, id: restoredId });
@@ -99,7 +139,11 @@ export function start(root, { guidelines }) {
     const remaining = Math.max(left, 0);
     const minutes = pace && remaining && Math.ceil((pace * remaining) / 60);
     const time = minutes && ` · about ${minutes < 120 ? `${minutes} min` : `${Math.round(minutes / 60)} h`}`;
-    fill(tally, h("b", {}, `${done.toLocaleString()} done`), held.length && muted(` · up to ${Math.max(remaining, 1).toLocaleString()} left`, time));
+    fill(
+      tally,
+      h("b", {}, `${done.toLocaleString()} done`),
+      held.length && muted(` · up to ${Math.max(remaining, 1).toLocaleString()} left`, time),
+    );
     Object.assign(bar, { max: done + remaining || 1, value: done });
     enough.hidden = !cards.state.canStop;
     root.classList.toggle("empty", !held.length);
@@ -114,7 +158,11 @@ export function start(root, { guidelines }) {
     form.show(card);
     const tags = [card.practice && tag("Practice"), card.revising && tag(`Revising: ${summary(card.revising)}`)];
     const keep = card.revising && button("Keep my answer", keepAnswer, { key: "Esc", className: "quiet" });
-    fill(reading, claimPanel(card, code, tags, keep), cards.state.done < CARDS_WITH_INTRODUCTION && introduction()).scrollTop = 0;
+    fill(
+      reading,
+      claimPanel(card, code, tags, keep),
+      cards.state.done < CARDS_WITH_INTRODUCTION && introduction(),
+    ).scrollTop = 0;
     code.show(card.case, card.place);
   }
 
@@ -122,7 +170,12 @@ export function start(root, { guidelines }) {
     if (stored.get("introduced")) return null;
     const notice = box(
       "notice",
-      h("p", {}, h("b", {}, "Is this claim true of the code? "), "A reviewer made it, and you are not told which. The cited lines are marked ▶."),
+      h(
+        "p",
+        {},
+        h("b", {}, "Is this claim true of the code? "),
+        "A reviewer made it, and you are not told which. The cited lines are marked ▶.",
+      ),
       h("p", {}, "Answer with 1, 2 or 3. It saves at once, and Z undoes it."),
       button("Got it", () => (stored.set("introduced", true), notice.remove())),
     );

@@ -38,8 +38,14 @@ export function start(root) {
     root.classList.toggle("empty", !card);
     fill(tally, card && `${counted(waiting.length, "disagreement")} left`);
     form.show(card);
-    if (!card) return fill(reading, message("Nothing to resolve", h("p", {}, "An outcome counts once both raters have recorded it.")));
-    const advice = muted("Record the outcome, with your reason as evidence. It counts once you both record the same one.");
+    if (!card)
+      return fill(
+        reading,
+        message("Nothing to resolve", h("p", {}, "An outcome counts once both raters have recorded it.")),
+      );
+    const advice = muted(
+      "Record the outcome, with your reason as evidence. It counts once you both record the same one.",
+    );
     fill(reading, claimPanel(card, code), opinions.map(opinion), advice);
     code.show(card.case, card.place);
     clock.lap();
@@ -50,8 +56,16 @@ export function start(root) {
       begin = null;
       call("disagreements").then((reply) => ((waiting = reply.disagreements), draw()), showProblem);
     };
-    const explanation = "Where you and another rater disagree and nobody else can break the tie, you will see their verdict and evidence. Your first ratings of those claims will lock.";
-    fill(reading, message("Resolve disagreements", h("p", {}, explanation), button("Start", begin, { key: "Enter", className: "primary" })));
+    const explanation =
+      "Where you and another rater disagree and nobody else can break the tie, you will see their verdict and evidence. Your first ratings of those claims will lock.";
+    fill(
+      reading,
+      message(
+        "Resolve disagreements",
+        h("p", {}, explanation),
+        button("Start", begin, { key: "Enter", className: "primary" }),
+      ),
+    );
   }
 
   shortcuts(root, () => (waiting.length ? { ...code.keys, ...form.keys() } : { enter: begin }));

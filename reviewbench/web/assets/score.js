@@ -20,12 +20,18 @@ export function start(root, { criteria, scale, guidelines }) {
   let scores = new Map();
   let left = 0;
   const undo = button("Undo", goBack, { key: "Z", className: "quiet" });
-  fill(root, box("side", box("line", tally, mail.status), mail.refusals, reading, box("tools", undo)), box("side", documents, code.element)).classList.add("empty");
+  fill(
+    root,
+    box("side", box("line", tally, mail.status), mail.refusals, reading, box("tools", undo)),
+    box("side", documents, code.element),
+  ).classList.add("empty");
 
   const current = () => criteria.find(([name]) => !scores.has(name))?.[0];
 
   async function refill() {
-    const reply = await call("reviews").catch((error) => void (cards.length || fill(reading, message("No reviews can be fetched", error.message))));
+    const reply = await call("reviews").catch(
+      (error) => void (cards.length || fill(reading, message("No reviews can be fetched", error.message))),
+    );
     if (!reply) return;
     const [shown] = cards;
     const taken = new Set([shown, ...scored, ...mail.waiting()].map((card) => card?.ticket));
@@ -44,7 +50,7 @@ export function start(root, { criteria, scale, guidelines }) {
   }
 
   function goBack() {
-    if (scores.size) return scores.delete([...scores.keys()].at(-1)), draw();
+    if (scores.size) return (scores.delete([...scores.keys()].at(-1)), draw());
     if (!scored.length) return;
     cards.unshift(scored.pop());
     left += 1;
@@ -58,8 +64,18 @@ export function start(root, { criteria, scale, guidelines }) {
     root.classList.toggle("empty", !card);
     fill(tally, card && `Up to ${counted(Math.max(left, 1), "review")} left`);
     if (!card) return fill(reading, message("No reviews to score right now", h("p", {}, "Thank you.")));
-    const section = (title, text, properties) => text && h("section", { tabIndex: 0, "aria-label": title }, h("h3", {}, title), h("div", { className: "prose", ...properties }, prose(text)));
-    const answers = [section("Review to score", card.review || "The reviewer reported nothing.", { "data-testid": "review" }), section("Gold review", card.gold_review)];
+    const section = (title, text, properties) =>
+      text &&
+      h(
+        "section",
+        { tabIndex: 0, "aria-label": title },
+        h("h3", {}, title),
+        h("div", { className: "prose", ...properties }, prose(text)),
+      );
+    const answers = [
+      section("Review to score", card.review || "The reviewer reported nothing.", { "data-testid": "review" }),
+      section("Gold review", card.gold_review),
+    ];
     fill(documents, !card.case && section(card.title || "What was asked", card.prompt), box("answers", answers));
     code.element.hidden = !card.case;
     if (card.case) code.show(card.case, null);
@@ -68,13 +84,30 @@ export function start(root, { criteria, scale, guidelines }) {
 
   function draw() {
     const option = (name) => (score) =>
-      button(String(score), () => choose(name, score), { "aria-pressed": scores.get(name) === score, "aria-label": `${name} ${score}` });
+      button(String(score), () => choose(name, score), {
+        "aria-pressed": scores.get(name) === score,
+        "aria-label": `${name} ${score}`,
+      });
     const row = ([name, question]) =>
-      box(`criterion ${name === current() ? "current" : ""}`, h("b", {}, name === current() && "▶ ", titled(name)), muted(question), box("options", steps.map(option(name))));
-    fill(reading, muted(`Press a digit for each: 1 is worst, and ${scale} is best. The last one saves.`), criteria.map(row), guidelines && box("notice prose", prose(guidelines)));
+      box(
+        `criterion ${name === current() ? "current" : ""}`,
+        h("b", {}, name === current() && "▶ ", titled(name)),
+        muted(question),
+        box("options", steps.map(option(name))),
+      );
+    fill(
+      reading,
+      muted(`Press a digit for each: 1 is worst, and ${scale} is best. The last one saves.`),
+      criteria.map(row),
+      guidelines && box("notice prose", prose(guidelines)),
+    );
   }
 
-  shortcuts(root, () => ({ z: goBack, ...(cards[0]?.case && code.keys), ...(cards.length && Object.fromEntries(steps.map((score) => [score, () => choose(current(), score)]))) }));
+  shortcuts(root, () => ({
+    z: goBack,
+    ...(cards[0]?.case && code.keys),
+    ...(cards.length && Object.fromEntries(steps.map((score) => [score, () => choose(current(), score)]))),
+  }));
   every(root, 5000, () => cards.length || document.hidden || refill());
   mail.flush().then(refill);
 }

@@ -24,7 +24,13 @@ export function verdictForm({ onDone, onCitedChange }) {
   const prompt = muted();
   const note = h("textarea", { rows: 2, maxLength: LONGEST_NOTE, "aria-label": "Evidence", oninput: keepDraft });
   const finish = button("Save", submit, { className: "primary", key: "Enter" });
-  const element = box("verdict-form", choices, h("label", {}, box("line", h("span", {}, kbd("E"), "Evidence ", prompt)), note), chips, finish);
+  const element = box(
+    "verdict-form",
+    choices,
+    h("label", {}, box("line", h("span", {}, kbd("E"), "Evidence ", prompt)), note),
+    chips,
+    finish,
+  );
   note.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing || !isChosen()) return;
     event.preventDefault();
@@ -33,7 +39,16 @@ export function verdictForm({ onDone, onCitedChange }) {
 
   const nextLabel = () => chosen.verdict === "supported" && Object.keys(LABELS).find((name) => !chosen[name]);
   const isChosen = () => chosen.verdict && !nextLabel();
-  const evidence = () => [cited.map(where).filter((place) => !note.value.split(/, |\n/).includes(place)).join(", "), note.value.trim()].filter(Boolean).join("\n");
+  const evidence = () =>
+    [
+      cited
+        .map(where)
+        .filter((place) => !note.value.split(/, |\n/).includes(place))
+        .join(", "),
+      note.value.trim(),
+    ]
+      .filter(Boolean)
+      .join("\n");
 
   function keepDraft() {
     if (note.value || cited.length) stored.set(`draft/${card.ticket}`, { note: note.value, cited });
@@ -47,7 +62,7 @@ export function verdictForm({ onDone, onCitedChange }) {
 
   function submit() {
     if (!isChosen()) return;
-    if (card.needs_evidence && !evidence()) return draw(), note.focus();
+    if (card.needs_evidence && !evidence()) return (draw(), note.focus());
     const { ticket } = card;
     note.blur();
     onDone({ ...chosen, evidence: evidence() });
@@ -63,7 +78,12 @@ export function verdictForm({ onDone, onCitedChange }) {
         "aria-pressed": chosen[name] === value,
       });
     const heading = name !== "verdict" && box("heading", titled(name));
-    return h("div", { className: `options ${name}`, role: "group", "aria-label": titled(name) }, heading, values.map(option));
+    return h(
+      "div",
+      { className: `options ${name}`, role: "group", "aria-label": titled(name) },
+      heading,
+      values.map(option),
+    );
   }
 
   function draw() {
@@ -72,8 +92,12 @@ export function verdictForm({ onDone, onCitedChange }) {
     if (groups.length) groups.at(-1).append(button("Back", cancel, { key: "Esc", className: "quiet" }));
     fill(choices, options("verdict", Object.keys(VERDICTS), !nextLabel()), groups);
     finish.hidden = !isChosen();
-    fill(prompt, card.needs_evidence ? "(needed for this card)" : "(optional)").classList.toggle("needed", !finish.hidden);
-    const chip = (place) => button(`${where(place).split("/").at(-1)} ✕`, () => cite(place), { "aria-label": `Remove ${where(place)}` });
+    fill(prompt, card.needs_evidence ? "(needed for this card)" : "(optional)").classList.toggle(
+      "needed",
+      !finish.hidden,
+    );
+    const chip = (place) =>
+      button(`${where(place).split("/").at(-1)} ✕`, () => cite(place), { "aria-label": `Remove ${where(place)}` });
     fill(chips, cited.map(chip));
   }
 
@@ -86,11 +110,17 @@ export function verdictForm({ onDone, onCitedChange }) {
   function cite(place, extend = false) {
     if (!card) return;
     const alongside = (other) => other?.path === place.path && other.on_base === place.on_base;
-    const holding = cited.find((other) => alongside(other) && place.line >= other.line && place.line <= (other.end_line ?? other.line));
+    const holding = cited.find(
+      (other) => alongside(other) && place.line >= other.line && place.line <= (other.end_line ?? other.line),
+    );
     const last = cited.at(-1);
     if (holding) cited = cited.filter((other) => other !== holding);
     else if (!extend || !alongside(last)) cited.push(place);
-    else Object.assign(last, { line: Math.min(last.line, place.line), end_line: Math.max(last.end_line ?? last.line, place.line) });
+    else
+      Object.assign(last, {
+        line: Math.min(last.line, place.line),
+        end_line: Math.max(last.end_line ?? last.line, place.line),
+      });
     keepDraft();
     draw();
     onCitedChange();
@@ -109,7 +139,12 @@ export function verdictForm({ onDone, onCitedChange }) {
     const name = nextLabel() || "verdict";
     const values = LABELS[name] ?? Object.keys(VERDICTS);
     const digits = values.map((value, index) => [index + 1, () => choose(name, value)]);
-    return { ...Object.fromEntries(digits), e: () => note.focus(), enter: submit, ...(chosen.verdict && { escape: cancel }) };
+    return {
+      ...Object.fromEntries(digits),
+      e: () => note.focus(),
+      enter: submit,
+      ...(chosen.verdict && { escape: cancel }),
+    };
   }
 
   return { element, show, cite, keys, cited: () => cited };

@@ -20,7 +20,9 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
   const fileName = h("span", { className: "file-name one-line" });
   const tally = muted();
   const finder = h("input", { type: "search", placeholder: "Find in file  ( / )", "aria-label": "Find in file" });
-  const tabs = Object.entries(VIEWS).map(([view, label]) => button(label, () => switchView(view), { className: "tab" }));
+  const tabs = Object.entries(VIEWS).map(([view, label]) =>
+    button(label, () => switchView(view), { className: "tab" }),
+  );
   const everywhere = button("All files", searchEverywhere, { title: "Search every file (Shift+Enter)" });
   const toolbar = box("toolbar", fileName, box("views", tabs), finder, tally, everywhere);
   const element = box("viewer", header.elements, toolbar, note, rows.element);
@@ -33,7 +35,9 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
 
   function marksOf(row, index) {
     const picked = evidence().some((place) => covers(place, at.path, row));
-    return [covers(at.cited, at.path, row) && "cited", picked && "evidence", index === at.cursor && "cursor"].filter(Boolean).join(" ");
+    return [covers(at.cited, at.path, row) && "cited", picked && "evidence", index === at.cursor && "cursor"]
+      .filter(Boolean)
+      .join(" ");
   }
 
   // Draws at once where the code is already here. Meanwhile no other card's code is left in view.
@@ -67,12 +71,26 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
 
   function explanation(listing, lineIsMissing) {
     const href = at.cited?.path === at.path && at.cited.link;
-    const link = href && h("a", { href, className: "button", target: "_blank", rel: "noreferrer" }, "Open the file at the frozen commit ↗");
+    const link =
+      href &&
+      h(
+        "a",
+        { href, className: "button", target: "_blank", rel: "noreferrer" },
+        "Open the file at the frozen commit ↗",
+      );
     if (toolbar.hidden) {
-      const advice = at.cited ? ["The claim cites ", h("code", {}, where(at.cited)), "."] : "The claim gives no location either.";
+      const advice = at.cited
+        ? ["The claim cites ", h("code", {}, where(at.cited)), "."]
+        : "The claim gives no location either.";
       return message("This study holds no code for this change", h("p", {}, advice), link);
     }
-    if (!listing.rows) return [at.view === "diff" ? "This file is not part of the change." : "The study does not hold this version of the file.", link];
+    if (!listing.rows)
+      return [
+        at.view === "diff"
+          ? "This file is not part of the change."
+          : "The study does not hold this version of the file.",
+        link,
+      ];
     if (!listing.rows.length) return "No text to show: the file is binary, empty or only renamed.";
     if (lineIsMissing) return [`The cited line, ${at.cited.line}, is not in this view.`, link];
     return null;
@@ -85,15 +103,23 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     load(caseKey ? openingView(caseKey, place) : nothing, place);
   }
 
-  const open = (place) => load(openingView(at.case, place), place.path === at.cited?.path && !place.line ? at.cited : place);
+  const open = (place) =>
+    load(openingView(at.case, place), place.path === at.cited?.path && !place.line ? at.cited : place);
 
   function switchView(view) {
     if (!at.overview || toolbar.hidden) return;
     const { overview, path } = at;
     const [, old, fresh] = at.rows[at.cursor ?? at.start] ?? [];
     const onBase = view === "base" || !fresh;
-    const target = { path, line: (onBase ? old : fresh) ?? old ?? fresh, on_base: view === "diff" ? onBase : view === "base" };
-    load(whenHere(listingOf(at.case, path, view), (listing) => ({ overview, path, view, listing })), target);
+    const target = {
+      path,
+      line: (onBase ? old : fresh) ?? old ?? fresh,
+      on_base: view === "diff" ? onBase : view === "base",
+    };
+    load(
+      whenHere(listingOf(at.case, path, view), (listing) => ({ overview, path, view, listing })),
+      target,
+    );
   }
 
   function moveTo(index, reveal = true) {
@@ -110,7 +136,10 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     const wanted = finder.value.toLowerCase();
     at.rows.texts ??= at.rows.map((row) => textOf(row).toLowerCase());
     const hits = wanted ? at.rows.texts.flatMap((text, index) => (text.includes(wanted) ? index : [])) : [];
-    const next = Math.max(0, hits.findIndex((index) => index >= (at.cursor ?? 0) + step));
+    const next = Math.max(
+      0,
+      hits.findIndex((index) => index >= (at.cursor ?? 0) + step),
+    );
     fill(tally, wanted && (hits.length ? `${next + 1} of ${hits.length}` : "none"));
     if (hits.length) moveTo(hits[next]);
   }
@@ -128,8 +157,16 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
         open({ ...hit, on_base: onBase });
       });
     try {
-      const { hits, more } = await call("search", { case: at.case, text: finder.value, revision: onBase ? "base" : "head" });
-      fill(results, hits.map(entry), muted(more ? "There are more. Narrow the search." : !hits.length && "Nothing found."));
+      const { hits, more } = await call("search", {
+        case: at.case,
+        text: finder.value,
+        revision: onBase ? "base" : "head",
+      });
+      fill(
+        results,
+        hits.map(entry),
+        muted(more ? "There are more. Narrow the search." : !hits.length && "Nothing found."),
+      );
       results.querySelector("button")?.focus();
     } catch (error) {
       fill(results, error.message);
