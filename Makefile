@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --dist loadfile
+JS := tests/javascript
+NPM := npm --prefix $(JS)
 
-.PHONY: demo test test-postgres test-wheel lint
+.PHONY: demo test test-postgres test-wheel test-js lint lint-js format-js api-types
 
 demo: .venv/.product
 	$(BIN)/reviewbench demo
@@ -27,6 +29,24 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Only these three need Node, 18.19 or later.
+lint-js: $(JS)/node_modules/.installed
+	$(NPM) run lint
+
+format-js: $(JS)/node_modules/.installed
+	$(NPM) run format
+
+test-js:
+	$(NPM) test
+
+# Rewrites the browser's types after a change to a model that the API sends or takes.
+api-types: .venv/.dev
+	$(BIN)/python -m tests.javascript.api_types
+
+$(JS)/node_modules/.installed: $(JS)/package.json $(JS)/package-lock.json
+	$(NPM) ci --ignore-scripts --no-audit --no-fund
+	@touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

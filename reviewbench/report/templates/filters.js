@@ -1,5 +1,5 @@
 const form = document.querySelector("#coverage form");
-const rows = [...document.querySelectorAll("#coverage tbody tr")];
+const rows = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("#coverage tbody tr")]);
 
 function filter() {
   const wanted = [...form.querySelectorAll("select")].map((select) => select.value).filter(Boolean);

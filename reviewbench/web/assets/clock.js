@@ -3,6 +3,7 @@ import { listen } from "./events.js";
 
 const IDLE_MILLISECONDS = 60_000;
 
+/** @param {HTMLElement} root */
 export function activeClock(root) {
   let total = 0;
   let last = performance.now();

@@ -3,12 +3,15 @@ import { box, h } from "./dom.js";
 
 const ROW_HEIGHT = 20;
 const SPARE_ROWS = 12;
+/** @type {Record<string, string>} */
 const KINDS = { "+": "added", "-": "removed", "@": "hunk", " ": "" };
 
+/** @param {{ marksOf(row: Api.Row, index: number): string, onPick(index: number, extend: boolean): void }} options */
 export function codeRows({ marksOf, onPick }) {
   const drawn = box("rows");
   const spacer = box("spacer", drawn);
   const element = h("div", { className: "listing", tabIndex: 0, role: "region", "aria-label": "Code" }, spacer);
+  /** @type {Api.Row[]} */
   let rows = [];
   let height = innerHeight;
   let top = 0;
@@ -27,12 +30,14 @@ export function codeRows({ marksOf, onPick }) {
       .join("");
   }
 
+  /** @param {number} pixels */
   function scrollTo(pixels) {
     top = Math.max(0, Math.min(pixels, rows.length * ROW_HEIGHT - height));
     draw();
     element.scrollTop = top;
   }
 
+  /** @param {MouseEvent & { target: any }} event */
   function pick(event) {
     const index = event.target.closest(".row")?.dataset.index;
     // A double click selects a word, and takes back what its first click picked.
@@ -56,11 +61,12 @@ export function codeRows({ marksOf, onPick }) {
     element,
     // Changes the marks without redrawing the code, which would lose a selection.
     remark() {
-      for (const row of drawn.children) {
+      for (const row of drawn.querySelectorAll("div")) {
         const index = Number(row.dataset.index);
         row.className = `row ${KINDS[rows[index][0]]} ${marksOf(rows[index], index)}`;
       }
     },
+    /** @param {Api.Row[]} newRows @param {number | null} [index] */
     show(newRows, index = null) {
       rows = newRows;
       height = element.clientHeight || height;
@@ -68,6 +74,7 @@ export function codeRows({ marksOf, onPick }) {
       if (index !== null) element.scrollLeft = 0;
       scrollTo(index === null ? top : index * ROW_HEIGHT - height / 3);
     },
+    /** @param {number} index */
     reveal(index) {
       const inView = index * ROW_HEIGHT >= top && (index + 2) * ROW_HEIGHT <= top + height;
       scrollTo(inView ? top : index * ROW_HEIGHT - height / 2);
@@ -75,5 +82,7 @@ export function codeRows({ marksOf, onPick }) {
   };
 }
 
+/** @type {Record<string, string>} */
 const ENTITIES = { "&lt;": "<", "&gt;": ">", "&amp;": "&" };
+/** @param {Api.Row} row */
 export const textOf = (row) => row[3].replace(/<[^>]*>/g, "").replace(/&\w+;/g, (entity) => ENTITIES[entity]);

@@ -5,6 +5,12 @@ const MOST_REMEMBERED = 120;
 const remembered = new Map();
 
 // Gives the value at once if it is here, and otherwise a promise of it.
+/**
+ * @template {"case" | "code"} Name
+ * @param {Name} name
+ * @param {Api.Calls[Name]["request"]} body
+ * @returns {Api.Calls[Name]["reply"] | Promise<Api.Calls[Name]["reply"]>}
+ */
 function fetched(name, body) {
   const key = JSON.stringify([name, body]);
   const known = remembered.get(key);
@@ -20,19 +26,25 @@ function fetched(name, body) {
   return entry;
 }
 
+/** @type {<T>(value: T | Promise<T>, then: (value: T) => OpenedCode | Promise<OpenedCode>) => OpenedCode | Promise<OpenedCode>} */
 export const whenHere = (value, then) => (value instanceof Promise ? value.then(then) : then(value));
+/** @param {string} caseKey */
 export const overviewOf = (caseKey) => fetched("case", { case: caseKey });
+/** @param {string} caseKey @param {string} path @param {View} view */
 export const listingOf = (caseKey, path, view, patient = false) =>
   fetched("code", { case: caseKey, path, view, patient });
+/** @param {Api.Row} row @param {boolean} onBase */
 export const lineOf = ([, old, fresh], onBase) => (onBase ? old : fresh);
 
 // The diff where it holds the cited line, and otherwise the whole file.
+/** @param {string} caseKey @param {Place | null} place */
 export function openingView(caseKey, place) {
   return whenHere(overviewOf(caseKey), (overview) => {
     const path = place?.path ?? overview.files[0]?.path ?? "";
     if (!overview.has_diff && !overview.has_repository)
       return { overview, path, view: "diff", listing: { rows: null } };
     return whenHere(listingOf(caseKey, path, "diff"), (diff) => {
+      /** @type {OpenedCode} */
       const asDiff = { overview, path, view: "diff", listing: diff };
       const holdsLine = diff.rows?.some((row) => !place?.line || lineOf(row, place.on_base) === place.line);
       if (holdsLine || !path) return asDiff;
@@ -44,6 +56,7 @@ export function openingView(caseKey, place) {
   });
 }
 
+/** @param {Api.Card[]} cards */
 export function fetchAhead(cards) {
   for (const card of cards) if (card.case) Promise.resolve(openingView(card.case, card.place)).catch(() => {});
 }

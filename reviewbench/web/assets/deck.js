@@ -4,8 +4,11 @@ import { call } from "./api.js";
 const LOW = 24;
 const RENEW_MILLISECONDS = 20_000;
 
+/** @param {{ unsent(): Api.Answer[], onChange(): void }} options */
 export function deck({ unsent, onChange }) {
+  /** @type {DeckState} */
   const state = { cards: [], done: 0, left: 0, pace: null, loaded: false, trouble: "" };
+  /** @type {Set<string> | null} */
   let answeredMeanwhile = null;
   let fetchedAt = 0;
 
@@ -34,6 +37,7 @@ export function deck({ unsent, onChange }) {
     onChange();
   }
 
+  /** @param {HeldCard} card @param {number} step */
   function count(card, step) {
     if (card.practice || card.revising) return;
     state.done += step;
@@ -53,12 +57,14 @@ export function deck({ unsent, onChange }) {
       onChange();
     },
     // Drops cards that the rater has made void, the one on screen too.
+    /** @param {(card: HeldCard) => unknown} isVoid */
     discard(isVoid) {
       for (const card of state.cards.filter(isVoid)) answeredMeanwhile?.add(card.ticket);
       state.cards = state.cards.filter((card) => !isVoid(card));
       onChange();
     },
     // Shows a card again, ahead of the one on screen.
+    /** @param {HeldCard} card @param {{ undone: boolean }} options */
     putBack(card, { undone }) {
       answeredMeanwhile?.delete(card.ticket);
       if (state.cards[0]) state.cards[0].interrupted = true;
@@ -66,6 +72,7 @@ export function deck({ unsent, onChange }) {
       if (undone) count(card, -1);
       onChange();
     },
+    /** @param {(card: HeldCard) => boolean} isGone */
     dropAhead(isGone) {
       state.cards = state.cards.filter((card, index) => index === 0 || card.interrupted || !isGone(card));
     },

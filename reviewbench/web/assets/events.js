@@ -1,9 +1,12 @@
 // Listeners and timers that end when their screen leaves the page.
+/** @param {HTMLElement} root @param {string} type @param {(event: any) => void} listener @param {EventTarget} target */
 export function listen(root, type, listener, target = window) {
+  /** @param {Event} event */
   const guarded = (event) => (root.isConnected ? listener(event) : target.removeEventListener(type, guarded, true));
   target.addEventListener(type, guarded, true);
 }
 
+/** @param {HTMLElement} root @param {number} milliseconds @param {Action} action */
 export function every(root, milliseconds, action) {
   const timer = setInterval(() => (root.isConnected ? action() : clearInterval(timer)), milliseconds);
 }
@@ -11,6 +14,7 @@ export function every(root, milliseconds, action) {
 const REPEATABLE = new Set(["j", "k", "arrowdown", "arrowup"]);
 
 // `current` gives the actions by lower-case key.
+/** @param {HTMLElement} root @param {() => Keys} current */
 export function shortcuts(root, current) {
   listen(root, "keydown", (event) => {
     const target = event.composedPath()[0];

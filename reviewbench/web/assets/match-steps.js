@@ -2,8 +2,10 @@
 import { box, button, counted, h, inline, kbd, muted, prose, where } from "./dom.js";
 
 const LIKELIEST = 9;
+/** @type {Record<string, string>} */
 const NOTE_TITLES = { reproduce: "Reproduce", acceptable: "Counts as catching it", irrelevant: "Does not count" };
 
+/** @param {StepContext} context */
 export function stepView(context) {
   const step = context.work.step();
   const views = {
@@ -16,6 +18,7 @@ export function stepView(context) {
   return views[step?.kind ?? "review"](context, step);
 }
 
+/** @param {StepContext} context @param {string} key @param {...Child} extras */
 function wording({ screen, showCode }, key, ...extras) {
   const { claim, place } = screen.wordings[key];
   const cited = place && button(where(place), () => showCode(place), { className: "place" });
@@ -23,6 +26,13 @@ function wording({ screen, showCode }, key, ...extras) {
 }
 
 // Rows with tick boxes, the first nine on the digit keys.
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(item: T) => boolean} isTicked
+ * @param {(item: T) => void} toggle
+ * @param {(item: T) => Child} content
+ */
 function ticks(items, isTicked, toggle, content) {
   const rows = items.map((item, index) =>
     h(
@@ -39,8 +49,10 @@ function ticks(items, isTicked, toggle, content) {
   return { rows, keys: Object.fromEntries(items.slice(0, 9).map((item, index) => [index + 1, () => toggle(item)])) };
 }
 
+/** @type {StepDrawer} */
 function restatedStep(context, step) {
   const { screen, work, ticked, toggle } = context;
+  /** @param {string} key */
   const content = (key) => {
     const shown = wording(context, key);
     shown.append(
@@ -63,6 +75,7 @@ function restatedStep(context, step) {
   };
 }
 
+/** @type {StepDrawer} */
 function groupStep(context, step) {
   const { screen, work, ticked, toggle } = context;
   const [first, ...others] = step.wordings;
@@ -73,6 +86,7 @@ function groupStep(context, step) {
     (key) => wording(context, key),
   );
   const elsewhere = work.groups().filter((group) => !group.wordings.includes(first));
+  /** @param {Api.MatchedGroup} group */
   const option = ({ wordings: [key] }) => h("option", { value: key }, screen.wordings[key].claim.slice(0, 110));
   const target = h(
     "select",
@@ -106,6 +120,7 @@ function groupStep(context, step) {
   };
 }
 
+/** @type {StepDrawer} */
 function pairStep(context, { pair }) {
   return {
     title: "Are these two the same claim?",
@@ -119,14 +134,21 @@ function pairStep(context, { pair }) {
   };
 }
 
+/** @type {StepDrawer} */
 function referenceStep(context, { id }) {
   const { screen, work } = context;
   const reference = screen.references.find((other) => other.id === id);
+  /** @param {Api.MatchedGroup} group */
   const isSuggested = (group) => group.wordings.some((key) => reference.suggested.includes(key));
-  const likeness = (group) => isSuggested(group) + Math.max(...group.wordings.map((key) => reference.likeness[key]));
+  /** @param {Api.MatchedGroup} group */
+  const likeness = (group) =>
+    Number(isSuggested(group)) + Math.max(...group.wordings.map((key) => reference.likeness[key]));
   const groups = work.groups().toSorted((left, right) => likeness(right) - likeness(left));
+  /** @param {Api.MatchedGroup} group */
   const isLinked = (group) => group.references.includes(id);
+  /** @param {Api.MatchedGroup} group */
   const link = (group) => context.apply(() => work.toggleReference(group.wordings[0], id));
+  /** @param {Api.MatchedGroup} group */
   const content = (group) => wording(context, group.wordings[0], isSuggested(group) && muted("Suggested by a model"));
   const { rows, keys } = ticks(groups, isLinked, link, content);
   const notes = Object.entries(screen.notes).map(([name, text]) =>
@@ -148,8 +170,10 @@ function referenceStep(context, { id }) {
   };
 }
 
+/** @type {StepDrawer} */
 function reviewStep(context) {
   const { screen, work, ticked, toggle } = context;
+  /** @param {Api.MatchedGroup} group */
   const content = ({ wordings, references }) =>
     wording(
       context,

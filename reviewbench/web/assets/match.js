@@ -7,15 +7,18 @@ import { stepView } from "./match-steps.js";
 import { outbox } from "./outbox.js";
 import { viewer } from "./viewer.js";
 
+/** @param {HTMLElement} root */
 export function start(root) {
   const mail = outbox(root);
   const code = viewer(root);
   const [top, problem, reading, footer] = ["line", "refusals", "reading", "footer"].map((name) => box(name));
   problem.role = "alert";
   fill(root, box("side", top, mail.refusals, problem, reading, footer), code.element).classList.add("empty");
+  /** @type {Keys} */
   let keys = {};
   let busy = false;
 
+  /** @param {() => Promise<unknown>} action */
   async function attempt(action) {
     if (busy) return;
     busy = true;
@@ -33,6 +36,7 @@ export function start(root) {
     busy = false;
   }
 
+  /** @param {{ change: Api.SavedEdit, case: string }} [saved] */
   async function lobby(saved) {
     await mail.flush();
     const { ready, waiting, matched } = await call("matching/list");
@@ -61,6 +65,7 @@ export function start(root) {
     keys = { enter: ready && next, z: saved && undo };
   }
 
+  /** @param {string} [caseKey] @returns {Promise<void>} */
   async function open(caseKey) {
     // A rating that arrived after the references were seen would be marked, and an edit refused.
     await mail.flush();
@@ -70,9 +75,13 @@ export function start(root) {
     work(screen, draft(screen));
   }
 
+  /** @param {Api.MatchingScreen} screen @param {Draft} grouping */
   function work(screen, grouping) {
+    /** @type {string} */
     let shownStep;
+    /** @param {Action} change */
     const apply = (change) => (change(), (context.ticked = []), draw());
+    /** @type {StepContext} */
     const context = {
       screen,
       work: grouping,
@@ -107,15 +116,15 @@ export function start(root) {
 
     function draw() {
       const view = stepView(context);
-      const actions = [...view.buttons.filter(Boolean), ["Z", "Undo", grouping.undo]].map(([key, label, change]) => [
-        key,
-        label,
-        () => apply(change),
-      ]);
+      /** @type {StepButton[]} */
+      const buttons = [...view.buttons.filter(Boolean), ["Z", "Undo", grouping.undo]];
+      /** @type {StepButton[]} */
+      const actions = buttons.map(([key, label, change]) => [key, label, () => apply(change)]);
       const boxes = () => [...reading.querySelectorAll("input")];
-      const [focused, scrolled] = [boxes().indexOf(document.activeElement), reading.scrollTop];
+      const [focused, scrolled] = [boxes().findIndex((input) => input === document.activeElement), reading.scrollTop];
       fill(top, h("h2", {}, view.title), muted(grouping.position()));
       fill(reading, h("p", { className: "muted" }, view.advice), view.body);
+      /** @param {string} key @param {number} index */
       const style = (key, index) => (key === "Z" ? "quiet" : index ? "" : "primary");
       fill(
         footer,

@@ -7,6 +7,7 @@ const BATCH = 25;
 // Sending these again would fail again.
 const FINAL_STATUSES = [409, 413, 422];
 
+/** @type {(folder: string) => OutboxEntry[]} */
 const entries = (folder) =>
   stored
     .under(folder)
@@ -14,12 +15,18 @@ const entries = (folder) =>
     .filter((entry) => entry.answer);
 const randomId = () => [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
 
+/**
+ * @param {HTMLElement} root
+ * @param {{ position?(): DeckPosition, onReceipt?(receipt: Api.Receipt): void }} [options]
+ */
 export function outbox(root, { position = () => ({}), onReceipt = () => {} } = {}) {
   const status = h("span", { className: "save-state", role: "status" });
   const refusals = h("div", { className: "refusals", role: "alert" });
+  /** @type {Promise<void> | null} */
   let sending = null;
   let trouble = "";
 
+  /** @param {Omit<Api.Answer, "id">} answer @param {string} claim */
   function add(answer, claim) {
     // Numbered after whatever waits, so that an undo is never sent before the rating that it undoes.
     const order = Number(stored.under("outbox/").at(-1)?.split("/")[1] ?? 0) + 1;
@@ -39,6 +46,7 @@ export function outbox(root, { position = () => ({}), onReceipt = () => {} } = {
 
   async function send() {
     for (let batch; (batch = entries("outbox/").slice(0, BATCH)).length;) {
+      /** @type {Api.Receipt} */
       let receipt;
       try {
         receipt = await call("answers", { answers: batch.map((entry) => entry.answer), ...position() });
@@ -73,6 +81,7 @@ export function outbox(root, { position = () => ({}), onReceipt = () => {} } = {
   }
 
   function showRefusals() {
+    /** @param {string} name */
     const dismiss = (name) => () => (stored.remove(name), showRefusals(), showStatus());
     const notices = entries("refused/").map(({ name, answer, claim, reason }) =>
       box(

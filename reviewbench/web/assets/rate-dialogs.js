@@ -1,7 +1,7 @@
 // What opens over the rating card: help, history, and the forms for skipping, flagging and splitting.
 import { call } from "./api.js";
 import { box, button, dialog, fill, h, inline, kbd, muted, prose } from "./dom.js";
-import { LABELS, VERDICTS, titled } from "./verdict-form.js";
+import { VERDICTS, titled } from "./verdict-form.js";
 
 const LABEL_MEANINGS = {
   Category:
@@ -22,6 +22,7 @@ const KEYS = {
 };
 const SKIP_REASONS = ["I don't know this language or area", "I need more context", "The claim is unclear"];
 
+/** @param {[Child, string][]} pairs */
 const definitions = (pairs) =>
   h(
     "dl",
@@ -29,6 +30,7 @@ const definitions = (pairs) =>
     pairs.map(([term, meaning]) => [h("dt", {}, term), h("dd", {}, meaning)]),
   );
 
+/** @param {HTMLElement} root @param {string} guidelines */
 export function showHelp(root, guidelines) {
   dialog(
     root,
@@ -45,12 +47,14 @@ export function showHelp(root, guidelines) {
   );
 }
 
+/** @param {Api.PastAnswer} answer */
 export const summary = (answer) =>
-  [answer.verdict ?? "skipped", ...Object.keys(LABELS).map((name) => answer[name])]
+  [answer.verdict ?? "skipped", answer.category, answer.severity, answer.origin]
     .filter(Boolean)
     .map(titled)
     .join(" · ");
 
+/** @param {HTMLElement} root @param {(answer: Api.PastAnswer) => void} onRevise */
 export function showHistory(root, onRevise) {
   const list = box("list", muted("Loading…"));
   const shown = dialog(
@@ -59,7 +63,9 @@ export function showHistory(root, onRevise) {
     h("p", { className: "muted" }, "Choose one to revise it."),
     list,
   );
+  /** @type {HTMLButtonElement[]} */
   const entries = [];
+  /** @param {Api.PastAnswer} answer */
   const entry = (answer) =>
     button(
       [
@@ -71,7 +77,9 @@ export function showHistory(root, onRevise) {
       { disabled: Boolean(answer.locked) },
     );
   async function load() {
-    const page = await call("history", { offset: entries.length }).catch((error) => void fill(list, error.message));
+    const page = await call("history", { offset: entries.length }).catch(
+      /** @returns {undefined} */ (error) => void fill(list, error.message),
+    );
     if (!page) return;
     const added = page.answers.map(entry);
     entries.push(...added);
@@ -87,8 +95,17 @@ export function showHistory(root, onRevise) {
 }
 
 // A form whose action may be refused. The refusal shows in it, and what was typed stays.
+/**
+ * @param {HTMLElement} root
+ * @param {string} title
+ * @param {string} explanation
+ * @param {(attempt: (run: Action) => Action) => Child} fields
+ * @param {string} label
+ * @param {Action} action
+ */
 function ask(root, title, explanation, fields, label, action) {
   const problem = h("p", { className: "needed", role: "alert" });
+  /** @param {Action} run */
   const attempt = (run) => () =>
     Promise.resolve(run()).then(
       () => shown.close(),
@@ -101,11 +118,14 @@ function ask(root, title, explanation, fields, label, action) {
   });
 }
 
+/** @param {string} label */
 const textBox = (label, value = "") =>
   h("textarea", { "aria-label": label, placeholder: label, value, rows: value ? 5 : 2 });
 
+/** @param {HTMLElement} root @param {{ onSkip(reason: string): unknown, onStepBack?: Action }} options */
 export function askToSkip(root, { onSkip, onStepBack }) {
   const reason = textBox("Another reason");
+  /** @param {(run: Action) => Action} attempt */
   const fields = (attempt) => [
     box(
       "list",
@@ -132,6 +152,7 @@ export function askToSkip(root, { onSkip, onStepBack }) {
   );
 }
 
+/** @param {HTMLElement} root @param {(reason: string) => unknown} onFlag */
 export function askToFlag(root, onFlag) {
   const reason = textBox("What gave it away?");
   const explanation =
@@ -146,6 +167,7 @@ export function askToFlag(root, onFlag) {
   );
 }
 
+/** @param {HTMLElement} root @param {string} claim @param {(claims: string[]) => unknown} onSplit */
 export function askToSplit(root, claim, onSplit) {
   const boxes = [textBox("First claim", claim), textBox("Second claim", claim)];
   const explanation = "Leave one claim in each box, by deleting the rest. Each becomes a card of its own.";
@@ -159,6 +181,7 @@ export function askToSplit(root, claim, onSplit) {
   );
 }
 
+/** @param {HTMLElement} root @param {Api.Practice} practice @param {Api.Verdict} verdict */
 export function showFeedback(root, practice, verdict) {
   const title =
     verdict === practice.verdict

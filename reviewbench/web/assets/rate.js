@@ -14,15 +14,19 @@ import { viewer } from "./viewer.js";
 const CODE_AHEAD = 8;
 const CARDS_WITH_INTRODUCTION = 3;
 
+/** @param {HTMLElement} root @param {{ guidelines: string }} settings */
 export function start(root, { guidelines }) {
   const clock = activeClock(root);
   const cards = deck({ unsent: () => mail.waiting(), onChange: draw });
   const mail = outbox(root, { position, onReceipt });
   const form = verdictForm({ onDone: answer, onCitedChange: () => code.remark() });
   const code = viewer(root, { evidence: form.cited, onCite: form.cite });
+  /** @type {Undoable[]} */
   const undoable = [];
+  /** @type {HeldCard | null} */
   let card = null;
 
+  /** @type {Record<string, [string, Action]>} */
   const actions = {
     z: ["Undo", undo],
     s: [
@@ -65,15 +69,18 @@ export function start(root, { guidelines }) {
     code.element,
   );
 
+  /** @returns {DeckPosition} */
   function position() {
     return { showing: card?.ticket, ahead: cards.state.cards.slice(1, 6).map((other) => other.ticket) };
   }
 
+  /** @param {Api.Receipt} receipt */
   function onReceipt({ gone, refused }) {
     cards.dropAhead((other) => gone.includes(other.ticket));
     if (cards.isLow() || gone.length || Object.keys(refused).length) cards.refill();
   }
 
+  /** @param {Judgment} judgment */
   function answer(judgment) {
     const answered = card;
     const id = mail.add(
@@ -91,7 +98,7 @@ export function start(root, { guidelines }) {
     if (last.card.revising && !last.split) return takeBackRevision(last);
     if (last.split) {
       const problem = await call("undo", last.split).then(
-        () => null,
+        /** @returns {null} */ () => null,
         (error) => error,
       );
       if (problem) return reading.prepend(box("notice trouble", problem.message));
@@ -101,27 +108,25 @@ export function start(root, { guidelines }) {
     mail.flush().then(cards.refill);
   }
 
+  /** @param {Undoable} last */
   function takeBackRevision({ id, card: revised }) {
     const { id: earlierId, verdict, category, severity, origin, evidence } = revised.revising;
-    const earlier = {
-      action: verdict ? "rate" : "skip",
-      verdict,
-      category,
-      severity,
-      origin,
-      evidence: evidence ?? "",
-    };
+    const choices = /** @type {Choices} */ ({ verdict, category, severity, origin });
+    /** @type {Judgment} */
+    const earlier = { action: verdict ? "rate" : "skip", ...choices, evidence: evidence ?? "" };
     const restoredId = mail.add({ ...earlier, ticket: revised.ticket, replaces: id }, revised.claim);
     for (const other of undoable) if (other.id === earlierId) other.id = restoredId;
     revise({ ...revised.revising, id: restoredId });
   }
 
+  /** @param {Api.PastAnswer} past */
   function revise(past) {
     cards.putBack({ ...past.card, revising: past, evidence: past.verdict && past.evidence }, { undone: false });
   }
 
   const keepAnswer = () => cards.discard((other) => other.revising);
 
+  /** @param {string[]} claims */
   async function split(claims) {
     undoable.push({ card, split: await call("split", { ticket: card.ticket, claims }) });
     cards.discard((other) => other === card);
@@ -152,6 +157,7 @@ export function start(root, { guidelines }) {
     setTimeout(() => fetchAhead(cards.state.cards.slice(1, CODE_AHEAD)), 20);
   }
 
+  /** @param {HeldCard} next */
   function present(next) {
     card = next;
     clock.lap();
@@ -187,7 +193,7 @@ export function start(root, { guidelines }) {
     form.show((card = null));
     const { loaded, trouble } = cards.state;
     if (trouble) return fill(reading, message("No cards can be fetched", h("p", {}, trouble)));
-    const todo = loaded && !mail.waiting().length && (await call("todo").catch(() => null));
+    const todo = loaded && !mail.waiting().length && (await call("todo").catch(/** @returns {null} */ () => null));
     const shown = todo && whatNext(todo, cards.state.left > 0);
     if (shown && !card && shown.textContent !== reading.textContent) fill(reading, shown);
   }
@@ -205,6 +211,7 @@ export function start(root, { guidelines }) {
   mail.flush().then(cards.refill);
 }
 
+/** @param {Api.Todo} todo @param {boolean} othersHoldCards */
 function whatNext(todo, othersHoldCards) {
   const links = [
     todo.cases_to_match && pageLink("match", `Match ${counted(todo.cases_to_match, "case")}`),

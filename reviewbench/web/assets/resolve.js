@@ -8,6 +8,7 @@ import { outbox } from "./outbox.js";
 import { verdictForm } from "./verdict-form.js";
 import { viewer } from "./viewer.js";
 
+/** @param {HTMLElement} root */
 export function start(root) {
   const clock = activeClock(root);
   const mail = outbox(root);
@@ -15,12 +16,16 @@ export function start(root) {
   const code = viewer(root, { evidence: form.cited, onCite: form.cite });
   const tally = h("b");
   const reading = box("reading");
+  /** @type {Api.Disagreement[]} */
   let waiting = [];
+  /** @type {Action | null} */
   let begin = null;
   root.classList.add("empty");
   fill(root, box("side", box("line", tally, mail.status), mail.refusals, reading, form.element), code.element);
+  /** @param {Error} error */
   const showProblem = (error) => fill(reading, message("That did not work", h("p", {}, error.message)));
 
+  /** @param {Judgment} judgment */
   function answer(judgment) {
     const { card, replaces } = waiting[0];
     mail.add({ ...judgment, ticket: card.ticket, seconds: clock.lap(), replaces }, card.claim);
@@ -28,6 +33,7 @@ export function start(root) {
     draw();
   }
 
+  /** @param {Api.Opinion} opinion */
   function opinion({ rater, is_proposal, verdict, evidence }) {
     const heading = h("b", {}, `${rater} ${is_proposal ? "proposed" : "rated it"} ${verdict}`);
     return box("opinion", heading, h("p", {}, evidence || muted("No evidence given.")));

@@ -9,14 +9,18 @@ import { viewer } from "./viewer.js";
 
 const LOW = 4;
 
+/** @param {HTMLElement} root @param {{ criteria: [string, string][], scale: number, guidelines: string }} settings */
 export function start(root, { criteria, scale, guidelines }) {
   const clock = activeClock(root);
   const mail = outbox(root, { onReceipt: () => cards.length < LOW && refill() });
   const [tally, reading, documents] = [h("b"), box("reading"), box("viewer documents")];
   const code = viewer(root);
   const steps = Array.from({ length: scale }, (_, index) => index + 1);
+  /** @type {Api.ReviewCard[]} */
   const scored = [];
+  /** @type {Api.ReviewCard[]} */
   let cards = [];
+  /** @type {Map<string, number>} */
   let scores = new Map();
   let left = 0;
   const undo = button("Undo", goBack, { key: "Z", className: "quiet" });
@@ -30,7 +34,8 @@ export function start(root, { criteria, scale, guidelines }) {
 
   async function refill() {
     const reply = await call("reviews").catch(
-      (error) => void (cards.length || fill(reading, message("No reviews can be fetched", error.message))),
+      /** @returns {undefined} */ (error) =>
+        void (cards.length || fill(reading, message("No reviews can be fetched", error.message))),
     );
     if (!reply) return;
     const [shown] = cards;
@@ -40,6 +45,7 @@ export function start(root, { criteria, scale, guidelines }) {
     if (!shown) present();
   }
 
+  /** @param {string} name @param {number} score */
   function choose(name, score) {
     scores.set(name, score);
     if (current()) return draw();
@@ -64,6 +70,7 @@ export function start(root, { criteria, scale, guidelines }) {
     root.classList.toggle("empty", !card);
     fill(tally, card && `Up to ${counted(Math.max(left, 1), "review")} left`);
     if (!card) return fill(reading, message("No reviews to score right now", h("p", {}, "Thank you.")));
+    /** @param {string} title @param {string} text @param {Properties<"div">} [properties] */
     const section = (title, text, properties) =>
       text &&
       h(
@@ -83,11 +90,13 @@ export function start(root, { criteria, scale, guidelines }) {
   }
 
   function draw() {
+    /** @type {(name: string) => (score: number) => Child} */
     const option = (name) => (score) =>
       button(String(score), () => choose(name, score), {
         "aria-pressed": scores.get(name) === score,
         "aria-label": `${name} ${score}`,
       });
+    /** @param {[string, string]} criterion */
     const row = ([name, question]) =>
       box(
         `criterion ${name === current() ? "current" : ""}`,

@@ -2,22 +2,29 @@
 import { stored } from "./api.js";
 import { box, button, fill, h, kbd, muted, where } from "./dom.js";
 
+/** @type {Record<string, string>} */
 export const VERDICTS = {
   supported: "The code shows that the claim is true.",
   unsupported: "The claim is false, or the code gives no ground for it.",
   unresolved: "You looked, and cannot tell from what is here.",
 };
+/** @type {Record<string, string[]>} */
 export const LABELS = {
   category: ["runtime", "test", "maintainability", "cosmetic"],
   severity: ["critical", "high", "medium", "low"],
   origin: ["introduced", "preexisting"],
 };
 const LONGEST_NOTE = 10_000;
+/** @param {string} word */
 export const titled = (word) => (word === "preexisting" ? "Pre-existing" : word[0].toUpperCase() + word.slice(1));
 
+/** @param {{ onDone(judgment: Judgment): void, onCitedChange(): void }} options */
 export function verdictForm({ onDone, onCitedChange }) {
+  /** @type {HeldCard | null} */
   let card = null;
+  /** @type {Record<string, string>} */
   let chosen = {};
+  /** @type {Place[]} */
   let cited = [];
   const choices = box("choices");
   const chips = box("chips");
@@ -55,6 +62,7 @@ export function verdictForm({ onDone, onCitedChange }) {
     else stored.remove(`draft/${card.ticket}`);
   }
 
+  /** @param {string} name @param {string} value */
   function choose(name, value) {
     chosen = name === "verdict" ? { verdict: value } : { ...chosen, [name]: value };
     isChosen() ? submit() : draw();
@@ -69,7 +77,9 @@ export function verdictForm({ onDone, onCitedChange }) {
     if (card?.ticket !== ticket) stored.remove(`draft/${ticket}`);
   }
 
+  /** @param {string} name @param {string[]} values @param {boolean} keyed */
   function options(name, values, keyed) {
+    /** @param {string} value @param {number} index */
     const option = (value, index) =>
       button(titled(value), () => choose(name, value), {
         key: keyed ? String(index + 1) : undefined,
@@ -96,6 +106,7 @@ export function verdictForm({ onDone, onCitedChange }) {
       "needed",
       !finish.hidden,
     );
+    /** @param {Place} place */
     const chip = (place) =>
       button(`${where(place).split("/").at(-1)} ✕`, () => cite(place), { "aria-label": `Remove ${where(place)}` });
     fill(chips, cited.map(chip));
@@ -107,8 +118,10 @@ export function verdictForm({ onDone, onCitedChange }) {
   }
 
   // Adds a line, or takes it out. `extend` stretches the last citation to it.
+  /** @param {Place} place */
   function cite(place, extend = false) {
     if (!card) return;
+    /** @param {Place} [other] */
     const alongside = (other) => other?.path === place.path && other.on_base === place.on_base;
     const holding = cited.find(
       (other) => alongside(other) && place.line >= other.line && place.line <= (other.end_line ?? other.line),
@@ -126,6 +139,7 @@ export function verdictForm({ onDone, onCitedChange }) {
     onCitedChange();
   }
 
+  /** @param {HeldCard | null} newCard */
   function show(newCard) {
     card = newCard;
     if (!card) return;
@@ -135,6 +149,7 @@ export function verdictForm({ onDone, onCitedChange }) {
     draw();
   }
 
+  /** @returns {Keys} */
   function keys() {
     const name = nextLabel() || "verdict";
     const values = LABELS[name] ?? Object.keys(VERDICTS);

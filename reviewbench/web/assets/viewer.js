@@ -5,13 +5,26 @@ import { codeRows, textOf } from "./code-rows.js";
 import { lineOf, listingOf, openingView, whenHere } from "./code-source.js";
 import { box, button, dialog, fill, h, message, muted, where } from "./dom.js";
 
-const VIEWS = { diff: "Diff", base: "File before", head: "File after" };
+/** @type {[View, string][]} */
+const VIEWS = [
+  ["diff", "Diff"],
+  ["base", "File before"],
+  ["head", "File after"],
+];
+/** @type {Record<View, View>} */
+const NEXT_VIEW = { diff: "head", head: "base", base: "diff" };
+/** @param {Place | null} place @param {string} path @param {Api.Row} row */
 const covers = (place, path, row) => {
   const line = place?.line && place.path === path && lineOf(row, place.on_base);
   return line >= place?.line && line <= (place.end_line ?? place.line);
 };
 
+/**
+ * @param {HTMLElement} root
+ * @param {{ evidence?(): Place[], onCite?(place: Place, extend: boolean): void }} [options]
+ */
 export function viewer(root, { evidence = () => [], onCite } = {}) {
+  /** @type {ViewerState} */
   let at = { rows: [] };
   let request = 0;
   const header = caseHeader(root, (path) => open({ path }));
@@ -20,9 +33,7 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
   const fileName = h("span", { className: "file-name one-line" });
   const tally = muted();
   const finder = h("input", { type: "search", placeholder: "Find in file  ( / )", "aria-label": "Find in file" });
-  const tabs = Object.entries(VIEWS).map(([view, label]) =>
-    button(label, () => switchView(view), { className: "tab" }),
-  );
+  const tabs = VIEWS.map(([view, label]) => button(label, () => switchView(view), { className: "tab" }));
   const everywhere = button("All files", searchEverywhere, { title: "Search every file (Shift+Enter)" });
   const toolbar = box("toolbar", fileName, box("views", tabs), finder, tally, everywhere);
   const element = box("viewer", header.elements, toolbar, note, rows.element);
@@ -33,6 +44,7 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     event.shiftKey ? searchEverywhere() : find(1);
   });
 
+  /** @param {Api.Row} row @param {number} index */
   function marksOf(row, index) {
     const picked = evidence().some((place) => covers(place, at.path, row));
     return [covers(at.cited, at.path, row) && "cited", picked && "evidence", index === at.cursor && "cursor"]
@@ -41,8 +53,10 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
   }
 
   // Draws at once where the code is already here. Meanwhile no other card's code is left in view.
+  /** @param {OpenedCode | Promise<OpenedCode>} result @param {Place | null} target */
   function load(result, target) {
     const mine = ++request;
+    /** @param {OpenedCode} opened */
     const draw = (opened) => mine === request && present(opened, target, mine);
     if (!(result instanceof Promise)) return draw(result);
     at.rows = [];
@@ -52,6 +66,7 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     result.then(draw, (error) => mine === request && fill(note, error.message, retry));
   }
 
+  /** @param {OpenedCode} opened @param {Place | null} target @param {number} mine */
   function present({ overview, path, view, listing }, target, mine) {
     Object.assign(at, { overview, path, view, rows: listing.rows ?? [], cursor: null });
     const index = at.rows.findIndex((row) => covers(target, path, row));
@@ -61,14 +76,16 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     toolbar.hidden = !overview.has_diff && !overview.has_repository;
     fill(fileName, path).title = path;
     fill(tally);
-    tabs.forEach((tab, position) => tab.setAttribute("aria-pressed", Object.keys(VIEWS)[position] === view));
+    tabs.forEach((tab, position) => tab.setAttribute("aria-pressed", String(VIEWS[position][0] === view)));
     fill(note, explanation(listing, target === at.cited && target?.line && index < 0));
     rows.show(at.rows, at.start);
     if (!listing.colours_to_come) return;
+    /** @param {Api.Listing} coloured */
     const recolour = (coloured) => mine === request && rows.show((at.rows = coloured.rows));
     Promise.resolve(listingOf(at.case, path, view, true)).then(recolour, () => {});
   }
 
+  /** @param {OpenedCode["listing"]} listing @param {unknown} lineIsMissing */
   function explanation(listing, lineIsMissing) {
     const href = at.cited?.path === at.path && at.cited.link;
     const link =
@@ -96,16 +113,20 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     return null;
   }
 
+  /** @param {string | null} caseKey @param {Place | null} place */
   function show(caseKey, place) {
     if (caseKey !== at.case) header.show(null);
     at = { case: caseKey, cited: place, rows: [] };
+    /** @type {OpenedCode} */
     const nothing = { overview: { title: "Practice", files: [] }, path: "", view: "diff", listing: {} };
     load(caseKey ? openingView(caseKey, place) : nothing, place);
   }
 
+  /** @param {Place} place */
   const open = (place) =>
     load(openingView(at.case, place), place.path === at.cited?.path && !place.line ? at.cited : place);
 
+  /** @param {View} view */
   function switchView(view) {
     if (!at.overview || toolbar.hidden) return;
     const { overview, path } = at;
@@ -122,6 +143,7 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     );
   }
 
+  /** @param {number} index */
   function moveTo(index, reveal = true) {
     at.cursor = Math.max(0, Math.min(index, at.rows.length - 1));
     reveal ? rows.reveal(at.cursor) : rows.remark();
@@ -132,10 +154,11 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     if (old || fresh) onCite?.({ path: at.path, line: fresh ?? old, on_base: !fresh }, extend);
   }
 
+  /** @param {number} step */
   function find(step) {
     const wanted = finder.value.toLowerCase();
     at.rows.texts ??= at.rows.map((row) => textOf(row).toLowerCase());
-    const hits = wanted ? at.rows.texts.flatMap((text, index) => (text.includes(wanted) ? index : [])) : [];
+    const hits = wanted ? at.rows.texts.flatMap((text, index) => (text.includes(wanted) ? [index] : [])) : [];
     const next = Math.max(
       0,
       hits.findIndex((index) => index >= (at.cursor ?? 0) + step),
@@ -150,6 +173,7 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     const results = box("list", muted("Searching…"));
     const scope = at.overview?.has_repository ? "the repository" : "the changed files";
     const shown = dialog(root, `“${finder.value}” in ${scope}, ${onBase ? "before" : "after"} the change`, results);
+    /** @param {Api.Hit} hit */
     const entry = (hit) =>
       button([h("b", {}, where(hit)), h("code", {}, hit.text || "file")], () => {
         shown.close();
@@ -173,7 +197,9 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     }
   }
 
+  /** @param {number} by */
   const step = (by) => () => moveTo(at.cursor === null ? at.start : at.cursor + by);
+  /** @param {number} by */
   const stepFile = (by) => () => {
     const files = at.overview?.files ?? [];
     const file = files.at((files.findIndex((other) => other.path === at.path) + by) % files.length);
@@ -186,7 +212,7 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     "]": stepFile(1),
     "[": stepFile(-1),
     "/": () => finder.select(),
-    w: () => switchView({ diff: "head", head: "base", base: "diff" }[at.view]),
+    w: () => switchView(NEXT_VIEW[at.view]),
     l: () => show(at.case, at.cited),
     i: header.showDocuments,
   };

@@ -1,0 +1,230 @@
+// Generated from the pydantic models by `python -m tests.javascript.api_types`.
+declare namespace Api {
+  type Calls = {
+    "answers": { request: Answers; reply: Receipt };
+    "case": { request: CaseRequest; reply: CaseOverview };
+    "code": { request: ListingRequest; reply: Listing };
+    "deck": { request: DeckRequest; reply: Deck };
+    "disagreements": { request: Record<string, never>; reply: Disagreements };
+    "history": { request: HistoryRequest; reply: History };
+    "matching/list": { request: Record<string, never>; reply: MatchingList };
+    "matching/open": { request: OpenRequest; reply: Opened };
+    "matching/reject": { request: Rejection; reply: SavedEdit };
+    "matching/save": { request: Matching; reply: SavedEdit };
+    "reviews": { request: Record<string, never>; reply: Reviews };
+    "search": { request: SearchRequest; reply: SearchResult };
+    "split": { request: SplitRequest; reply: SavedEdit };
+    "step-back": { request: CaseRequest; reply: Record<string, never> };
+    "todo": { request: Record<string, never>; reply: Todo };
+    "undo": { request: SavedEdit; reply: Record<string, never> };
+  };
+  type Action = "rate" | "skip" | "undo";
+  type Answer = {
+    id: string;
+    ticket: string;
+    action?: Action | "flag";
+    verdict?: Verdict | null;
+    category?: Category | null;
+    severity?: Severity | null;
+    origin?: Origin | null;
+    evidence?: string;
+    scores?: Record<string, number>;
+    seconds?: number | null;
+    replaces?: string | null;
+  };
+  type Answers = {
+    answers: Array<Answer>;
+    showing?: string | null;
+    ahead?: Array<string>;
+  };
+  type Card = {
+    ticket: string;
+    case: string | null;
+    claim: string;
+    place: Place | null;
+    needs_evidence: boolean;
+    practice: Practice | null;
+  };
+  type CaseOverview = {
+    title: string;
+    context: string;
+    contract: string;
+    policy: string;
+    prior_comments: string;
+    files: Array<ChangedFile>;
+    has_diff: boolean;
+    has_repository: boolean;
+  };
+  type CaseRequest = {
+    case: string;
+  };
+  type Category = "runtime" | "test" | "maintainability" | "cosmetic";
+  type ChangedFile = {
+    path: string;
+    status: string;
+    added: number;
+    removed: number;
+    binary: boolean;
+  };
+  type Deck = {
+    order: Array<string>;
+    cards: Array<Card>;
+    done: number;
+    left: number;
+    seconds_per_card: number | null;
+    can_stop: boolean;
+  };
+  type DeckRequest = {
+    showing?: string | null;
+    holding?: Array<string>;
+  };
+  type Disagreement = {
+    card: Card;
+    opinions: Array<Opinion>;
+    replaces: string | null;
+  };
+  type Disagreements = {
+    disagreements: Array<Disagreement>;
+  };
+  type History = {
+    answers: Array<PastAnswer>;
+    more: boolean;
+  };
+  type HistoryRequest = {
+    offset?: number;
+  };
+  type Hit = {
+    path: string;
+    line: number | null;
+    text: string;
+  };
+  type Listing = {
+    rows: Array<Row> | null;
+    colours_to_come: boolean;
+  };
+  type ListingRequest = {
+    case: string;
+    path: string;
+    view: "diff" | "base" | "head";
+    patient?: boolean;
+  };
+  type MatchedGroupInput = {
+    wordings: Array<string>;
+    references?: Array<number>;
+  };
+  type MatchedGroup = {
+    wordings: Array<string>;
+    references: Array<number>;
+  };
+  type Matching = {
+    case: string;
+    version: string;
+    groups: Array<MatchedGroupInput>;
+  };
+  type MatchingList = {
+    ready: number;
+    waiting: number;
+    matched: Record<string, string>;
+  };
+  type MatchingScreen = {
+    case: string;
+    version: string;
+    wordings: Record<string, ShownWording>;
+    groups: Array<MatchedGroup>;
+    near_misses: Array<[string, string]>;
+    references: Array<ShownReference>;
+    notes: Record<string, string>;
+  };
+  type OpenRequest = {
+    case?: string | null;
+  };
+  type Opened = {
+    screen: MatchingScreen | null;
+  };
+  type Opinion = {
+    rater: string;
+    is_proposal: boolean;
+    verdict: string;
+    evidence: string;
+  };
+  type Origin = "introduced" | "preexisting";
+  type PastAnswer = {
+    id: string;
+    card: Card;
+    verdict: string | null;
+    category: string | null;
+    severity: string | null;
+    origin: string | null;
+    evidence: string | null;
+    locked: string | null;
+  };
+  type Place = {
+    path: string;
+    line: number | null;
+    end_line: number | null;
+    on_base: boolean;
+    link: string | null;
+  };
+  type Practice = {
+    verdict: string;
+    feedback: string;
+  };
+  type Receipt = {
+    refused: Record<string, string>;
+    gone: Array<string>;
+  };
+  type Rejection = {
+    case: string;
+    wordings: Array<string>;
+  };
+  type ReviewCard = {
+    title: string;
+    prompt: string;
+    gold_review: string;
+    review: string;
+    ticket: string;
+    case: string | null;
+  };
+  type Reviews = {
+    cards: Array<ReviewCard>;
+    left: number;
+  };
+  type Row = [string, number | null, number | null, string];
+  type SavedEdit = {
+    id: number;
+  };
+  type SearchRequest = {
+    case: string;
+    text: string;
+    revision: "base" | "head";
+  };
+  type SearchResult = {
+    hits: Array<Hit>;
+    more: boolean;
+  };
+  type Severity = "critical" | "high" | "medium" | "low";
+  type ShownReference = {
+    id: number;
+    text: string;
+    place: Place | null;
+    likeness: Record<string, number>;
+    suggested: Array<string>;
+  };
+  type ShownWording = {
+    claim: string;
+    place: Place | null;
+    confirmed: boolean;
+    originals: Array<string>;
+  };
+  type SplitRequest = {
+    ticket: string;
+    claims: Array<string>;
+  };
+  type Todo = {
+    cases_to_match: number;
+    may_resolve: boolean;
+    blinding_pairs: number;
+    reviews: number;
+  };
+  type Verdict = "supported" | "unsupported" | "unresolved";
+}
