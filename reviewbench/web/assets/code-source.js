@@ -34,7 +34,14 @@ export const overviewOf = (caseKey) => fetched("case", { case: caseKey });
 export const listingOf = (caseKey, path, view, patient = false) =>
   fetched("code", { case: caseKey, path, view, patient });
 /** @param {Api.Row} row @param {boolean} onBase */
-export const lineOf = ([, old, fresh], onBase) => (onBase ? old : fresh);
+const lineOf = ([, old, fresh], onBase) => (onBase ? old : fresh);
+
+/** @param {Place | null} place @param {string} path @param {Api.Row} row */
+export function covers(place, path, row) {
+  if (!place?.line || place.path !== path) return false;
+  const line = lineOf(row, place.on_base);
+  return line !== null && line >= place.line && line <= (place.end_line ?? place.line);
+}
 
 // The diff where it holds the cited line, and otherwise the whole file.
 /** @param {string} caseKey @param {Place | null} place */

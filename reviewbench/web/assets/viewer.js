@@ -2,7 +2,7 @@
 import { call } from "./api.js";
 import { caseHeader } from "./case-header.js";
 import { codeRows, textOf } from "./code-rows.js";
-import { lineOf, listingOf, openingView, whenHere } from "./code-source.js";
+import { covers, listingOf, openingView, whenHere } from "./code-source.js";
 import { box, button, dialog, fill, h, message, muted, where } from "./dom.js";
 
 /** @type {[View, string][]} */
@@ -13,11 +13,6 @@ const VIEWS = [
 ];
 /** @type {Record<View, View>} */
 const NEXT_VIEW = { diff: "head", head: "base", base: "diff" };
-/** @param {Place | null} place @param {string} path @param {Api.Row} row */
-const covers = (place, path, row) => {
-  const line = place?.line && place.path === path && lineOf(row, place.on_base);
-  return line >= place?.line && line <= (place.end_line ?? place.line);
-};
 
 /**
  * @param {HTMLElement} root
