@@ -173,7 +173,7 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
       button([h("b", {}, where(hit)), h("code", {}, hit.text || "file")], () => {
         shown.close();
         finder.blur();
-        open({ ...hit, on_base: onBase });
+        open({ path: hit.path, line: hit.line, on_base: onBase });
       });
     try {
       const { hits, more } = await call("search", {
