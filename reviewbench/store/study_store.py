@@ -13,6 +13,7 @@ from sqlalchemy import Connection, select
 
 from reviewbench.domain.protocol.study_toml import Protocol, parse_protocol
 from reviewbench.store import amendments, tables
+from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.engine import backups, stored_format
 from reviewbench.store.engine.database_location import (
     DATABASE_FILE,
@@ -145,18 +146,22 @@ class Store:
 
     def _migrate(self, protocol_text: str) -> None:
         with self.read() as connection:
-            stored = stored_format.readable_format(connection)
-        if stored == stored_format.FORMAT:
-            return
-        if stored:
-            self.back_up(label=f"format-{stored}")
+            if stored_format.readable_format(connection) == stored_format.FORMAT:
+                return
         with self.write(changes_results=False) as connection:
             # Another process may have got here first.
-            is_new = stored_format.readable_format(connection) is None
-            stored_format.upgrade(connection, stored_format.FORMAT)
-            if is_new:
+            stored = stored_format.readable_format(connection)
+            if stored is None:
+                stored_format.upgrade(connection, stored_format.FORMAT)
                 identity = {"key": secrets.token_hex(6), "secret": secrets.token_hex(32)}
                 connection.execute(tables.study.insert().values(id=1, revision=0, protocol=protocol_text, **identity))
+            elif stored != stored_format.FORMAT:
+                # Under the write lock, so that the backup holds exactly what is migrated.
+                self.back_up(label=f"format-{stored}")
+                stored_format.upgrade(connection, stored_format.FORMAT)
+                # The release that stored the derived columns may have had other rules for them.
+                settle_cases(connection, stored_protocol(connection).raters, None)
+                connection.execute(_NEXT_REVISION)
 
 
 def _protocol_on_disk(folder: Path) -> str:

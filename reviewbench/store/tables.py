@@ -28,6 +28,11 @@ def _link(name: str, table: str, *, nullable: bool = False, index: bool = True) 
     return Column(name, Integer, ForeignKey(f"{table}.id"), nullable=nullable, index=index)
 
 
+def _import_link() -> Column[int]:
+    """The import event that brought the row, where one is known."""
+    return _link("import_id", "events", nullable=True, index=False)
+
+
 study = _table(
     "study",
     *_required(Text, "key", "secret", "protocol"),
@@ -72,6 +77,7 @@ cases = _table(
     *_optional(Text, "title", "kind", "family", "split", "url", "base", "head", "repository"),
     *_optional(Text, "reproduce", "acceptable", "irrelevant", "context", "contract", "policy", "prior_comments"),
     *_optional(Text, "gold_review", "answer_key", "diff"),
+    _import_link(),
     Index("ix_cases_name", "name", unique=True),
     Index("ix_cases_key", "key", unique=True),
     Index("ix_cases_position", "position", unique=True),
@@ -90,7 +96,24 @@ references = _table(
     *_required(Text, "name", "text"),
     *_optional(Text, "category", "severity", "path"),
     *_optional(Integer, "line", "end_line"),
+    _import_link(),
+    # For a defect that was traced from its fix. Only matchers see these.
+    *_optional(Text, "fix_commit", "fix_message", "fix_diff"),
     Index("ix_case_references_name", "case_id", "name", unique=True),
+)
+
+# A fix, and a change that may have introduced its defect. Once accepted, that change is a case with a reference.
+defect_candidates = _table(
+    "defect_candidates",
+    *_required(Text, "repository", "fix", "introduced", "confidence", "text"),
+    *_optional(Text, "path", "severity"),
+    *_optional(Integer, "line"),
+    # A decision by nobody came from the command line.
+    *_optional(Text, "decision", "decided_by"),
+    *_optional(Double, "decided_at"),
+    # What the person who decides is shown.
+    *_required(JSON, "evidence"),
+    Index("ix_defect_candidates_commits", "fix", "introduced", unique=True),
 )
 
 _COUNTED = text("status <> 'excluded'")
@@ -107,6 +130,9 @@ runs = _table(
     *_optional(Text, "exclusion_reason", "cost_basis", "price_basis", "model", "provider", "reasoning", "started_at"),
     *_required(JSON, "metrics"),
     *_optional(Text, "configuration", "error"),
+    _import_link(),
+    # What the arm's checkout lacked, such as submodules or the content behind LFS pointers.
+    *_optional(Text, "checkout_gaps"),
     Index("ix_runs_arm", "arm", "model"),
     Index(
         "ix_runs_counted", "case_id", "arm", "repetition", unique=True, sqlite_where=_COUNTED, postgresql_where=_COUNTED
@@ -114,6 +140,9 @@ runs = _table(
 )
 
 raw_outputs = _table("raw_outputs", _link("run_id", "runs"), *_required(Text, "content"))
+
+# The parts of a run's review that were not taken as findings.
+left_out_passages = _table("left_out_passages", _link("run_id", "runs"), *_required(Text, "reason", "text"))
 
 concerns = _table(
     "concerns",
@@ -125,7 +154,7 @@ concerns = _table(
     *_optional(Integer, "card_id"),
     *_required(Integer, "wanted"),
     *_required(Text, "verdict", "round"),
-    *_optional(Text, "category", "severity", "origin"),
+    *_optional(Text, "category", "severity", "origin", "own_category"),
     Index("ix_concerns_name", "case_id", "name", unique=True),
     Index("ix_concerns_wanted", "case_id", "wanted"),
 )
@@ -148,6 +177,7 @@ findings = _table(
     # Where a model restated the claim, the neutral text that it replaced. Matchers check one against the other.
     *_optional(Text, "restated_from"),
     *_required(Text, "text"),
+    _import_link(),
     Index("ix_findings_name", "name", unique=True),
     Index("ix_findings_key", "key", unique=True),
 )
@@ -183,6 +213,8 @@ ratings = _table(
     *_required(Text, "submission"),
     # For a skip, its reason.
     *_optional(Text, "evidence"),
+    # One of the study's own categories. `category` holds the standard one to which it belongs.
+    *_optional(Text, "own_category"),
     Index("ix_ratings_submission", "submission", unique=True),
     Index("ix_ratings_replaces", "replaces", unique=True),
 )
@@ -193,12 +225,16 @@ rubric_scores = _table(
     _link("run_id", "runs"),
     _link("person_id", "people"),
     *_required(JSON, "scores"),
-    # See `scores.review_bases`.
+    # See `current_scores.review_bases`.
     *_required(Text, "basis"),
     *_optional(Double, "seconds"),
     *_required(Double, "at"),
     *_required(Boolean, "after_reveal"),
     *_required(Text, "submission"),
+    # As on a rating. A row with none gives scores, and a skip or an undo has no scores.
+    *_optional(Text, "action"),
+    # A digest of the criteria's questions as they were asked, where it is known.
+    *_optional(Text, "questions"),
     Index("ix_rubric_scores_submission", "submission", unique=True),
 )
 

@@ -1,35 +1,12 @@
 """Each file in formats/ is the same small study, with simulated ratings, as the release of that format stored it."""
 
-from pathlib import Path
-
 import pytest
-from sqlalchemy import func, select
 
-from reviewbench.store import tables
 from reviewbench.store.engine import stored_format
 from reviewbench.store.study_store import Store
 from tests.rating.simulated import Rater
+from tests.store.stored_studies import FORMATS, assert_holds_every_row
 from tests.support import cli_json
-
-FORMATS = Path(__file__).parent / "formats"
-ROWS = {
-    "cases": 1,
-    "source_files": 1,
-    "case_references": 1,
-    "runs": 3,
-    "raw_outputs": 1,
-    "findings": 6,
-    "concerns": 5,
-    "placements": 8,
-    "matches": 5,
-    "ratings": 10,
-    "rubric_scores": 1,
-    "machine_answers": 1,
-    "exposures": 1,
-    "people": 3,
-    "links": 3,
-    "events": 11,
-}
 
 
 def test_this_format_has_a_stored_study():
@@ -39,11 +16,7 @@ def test_this_format_has_a_stored_study():
 @pytest.mark.parametrize("stored", sorted(FORMATS.glob("*.db")), ids=lambda path: path.stem)
 def test_a_stored_study_opens_whole(stored, tmp_path):
     study = Store.restore(stored, tmp_path / "study")
-    with study.read() as connection:
-        counts = {
-            name: connection.scalar(select(func.count()).select_from(tables.metadata.tables[name])) for name in ROWS
-        }
-    assert counts == ROWS
+    assert_holds_every_row(study, stored)
 
     report = cli_json("report", study.folder)
     figures = {

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, inspect, text
 from reviewbench.support.errors import UserError
 
 # Repeated here so that opening a current study need not load Alembic. A test keeps it equal to Alembic's head.
-FORMAT = "0001"
+FORMAT = "0002"
 MIGRATIONS = Path(__file__).parent.parent / "migrations"
 VERSION_TABLE = "alembic_version"
 
