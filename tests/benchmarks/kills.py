@@ -35,7 +35,7 @@ ARM = f'repetitions = {RUNS}\n[arms.echo]\nkind = "command"\ncommand = {COMMAND}
 
 def kill_while_working(study, dice, window, *arguments):
     """Kill a command a random time after it has started up. Returns whether it was still running."""
-    starting = "from reviewbench.cli.main import main; import reviewbench.store.study; print(flush=True); main()"
+    starting = "from reviewbench.cli.main import main; import reviewbench.store.study_store; print(flush=True); main()"
     command = [sys.executable, "-c", starting, arguments[0], study.folder, *arguments[1:]]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         process.stdout.readline()

@@ -16,8 +16,8 @@ OPEN = """
 import sys
 from pathlib import Path
 from reviewbench.store.events import log_event, read_events
-from reviewbench.store.study import Study
-study = Study.open(Path(sys.argv[1]))
+from reviewbench.store.study_store import Store
+study = Store.open(Path(sys.argv[1]))
 """
 READ_THEN_WRITE = """
 for _ in range(25):
