@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,18 +36,17 @@ class Git:
         self._environment = plain_environment() | variables | (_ISOLATED if ours else {})
 
     def run(self, *arguments: str, send: bytes = b"") -> bytes:
-        try:
-            done = subprocess.run(
-                ["git", "-C", self.folder, "-c", "core.quotePath=false", *arguments],
-                input=send,
-                capture_output=True,
-                env=self._environment,
-            )
-        except FileNotFoundError as error:
-            raise UserError("git is not installed, or is not on the PATH.") from error
-        if done.returncode:
-            raise UserError(f"{self.folder}: git says: {excerpt(done.stderr.decode(errors='replace'), 400)}")
-        return done.stdout
+        with self._start(arguments, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as git:
+            output, complaint = git.communicate(send)
+        if git.returncode:
+            raise UserError(f"{self.folder}: git says: {excerpt(complaint.decode(errors='replace'), 400)}")
+        return output
+
+    def first_bytes(self, most: int, *arguments: str) -> bytes:
+        """The start of an output that may be huge. A failure gives none."""
+        with self._start(arguments, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as git:
+            assert git.stdout
+            return git.stdout.read(most)
 
     def text(self, *arguments: str) -> str:
         return self.run(*arguments).decode(errors="replace").strip()
@@ -92,6 +92,19 @@ class Git:
         copy.run("index-pack", "--stdin", send=self.run("pack-objects", "-q", "--stdout", send=objects))
         (target / ".git" / "shallow").write_bytes(_lines(name for name in commits if name not in with_history))
         return copy
+
+    @contextmanager
+    def _start(self, arguments: Iterable[str], *, stdin: int, stderr: int) -> Iterator[subprocess.Popen[bytes]]:
+        command = ["git", "-C", str(self.folder), "-c", "core.quotePath=false", *arguments]
+        try:
+            git = subprocess.Popen(command, stdin=stdin, stdout=subprocess.PIPE, stderr=stderr, env=self._environment)
+        except FileNotFoundError as error:
+            raise UserError("git is not installed, or is not on the PATH.") from error
+        with git:
+            try:
+                yield git
+            finally:
+                git.kill()
 
     def _shallow_commits(self) -> set[str]:
         listing = self.folder / self.text("rev-parse", "--git-path", "shallow")

@@ -1,13 +1,12 @@
 """Reads a repository at a frozen commit, and nowhere else in its history."""
 
-import subprocess
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Self
 
 from reviewbench.support import limits
-from reviewbench.support.git import plain_environment
+from reviewbench.support.git import Git
 
 
 @dataclass(frozen=True)
@@ -34,12 +33,4 @@ class Repository:
         return [(name.removeprefix(f"{commit}:"), int(number), line) for name, number, line in islice(hits, most)]
 
     def _git(self, *arguments: str) -> bytes:
-        """The start of git's output. A failure gives none."""
-        command = ["git", "-C", str(self.path), *arguments]
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, env=plain_environment()
-        ) as git:
-            assert git.stdout
-            output: bytes = git.stdout.read(limits.SOURCE_FILE_BYTES)
-            git.kill()
-        return output
+        return Git(self.path).first_bytes(limits.SOURCE_FILE_BYTES, *arguments)
