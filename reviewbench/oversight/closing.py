@@ -1,14 +1,14 @@
 """Ends the wait for concerns that nobody is left to rate."""
 
 import secrets
-import time
 
-from reviewbench.domain.vocabulary import Action, EventKind, Round, Verdict
+from reviewbench.domain.vocabulary import EventKind, Round, Verdict
 from reviewbench.rating.eligibility import stuck_concerns
 from reviewbench.store.derived.standings import settle_concerns
 from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import has_seen_arms, log_event
 from reviewbench.store.person_names import person_ids
+from reviewbench.store.rating_rows import rating_row
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import ratings
@@ -25,16 +25,11 @@ def close_stuck_concerns(store: Store, lead: str | None = None) -> int:
         if not stuck:
             raise UserError("Nothing is stuck: every open concern can still get its ratings.")
         (person_id,) = person_ids(connection, [lead or _UNNAMED_LEAD]).values()
-        closure = {
-            "person_id": person_id,
-            "action": Action.RATE,
-            "round": Round.CLOSED,
-            "verdict": Verdict.UNRESOLVED,
-            "at": time.time(),
-            "after_reveal": has_seen_arms(connection, lead),
-            **dict.fromkeys(("simulated", "after_matching", "not_blind", "reused"), False),
-        }
-        rows = [{"finding_id": concern.card_id, "submission": secrets.token_hex(16), **closure} for concern in stuck]
+        closure, revealed = {"round": Round.CLOSED, "verdict": Verdict.UNRESOLVED}, has_seen_arms(connection, lead)
+        rows = [
+            rating_row(concern.card_id, person_id, secrets.token_hex(16), after_reveal=revealed, **closure)
+            for concern in stuck
+        ]
         insert_rows(connection, ratings, rows)
         settle_concerns(connection, stored_protocol(connection).raters, [concern.id for concern in stuck])
         log_event(connection, EventKind.CLOSE, lead, concerns=len(stuck))

@@ -1,6 +1,5 @@
 """Matches and ratings."""
 
-import time
 from collections import defaultdict
 
 from sqlalchemy import select
@@ -13,6 +12,7 @@ from reviewbench.store.derived.current_state import matches_by_finding
 from reviewbench.store.engine.bulk_rows import Values, insert_rows, rows_where_in
 from reviewbench.store.events import has_seen_arms
 from reviewbench.store.person_names import person_ids
+from reviewbench.store.rating_rows import rating_row
 from reviewbench.store.tables import matches, people, ratings, references
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.hashing import digest
@@ -49,7 +49,7 @@ def load_matches(loading: Loading, records: list[Match]) -> None:
         finding = found[name]
         total = len(reference_ids[finding.case_id])
         if not any(matched <= earlier for earlier in history[finding.id, total]):
-            kept = current[finding.id][1] if finding.id in current else []
+            _, kept = current.get(finding.id, (None, []))
             check = {"reference_ids": sorted(matched.union(kept)), "references_seen": total}
             rows.append({"finding_id": finding.id, "event_id": loading.log(), **check})
             loading.touched.add(finding.case_id)
@@ -68,20 +68,19 @@ def load_ratings(loading: Loading, records: list[Rating]) -> None:
 
     names = rows_where_in(connection, select(people.c.id, people.c.name), people.c.id, set(person_of.values()))
     unblinded = {person_id for person_id, name in names if has_seen_arms(connection, name)}
-    rows, rated, now = [], {}, time.time()
+    rows, rated = [], {}
     for record in records:
-        finding = found[record.finding]
-        slot = (finding.id, person_of[record.rater], rating_slot(record.round))
+        finding, person_id = found[record.finding], person_of[record.rater]
+        slot = (finding.id, person_id, rating_slot(record.round))
         judgment = {name: getattr(record, name) for name in _JUDGMENT}
         if slot not in history:
             values = {name: getattr(record, name) for name in _RATING_COLUMNS}
             # Nobody can tell when an imported rating was made, unless its table says.
             if "after_reveal" not in record.model_fields_set:
-                values["after_reveal"] = slot[1] in unblinded
-            values.update(finding_id=slot[0], person_id=slot[1], submission=f"import-{digest(*slot)}")
-            values.update(action=Action.RATE, at=now)
-            history[slot].append(values)
-            rows.append(values)
+                values["after_reveal"] = person_id in unblinded
+            new = rating_row(finding.id, person_id, f"import-{digest(*slot)}", **values)
+            history[slot].append(new)
+            rows.append(new)
             rated[finding.id] = finding
         elif not any(judgment.items() <= earlier.items() for earlier in history[slot]):
             what = f"{record.rater}'s rating of finding '{record.finding}'"

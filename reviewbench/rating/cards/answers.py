@@ -1,6 +1,5 @@
 """Saves what raters send: each answer once, on the wording that they saw, or refused with the reason."""
 
-import time
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
@@ -31,6 +30,7 @@ from reviewbench.store.derived.standings import settle_concerns
 from reviewbench.store.engine.bulk_rows import AnyRow, Values, insert_rows
 from reviewbench.store.events import has_seen_arms, log_event
 from reviewbench.store.exposure import exposures_on
+from reviewbench.store.rating_rows import rating_row
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import events, findings, ratings, rubric_scores
 from reviewbench.support import limits
@@ -141,23 +141,20 @@ def _save_on_claim(
     earlier = _replaced_answer(connection, person, finding, round_, answer)
     if earlier and earlier.action == Action.RATE and (locked := lock_reason(seen, finding.id, round_)):
         raise UserError(locked)
-    row = {
+    row = rating_row(
+        finding.id,
+        person.id,
+        answer.id,
         **_judgment(protocol, answer, round_),
-        "finding_id": finding.id,
-        "person_id": person.id,
-        "action": answer.action,
-        "round": round_,
-        "submission": answer.id,
-        "replaces": earlier.id if earlier else None,
+        action=answer.action,
+        round=round_,
+        replaces=earlier.id if earlier else None,
         # Time spent before an edit or an undo was still spent on this card.
-        "seconds": (answer.seconds or 0) + earlier.seconds if earlier and earlier.seconds else answer.seconds,
-        "at": time.time(),
-        "simulated": False,
-        "reused": False,
-        "after_reveal": has_seen_arms(connection, person.name),
-        "after_matching": (Exposure.MATCHING, None) in seen and round_ != Round.RESOLUTION,
-        "not_blind": finding.late and not (protocol.rating.decoys and has_enough_decoys(connection, finding.case_id)),
-    }
+        seconds=(answer.seconds or 0) + earlier.seconds if earlier and earlier.seconds else answer.seconds,
+        after_reveal=has_seen_arms(connection, person.name),
+        after_matching=(Exposure.MATCHING, None) in seen and round_ != Round.RESOLUTION,
+        not_blind=finding.late and not (protocol.rating.decoys and has_enough_decoys(connection, finding.case_id)),
+    )
     insert_rows(connection, ratings, [row])
     if finding.concern_id:
         release(connection, person.id, finding.concern_id)
