@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from sqlalchemy import Connection, exists, select
 
-from reviewbench.concerns.proposing.proposals import MOST_COMPARED, THRESHOLD, PlacedWording, cut, merge_tree
+from reviewbench.concerns.proposing.proposals import MOST_COMPARED, THRESHOLD, PlacedWording, cluster
 from reviewbench.concerns.proposing.similarity import ComparedClaim
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.derived.current_state import IS_LIVE
@@ -44,10 +44,7 @@ def learn_threshold(matched_cases: Sequence[Sequence[PlacedWording]]) -> float:
         if len(wordings) < 2:
             continue
         held = np.array([wording.concern_id for wording in wordings])
-        tree, _ = merge_tree([wording._replace(concern_id=None) for wording in wordings])
-        for number, threshold in enumerate(_CANDIDATES):
-            proposed = np.zeros(len(wordings))
-            for label, members in enumerate(cut(tree, len(wordings), threshold)):
-                proposed[members] = label
+        groupings, _ = cluster([wording._replace(concern_id=None) for wording in wordings], _CANDIDATES)
+        for number, proposed in enumerate(groupings):
             mistakes[number] += ((proposed == proposed[:, None]) != (held == held[:, None])).sum() // 2
     return _CANDIDATES[int(mistakes.argmin())]

@@ -1,5 +1,6 @@
 """Groups one case's wordings into proposed concerns."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -44,35 +45,27 @@ def propose(wordings: Sequence[PlacedWording], threshold: float = THRESHOLD) -> 
     return [group for run in runs for group in _propose(run, threshold)]
 
 
-def merge_tree(wordings: Sequence[PlacedWording], floor: float = 0) -> tuple[NDArray[np.float64], Matrix]:
-    """The merges of average linkage, best first, and the similarities behind them. Some below `floor` are left out."""
+def cluster(wordings: Sequence[PlacedWording], thresholds: Sequence[float]) -> tuple[list[NDArray[np.int32]], Matrix]:
+    """For each threshold, the number of each wording's group under average linkage. Also their similarities."""
     claims = [wording.claim for wording in wordings]
     scores = similarities(claims, claims)
     # Among a few claims, words that are merely the change's subject look rare, and fewer pairs are duplicates.
     caution = 1 + min(_MOST_CAUTION, _CAUTION_CLAIMS / len(claims))
     closeness = _with_neighbours(scores).astype(np.float64) / caution
+    floor = min(thresholds)
     if np.count_nonzero(closeness >= floor) <= np.count_nonzero(closeness.diagonal() >= floor):
-        return np.empty((0, 4)), scores
+        return [np.arange(len(wordings), dtype=np.int32)] * len(thresholds), scores
 
     # Imported here because it is slow, and `status` loads this module only to count findings.
-    from scipy.cluster.hierarchy import linkage
+    from scipy.cluster.hierarchy import fcluster, linkage
 
     distances = np.where(conflicts(claims, scores), _NEVER, 1 - closeness)
     held = np.array([wording.concern_id or 0 for wording in wordings])
     # What people have joined stays together, and what they have split stays apart.
     both_held = (held > 0) & (held > 0)[:, None]
     distances[both_held] = np.where(held == held[:, None], 0, _NEVER)[both_held]
-    return linkage(distances[np.triu(np.ones(distances.shape, bool), 1)], "average"), scores
-
-
-def cut(tree: NDArray[np.float64], size: int, threshold: float) -> list[list[int]]:
-    """The members of each group, by position."""
-    groups = {position: [position] for position in range(size)}
-    for number, (one, other, distance, _) in enumerate(tree.tolist(), size):
-        if distance > 1 - threshold:
-            break
-        groups[number] = groups.pop(int(one)) + groups.pop(int(other))
-    return list(groups.values())
+    tree = linkage(distances[np.triu(np.ones(distances.shape, bool), 1)], "average")
+    return [fcluster(tree, 1 - threshold, "distance") for threshold in thresholds], scores
 
 
 def _with_neighbours(scores: Matrix) -> Matrix:
@@ -89,13 +82,15 @@ def _with_neighbours(scores: Matrix) -> Matrix:
 def _propose(wordings: list[PlacedWording], threshold: float) -> list[ProposedGroup]:
     if len(wordings) == 1 or all(wording.concern_id for wording in wordings):
         return [ProposedGroup(None, [wording.key]) for wording in wordings if not wording.concern_id]
-    tree, scores = merge_tree(wordings, threshold)
+    (labels,), scores = cluster(wordings, [threshold])
+    centrality = (scores * (labels == labels[:, None])).sum(axis=1).round(4).tolist()
+    by_label = defaultdict(list)
+    for position, label in enumerate(labels.tolist()):
+        by_label[label].append(position)
     groups = []
-    for members in cut(tree, len(wordings), threshold):
-        if len(members) > 1:
-            centrality = dict(zip(members, scores[members][:, members].sum(axis=1).round(4).tolist(), strict=True))
-            # A digest breaks ties, such as that between the two members of a pair, without regard to style.
-            members.sort(key=lambda member: (-centrality[member], wordings[member].key))
+    for members in by_label.values():
+        # A digest breaks ties, such as that between the two members of a pair, without regard to style.
+        members.sort(key=lambda member: (-centrality[member], wordings[member].key))
         held_by = max(wordings[member].concern_id or 0 for member in members)
         if keys := [wordings[member].key for member in members if not wordings[member].concern_id]:
             groups.append(ProposedGroup(held_by or None, keys))
