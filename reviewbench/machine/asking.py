@@ -1,19 +1,21 @@
 """Puts an inquiry's questions to its model, within the spending cap, and stores each reply as it comes."""
 
-import queue
+import math
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
-from multiprocessing.pool import ThreadPool
 
 from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.machine.model_calls import Ended, ModelCall
 from reviewbench.machine.questions import Inquiry, Question
 from reviewbench.runner.models.providers import model_client
-from reviewbench.runner.spend import Spend, cap_reached, expected_cost
+from reviewbench.runner.spend import Spend, expected_cost
+from reviewbench.runner.spending_cap import SpendingCap
+from reviewbench.runner.workers import Workers
 from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import log_event
 from reviewbench.store.machine_answers import machine_spending, read_answers
@@ -46,19 +48,19 @@ class AskingSummary:
 class Asker:
     def __init__(self, inquiry: Inquiry, *, jobs: int = 1, cap: float | None = None) -> None:
         self._inquiry, self._jobs = inquiry, jobs
-        self._cap = inquiry.settings.spending_cap_usd if cap is None else cap
+        cap = inquiry.settings.spending_cap_usd if cap is None else cap
+        self._cap = SpendingCap(math.inf if cap is None else cap)
         self._client = model_client(inquiry.model)
         self._interrupted, self._abandoned = threading.Event(), threading.Event()
-        self._replies: queue.SimpleQueue[Ended | BaseException] = queue.SimpleQueue()
         self._active: dict[ModelCall, float] = {}
         """What each call in progress may cost."""
-        self._spent = self._dearest = 0.0
+        self._dearest = 0.0
         self._outcome = AskingSummary()
 
     def check(self) -> None:
         """Raises UserError if it could not start."""
         self._client.key()
-        if self._cap is not None and self._inquiry.model.prices is None:
+        if self._cap.usd < math.inf and self._inquiry.model.prices is None:
             raise UserError("A spending cap needs the model's prices in study.toml.")
 
     def interrupt(self) -> None:
@@ -72,32 +74,36 @@ class Asker:
             for task, number in tasks.items():
                 log_event(connection, EventKind.MACHINE, task=task, model=inquiry.model.model, questions=number)
         with inquiry.store.read() as connection:
-            self._spent = machine_spending(connection)
+            self._cap.spent = machine_spending(connection)
             self._is_proven = any(read_answers(connection, task, model=inquiry.model.model) for task in tasks)
-        # Its threads are daemons, so that a request which never returns cannot outlast an interruption.
-        with ThreadPool(self._jobs) as pool:
+        self._workers: Workers[ModelCall, Ended] = Workers(self._jobs, self._make)
+        with closing(self._workers):
             for question in inquiry.questions:
                 if (call := self._admit(question)) is None:
                     break
-                pool.apply_async(call.make, (self._client, self._abandoned), {}, self._replies.put, self._replies.put)
+                self._workers.start(call)
             self._finish()
         return self._outcome
+
+    def _make(self, call: ModelCall) -> Ended:
+        return call.make(self._client, self._abandoned)
 
     def _admit(self, question: Question) -> ModelCall | None:
         """Waits until the call may start. None if the work must stop."""
         outcome, model, prompt = self._outcome, self._inquiry.model, question.prompt()
         while not (outcome.stop or self._interrupted.is_set()):
             reserve = max(expected_cost(model, len(prompt)) or 0, self._dearest)
-            is_affordable = self._cap is None or self._spent + sum(self._active.values()) + reserve <= self._cap
+            try:
+                is_affordable = self._cap.admits(reserve, reserve, self._active.values())
+            except Failure as reached:
+                outcome.stop = reached
+                break
             # Calls go one by one until one has shown that the key works, and what a call costs.
             if is_affordable and len(self._active) < (self._jobs if outcome.answered else 1):
                 call = ModelCall(question, prompt, Spend(model.prices))
                 self._active[call] = reserve
                 return call
-            if self._active:
-                self._collect()
-            else:
-                outcome.stop = cap_reached(self._spent, self._cap or 0)
+            self._collect()
         return None
 
     def _finish(self) -> None:
@@ -112,15 +118,7 @@ class Asker:
             self._outcome.stop = _INTERRUPTION
 
     def _collect(self) -> None:
-        try:
-            replies = [self._replies.get(timeout=_POLL_SECONDS)]
-        except queue.Empty:
-            return
-        replies += [self._replies.get() for _ in range(self._replies.qsize())]
-        self._store([reply for reply in replies if isinstance(reply, Ended)])
-        for bug in replies:
-            if isinstance(bug, BaseException):
-                raise bug
+        self._store(self._workers.finished(_POLL_SECONDS))
 
     def _store(self, ended: list[Ended]) -> None:
         if not ended:
@@ -141,7 +139,7 @@ class Asker:
         outcome.cost_usd += ended.cost_usd or 0
         outcome.unpriced += ended.cost_usd is None
         # A server that counts no tokens must not make the cap unreachable.
-        self._spent += reserve if ended.cost_usd is None else ended.cost_usd
+        self._cap.spent += reserve if ended.cost_usd is None else ended.cost_usd
         self._dearest = max(self._dearest, ended.cost_usd or 0)
         if not isinstance(result, Failure):
             outcome.answered[ended.call.question.task] += 1

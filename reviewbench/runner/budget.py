@@ -1,4 +1,4 @@
-"""Cost estimates, and the spending cap."""
+"""What runs are expected to cost, held against the spending cap."""
 
 from collections.abc import Collection
 from statistics import fmean
@@ -6,8 +6,8 @@ from statistics import fmean
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.reviewers.reviewer import PlannedCall
 from reviewbench.runner.run_plan import Plan
-from reviewbench.runner.spend import cap_reached, expected_cost, guessed_cost
-from reviewbench.support.failures import Failure
+from reviewbench.runner.spend import expected_cost, guessed_cost
+from reviewbench.runner.spending_cap import SpendingCap
 
 
 def estimate(plan: Plan, arm: str, calls: list[PlannedCall]) -> float | None:
@@ -21,29 +21,20 @@ def estimate(plan: Plan, arm: str, calls: list[PlannedCall]) -> float | None:
 
 class Budget:
     def __init__(self, plan: Plan, cap: float) -> None:
-        self._plan, self.cap = plan, cap
-        self.spent = 0.0
-        """By recorded runs, and by other runners' runs in progress."""
+        self._plan, self.cap = plan, SpendingCap(cap)
         self._reserved: dict[int, float] = {}
 
     def admit(self, attempt: Attempt, active: Collection[Attempt]) -> bool:
         """False if it must wait for the active runs to show their cost. Raises Failure if it can never start."""
         plan, arm = self._plan, attempt.slot.arm
         expected = estimate(plan, arm, plan.reviewers[arm].calls(attempt.brief, attempt.slot.repetition)) or 0
-        if self.spent + expected > self.cap or (self.spent >= self.cap > 0):
-            raise self._reached()
-        # Runs in parallel cannot be called back, so each reserves the most that its arm has ever cost.
         reserve = max([expected, *plan.past_costs[arm]])
-        held = sum(max(self._reserved[id(other)], other.cost().usd or 0) for other in active)
+        held = [max(self._reserved[id(other)], other.cost().usd or 0) for other in active]
         is_untried = arm not in plan.proven_arms
-        if active and (is_untried or self.spent + held + reserve > self.cap):
+        if (active and is_untried) or not self.cap.admits(expected, reserve, held):
             return False
         self._reserved = {id(other): self._reserved[id(other)] for other in active} | {id(attempt): reserve}
         return True
 
     def afford(self, usd: float, active: Collection[Attempt]) -> None:
-        if self.spent + sum(attempt.cost().usd or 0 for attempt in active) + usd > self.cap:
-            raise self._reached()
-
-    def _reached(self) -> Failure:
-        return cap_reached(self.spent, self.cap)
+        self.cap.afford(sum(attempt.cost().usd or 0 for attempt in active) + usd)

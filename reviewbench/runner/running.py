@@ -88,7 +88,7 @@ class Runner:
                 self._renewed_at = time.monotonic()
             if self._budget:
                 elsewhere = sum(hold.progress["run"]["cost_usd"] or 0 for hold in others.values())
-                self._budget.spent = spent_so_far(connection) + elsewhere
+                self._budget.cap.spent = spent_so_far(connection) + elsewhere
             return self._claim(connection, set(others), self._jobs + self._spare(finished))
 
     def _spare(self, finished: list[Attempt]) -> int:
@@ -131,8 +131,9 @@ class Runner:
             self._recorder.stop(failure)
             return False
 
-    def _perform(self, attempt: Attempt) -> None:
+    def _perform(self, attempt: Attempt) -> Attempt:
         perform(self._plan.reviewers[attempt.slot.arm], attempt, self._plan.redact)
+        return attempt
 
     def _checkpoint(self, attempt: Attempt) -> None:
         with self._plan.store.write(changes_results=False) as connection:
@@ -143,7 +144,7 @@ class Runner:
         if self._budget:
             self._budget.afford(usd, list(self._active.values()))
 
-    def _abandon(self, workers: Workers) -> None:
+    def _abandon(self, workers: Workers[Attempt, Attempt]) -> None:
         """Keep what finished, and exclude the rest with what it had spent."""
         if not (self._active or self._is_interrupted):
             return

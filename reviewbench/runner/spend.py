@@ -6,7 +6,6 @@ from typing import NamedTuple
 from reviewbench.domain.protocol.arm_settings import DrivenArm, Prices
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.outputs.review import add_metrics
-from reviewbench.support.failures import Failure, Stop
 from reviewbench.support.phrases import counted
 
 CHARACTERS_PER_TOKEN = 3.5
@@ -48,10 +47,6 @@ def expected_cost(arm: DrivenArm, characters: int, requests: int = 1) -> float |
         return arm.prices.per_run or 0
     answer = min(getattr(arm, "max_tokens", None) or _ANSWER_TOKENS, _ANSWER_TOKENS)
     return guessed_cost(arm.prices, characters, answer * requests)
-
-
-def cap_reached(spent: float, cap: float) -> Failure:
-    return Failure(Stop.SPENDING_CAP, f"${spent:,.4f} is spent, and going on would pass the spending cap of ${cap:g}")
 
 
 @dataclass
