@@ -1,7 +1,7 @@
 """Unified diffs, parsed."""
 
 import codecs
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -59,6 +59,19 @@ def parse_diff(text: str, source: str = "The diff", *, names_only: bool = False)
         return [_file_diff(file) for file in PatchSet(text.replace("\r\n", "\n"), metadata_only=names_only)]
     except (UnidiffParseError, ValueError) as error:
         raise UserError(f"{source}: not a well-formed unified diff ({excerpt(error, 100)}).") from error
+
+
+def files_of_stored_diff(text: str | None, *, names_only: bool = False) -> list[FileDiff]:
+    """An imported diff may be a mere excerpt. Arms and raters still get its text, but it says nothing about files."""
+    try:
+        return parse_diff(text or "", names_only=names_only)
+    except UserError:
+        return []
+
+
+def changed_paths(files: Iterable[FileDiff]) -> set[str]:
+    """A renamed file counts under both names."""
+    return {path for file in files for path in (file.old_path, file.new_path) if path}
 
 
 def is_absolute(path: str) -> bool:

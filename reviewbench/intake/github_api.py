@@ -1,46 +1,19 @@
 """GitHub's REST API."""
 
 import os
-import re
 import time
-from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
+from reviewbench.intake.pull_request_address import PullRequest
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure, Stop
 from reviewbench.support.http.deadline import Deadline
 from reviewbench.support.http.keys import Redactor, read_key
 from reviewbench.support.http.transport import Response, Transport, with_retries
 
-_PULL_REQUEST = re.compile(r"(https?)://(?:www\.)?([^/@\s]+)/([\w.-]+/[\w.-]+)/pull/(\d+)(?:[/?#].*)?")
 _RETRIES = 3
 _MOST_PAGES = 1000
-
-
-@dataclass(frozen=True)
-class PullRequest:
-    scheme: str
-    host: str
-    repository: str
-    number: int
-
-    @classmethod
-    def at(cls, url: str | None) -> "PullRequest | None":
-        found = _PULL_REQUEST.fullmatch((url or "").strip())
-        return cls(found[1], found[2].lower(), found[3], int(found[4])) if found else None
-
-    @property
-    def url(self) -> str:
-        return f"{self.scheme}://{self.host}/{self.repository}/pull/{self.number}"
-
-    @property
-    def is_hosted_by_github(self) -> bool:
-        return self.host == "github.com" or self.host.endswith(".ghe.com")
-
-    def api(self, api_url: str | None = None) -> str:
-        usual = f"https://api.{self.host}" if self.is_hosted_by_github else f"{self.scheme}://{self.host}/api/v3"
-        return f"{(api_url or usual).rstrip('/')}/repos/{self.repository}"
 
 
 class GitHub:

@@ -1,12 +1,11 @@
 """One tool's saved output, as one run."""
 
-from contextlib import suppress
 from typing import Any
 
 from pydantic import ValidationError
 from sqlalchemy import select
 
-from reviewbench.domain.diff import parse_diff
+from reviewbench.domain.diff import changed_paths, files_of_stored_diff
 from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.arm_settings import DrivenArm, GitHubArm, with_variants
 from reviewbench.domain.records import Run
@@ -19,6 +18,7 @@ from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review, describe_left_out
 from reviewbench.intake.outputs.review_threads import Post, author_key, posts_in, read_posts
 from reviewbench.intake.outputs.scope import limit_to_scope
+from reviewbench.store.derived.absent_runs import IS_COUNTED
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, findings, runs
@@ -36,7 +36,7 @@ def read_saved_output(
 ) -> Batch:
     """SARIF, rdjson(l), our JSON, an agent's output, or GitHub's or GitLab's comments."""
     check_size(len(content), source, limits.ARM_OUTPUT_BYTES)
-    decoded = _ungarbled(decode(content, source))
+    decoded = decode(content, source)
     settings, stored = with_variants(store.protocol.arms).get(arm), _stored_case(store, case, source)
     text = Redactor([getattr(settings, "api_key_env", None)])(decoded)
     authors = [author] if author else settings.logins if isinstance(settings, GitHubArm) else []
@@ -45,9 +45,8 @@ def read_saved_output(
             review = read_output(text, prose=Prose.WHOLE)
         else:
             review = _read(text, source, arm, authors, stored.head if stored else None)
-        files = parse_diff(stored.diff or "", f"The diff of case '{case}'") if stored else []
-        changed = {path for file in files for path in (file.old_path, file.new_path) if path}
-        relocate(review, changed, stored.repository if stored else None)
+        files = files_of_stored_diff(stored.diff) if stored else []
+        relocate(review, changed_paths(files), stored.repository if stored else None)
         if files and isinstance(settings, DrivenArm):
             limit_to_scope(review, files, settings.scope)
         key: dict[str, Any] = {"case": case, "arm": arm, "repetition": repetition, "source": source}
@@ -63,14 +62,6 @@ def read_saved_output(
     if stored and batch.runs[0].status != RunStatus.EXCLUDED:
         _refuse_another_review(store, stored.id, batch, source)
     return batch
-
-
-def _ungarbled(text: str) -> str:
-    """PowerShell reads a program's UTF-8 through the console's code page. No real text survives the way back."""
-    for code_page in ("cp437", "cp850"):
-        with suppress(UnicodeError):
-            return text.encode(code_page).decode()
-    return text
 
 
 def _stored_case(store: Store, name: str, source: str) -> AnyRow | None:
@@ -160,7 +151,7 @@ def _refuse_another_review(store: Store, case_id: int, batch: Batch, source: str
         select(findings.c.text)
         .select_from(runs.outerjoin(findings, (findings.c.case_id == case_id) & (findings.c.run_id == runs.c.id)))
         .where(runs.c.case_id == case_id, runs.c.arm == run.arm, runs.c.repetition == run.repetition)
-        .where(runs.c.status != RunStatus.EXCLUDED, findings.c.part_of.is_(None))
+        .where(IS_COUNTED, findings.c.part_of.is_(None))
     )
     with store.read() as connection:
         held = list(connection.scalars(query))

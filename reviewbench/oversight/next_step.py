@@ -24,9 +24,9 @@ def next_step(status: Status, team: Team) -> tuple[str, str]:
     """A sentence, and the command that goes with it."""
     pending, stuck = status.verdicts[PENDING], counted(status.stuck, "concern")
     work_is_left = pending or status.cases_to_match or status.scores_needed
-    waiting = f" Not seen for a day: {excerpt(', '.join(team.absent))}. Revoke anyone who is not coming." * bool(
-        team.absent
-    )
+    waiting = ""
+    if team.absent:
+        waiting = f" Not seen for a day: {excerpt(', '.join(team.absent))}. Revoke anyone who is not coming."
     steps = [
         (status.settled, "An interim look settled the study, so raters can stop. Read the results.", "report STUDY"),
         (
@@ -35,6 +35,11 @@ def next_step(status: Status, team: Team) -> tuple[str, str]:
             "case STUDY --repo DIR --base REV --head REV",
         ),
         (status.runs_to_make, f"Make the {counted(status.runs_to_make, 'run')} that the protocol lacks.", "run STUDY"),
+        (
+            not status.runs and status.skipped,
+            "No arm can review these cases. Add other cases, or import reviews of these.",
+            "import STUDY FILE --arm ARM --case CASE",
+        ),
         (not status.runs, "Name your arms in study.toml and run them, or import their findings.", "run STUDY"),
         (
             status.findings_to_deduplicate and (pending or status.cases_to_match),
@@ -76,4 +81,10 @@ def next_step(status: Status, team: Team) -> tuple[str, str]:
         ),
     ]
     finished = ("Rating is done. Read the results by arm, which is logged as a reveal.", "report STUDY")
-    return next(((step, command) for due, step, command in steps if due), finished)
+    step, command = next(((step, command) for due, step, command in steps if due), finished)
+    if status.skipped:
+        step += (
+            f" An arm skips {', and an arm skips '.join(dict.fromkeys(status.skipped))}. `run --dry-run` names the arm."
+            " Looks and decisions wait for those reviews, so import them if you can."
+        )
+    return step, command

@@ -20,6 +20,8 @@ class Status(BaseModel):
     cases: int
     runs: int
     runs_to_make: int
+    skipped: list[str]
+    """The cases that some arm cannot review, as in "2 cases with no diff to send"."""
     findings: int
     findings_to_deduplicate: int
     concerns: int

@@ -2,23 +2,24 @@
 
 import shlex
 from collections import Counter
+from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, FromClause, func, select
 
-from reviewbench.domain.protocol.arm_settings import with_variants
-from reviewbench.domain.vocabulary import PENDING, EventKind, Exposure, Round, RunStatus, Verdict
+from reviewbench.domain.vocabulary import PENDING, EventKind, Exposure, Round, Verdict
 from reviewbench.oversight.next_step import Team, next_step
 from reviewbench.oversight.progress_counts import PersonProgress, Status
 from reviewbench.rating.eligibility import rater_pool, stuck_concerns
 from reviewbench.rating.rubric.review_scoring import rates_claims, scores_needed
 from reviewbench.rating.sign_in import HAS_WORKING_LINK
+from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, count_new_findings
 from reviewbench.store.derived.look_record import is_settled
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, events, exposures, findings, links, people, ratings, runs
+from reviewbench.support.phrases import counted
 
-_IS_COUNTED = runs.c.status != RunStatus.EXCLUDED
 _IS_PERSONS_RATING = IS_RATING & (ratings.c.round != Round.CLOSED) & ~ratings.c.reused
 _RAISED = select(findings.c.concern_id).where(IS_LIVE, IS_OWN, findings.c.confirmed)
 _NO_CLAIMS = {"verdicts": dict.fromkeys([*Verdict, PENDING], 0)} | dict.fromkeys(
@@ -28,7 +29,7 @@ _NO_CLAIMS = {"verdicts": dict.fromkeys([*Verdict, PENDING], 0)} | dict.fromkeys
 
 def study_status(store: Store) -> Status:
     with store.read() as connection:
-        status = _count(connection)
+        status = _count(connection, store.folder)
         team = _team(connection)
         if not rates_claims(connection):
             status = status.model_copy(update=_NO_CLAIMS)
@@ -42,16 +43,11 @@ def case_names(store: Store) -> list[str]:
         return list(connection.scalars(select(cases.c.name).order_by(cases.c.name)))
 
 
-def _count(connection: Connection) -> Status:
+def _count(connection: Connection, folder: Path) -> Status:
     def count(table: FromClause, *conditions: ColumnElement[bool]) -> int:
         return connection.execute(select(func.count()).select_from(table).where(*conditions)).scalar_one()
 
-    protocol = stored_protocol(connection)
-    to_make = sum(
-        count(cases) * wanted - count(runs, _IS_COUNTED, runs.c.arm == arm, runs.c.repetition <= wanted)
-        for arm, wanted in protocol.runs_wanted().items()
-        if with_variants(protocol.arms)[arm].kind != "imported"
-    )
+    missing = missing_runs(connection, stored_protocol(connection), folder)
     query = select(concerns.c.verdict, concerns.c.round, func.count(), func.sum(concerns.c.wanted))
     verdicts, needed = Counter(dict.fromkeys([*Verdict, PENDING], 0)), Counter[str]()
     for verdict, round_, number, wanted in connection.execute(
@@ -64,7 +60,8 @@ def _count(connection: Connection) -> Status:
     return Status(
         cases=count(cases),
         runs=count(runs),
-        runs_to_make=to_make,
+        runs_to_make=sum(len(numbers) for by_case in missing.to_make.values() for numbers in by_case.values()),
+        skipped=[f"{counted(number, 'case')} with {lack}" for (_, lack), number in missing.skipped.items()],
         findings=count(findings, findings.c.part_of.is_(None), IS_OWN),
         findings_to_deduplicate=count_new_findings(connection),
         concerns=verdicts.total(),

@@ -13,7 +13,8 @@ from reviewbench.intake.loading.load_batch import load_batch
 from reviewbench.runner.attempt import Attempt, Slot
 from reviewbench.runner.performing import too_many_findings
 from reviewbench.runner.run_holds import INTERRUPTION
-from reviewbench.runner.run_plan import IS_COUNTED, Plan
+from reviewbench.runner.run_plan import Plan
+from reviewbench.store.derived.absent_runs import IS_COUNTED
 from reviewbench.store.tables import findings, runs
 from reviewbench.support import limits
 from reviewbench.support.failures import Failure, Stop

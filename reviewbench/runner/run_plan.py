@@ -1,6 +1,6 @@
 """The runs that the protocol still lacks, in a fair order."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -14,16 +14,16 @@ from reviewbench.intake.loading.load_context import refuse_lookalikes
 from reviewbench.runner.attempt import Slot
 from reviewbench.runner.briefing.brief import Brief, load_brief
 from reviewbench.runner.configuration import configuration_of, differences
+from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.runner.reviewers.kinds import make_reviewer
 from reviewbench.runner.reviewers.reviewer import Reviewer
 from reviewbench.runner.run_holds import is_abandoned
+from reviewbench.store.derived.absent_runs import IS_COUNTED, AbsentRuns
 from reviewbench.store.study_store import PROTOCOL_FILE, Store
 from reviewbench.store.tables import cases, run_holds, runs
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.http.keys import Redactor
 from reviewbench.support.phrases import counted
-
-IS_COUNTED = runs.c.status != RunStatus.EXCLUDED
 
 
 @dataclass
@@ -66,9 +66,7 @@ def make_plan(store: Store, only_arms: Collection[str] = (), only_cases: Collect
         case_ids = {
             row.name: row.id for row in connection.execute(select(cases.c.name, cases.c.id).order_by(cases.c.id))
         }
-        done = connection.execute(
-            select(*runs.c["case_id", "arm", "repetition", "status", "cost_usd"]).where(IS_COUNTED)
-        ).all()
+        done = connection.execute(select(*runs.c["arm", "status", "cost_usd"]).where(IS_COUNTED)).all()
         recorded = _recorded_configurations(connection)
         known_arms = set(connection.scalars(select(runs.c.arm).distinct()))
     if not case_ids:
@@ -79,9 +77,15 @@ def make_plan(store: Store, only_arms: Collection[str] = (), only_cases: Collect
         if row.status == RunStatus.COMPLETED and row.cost_usd is not None:
             plan.past_costs[row.arm].append(row.cost_usd)
     chosen = {case_ids[name] for name in _chosen("case", case_ids, only_cases)}
-    finished = {Slot(*row[:3]) for row in done}
-    lacking = [slot for slot in _schedule(plan, list(case_ids.values())) if slot not in finished]
-    plan.slots = _reviewable(plan, [slot for slot in lacking if slot.case_id in chosen])
+    with store.read() as connection:
+        missing = missing_runs(connection, protocol, store.folder, plan.reviewers, chosen)
+        plan.slots = list(_schedule(missing.to_make, list(case_ids.values()), protocol.repetitions))
+        # Each brief is loaded now, so that one which cannot be is refused before anything is spent.
+        for case_id in dict.fromkeys(slot.case_id for slot in plan.slots):
+            brief = plan.brief(connection, case_id)
+            if brief.repository:
+                plan.repositories[brief.repository] = brief.case
+    plan.notes = [f"Arm '{arm}' skips {counted(n, 'case')} with {lack}." for (arm, lack), n in missing.skipped.items()]
     _refuse_changed_arms(plan, recorded)
     return plan
 
@@ -91,33 +95,15 @@ def spent_so_far(connection: Connection) -> float:
     return connection.scalar(select(func.sum(runs.c.cost_usd)).where(runs.c.configuration.is_not(None))) or 0.0
 
 
-def _schedule(plan: Plan, case_ids: list[int]) -> Iterator[Slot]:
+def _schedule(to_make: AbsentRuns, case_ids: list[int], repetitions: int) -> Iterator[Slot]:
     """Each arm goes first in turn, so that none always meets a cold cache or a busy hour."""
-    names = list(plan.reviewers)
-    for repetition in range(1, plan.protocol.repetitions + 1):
+    names = list(to_make)
+    for repetition in range(1, repetitions + 1):
         for number, case_id in enumerate(case_ids):
             first = (number + repetition - 1) % len(names)
             for name in names[first:] + names[:first]:
-                if repetition == 1 or plan.reviewers[name].is_repeatable:
+                if repetition in to_make[name].get(case_id, ()):
                     yield Slot(case_id, name, repetition)
-
-
-def _reviewable(plan: Plan, slots: list[Slot]) -> list[Slot]:
-    arms_by_case: dict[int, set[str]] = defaultdict(set)
-    for slot in slots:
-        arms_by_case[slot.case_id].add(slot.arm)
-    skipped: Counter[tuple[str, str]] = Counter()
-    for case_id, names in arms_by_case.items():
-        with plan.store.read() as connection:
-            brief = plan.brief(connection, case_id)
-        if brief.repository:
-            plan.repositories[brief.repository] = brief.case
-        for name in sorted(names):
-            if lack := plan.reviewers[name].cannot_review(brief):
-                skipped[name, lack] += 1
-                names.remove(name)
-    plan.notes += [f"Arm '{name}' skips {counted(n, 'case')} with {lack}." for (name, lack), n in skipped.items()]
-    return [slot for slot in slots if slot.arm in arms_by_case[slot.case_id]]
 
 
 def _recorded_configurations(connection: Connection) -> set[tuple[str, str]]:

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from reviewbench.domain.protocol.arm_settings import DrivenArm, with_variants
-from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.runner.run_plan import Plan, make_plan
-from reviewbench.smoke.smoke_scope import PublishedAnswers, Scope
+from reviewbench.smoke.smoke_scope import Scope
+from reviewbench.store.derived.absent_runs import absent_runs
 from reviewbench.store.study_store import Store
 
 
@@ -16,10 +16,11 @@ def plan_for(store: Store, scope: Scope) -> Plan | None:
     return make_plan(store, driven, [case.name for case in scope.cases]) if driven else None
 
 
-def missing_runs(plan: Plan | None, scope: Scope, answers: PublishedAnswers) -> Counter[tuple[str, int]]:
-    """By arm and case. An imported arm is expected once on each case."""
-    ran = {(run.arm, run.case_id) for runs in answers.runs.values() for run in runs if run.status != RunStatus.EXCLUDED}
+def lacking_runs(store: Store, scope: Scope, plan: Plan | None) -> Counter[tuple[str, int]]:
+    """By arm and case: those that the plan would make, and those that are still to be imported."""
     imported = [arm for arm in scope.arms if not (plan and arm in plan.reviewers)]
-    missing = Counter({(arm, case.id) for arm in imported for case in scope.cases} - ran)
-    missing.update((slot.arm, slot.case_id) for slot in (plan.slots if plan else ()))
-    return missing
+    with store.read() as connection:
+        absent = absent_runs(connection, store.protocol, imported)
+    lacking = Counter((arm, case.id) for arm in imported for case in scope.cases if case.id in absent[arm])
+    lacking.update((slot.arm, slot.case_id) for slot in (plan.slots if plan else ()))
+    return lacking

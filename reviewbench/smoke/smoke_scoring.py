@@ -8,7 +8,7 @@ from reviewbench.domain.protocol.smoke_settings import SmokeSettings
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import RunStatus, Split
 from reviewbench.smoke.checklist import Checklist
-from reviewbench.smoke.lacking import missing_runs, plan_for
+from reviewbench.smoke.lacking import lacking_runs, plan_for
 from reviewbench.smoke.phrase_search import Synonyms
 from reviewbench.smoke.smoke_figures import CaseRuns, Summary, summarize
 from reviewbench.smoke.smoke_scope import PublishedAnswers, Scope, read_answers
@@ -60,12 +60,13 @@ def check_settings(store: Store, scope: Scope, settings: SmokeSettings) -> None:
 
 
 def score(store: Store, scope: Scope, settings: SmokeSettings) -> SmokeScores:
-    # The plan comes first, so that a run which another process adds meanwhile is never overlooked.
+    # What is lacking comes first, so that a run which another process adds meanwhile is never overlooked.
     plan = plan_for(store, scope)
+    lacking = lacking_runs(store, scope, plan)
     with collector_paused():
         answers, synonyms = read_answers(store, scope), Synonyms(settings.synonyms)
         checklists = {case.id: Checklist(case, answers.flags[case.id], settings, synonyms) for case in scope.cases}
-        results = _results(scope, answers, checklists, missing_runs(plan, scope, answers))
+        results = _results(scope, answers, checklists, lacking)
         arms = {arm: summarize(list(cases.values())) for arm, cases in results.items()}
         wording = _wording(results, store.protocol)
     return SmokeScores(

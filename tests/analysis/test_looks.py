@@ -79,7 +79,7 @@ def test_a_look_waits_for_its_cases_and_spends_nothing(make_study):
     study = make_study(1, PROTOCOL, **tables(rated=7))
     answer = look(study)
     assert (answer["result"], answer["next"]["ready"]) == (None, False)
-    assert answer["next"]["cases_to"] == {"run": 0, "deduplicate": 0, "rate": 3, "match": 0}
+    assert answer["next"]["cases_to"] == {"run": 0, "import": 0, "deduplicate": 0, "rate": 3, "match": 0}
     assert "waits for 3 cases to rate" in cli("look", study.folder)
     assert not logged(study)
 
@@ -87,7 +87,7 @@ def test_a_look_waits_for_its_cases_and_spends_nothing(make_study):
 def test_a_look_waits_for_missing_runs_and_for_matching(make_study):
     made = tables() | {"references": [{"case": CASES[0], "reference": "r", "text": "A known defect."}]}
     study = make_study(1, PROTOCOL + '[arms.third]\nkind = "imported"', **made)
-    assert look(study)["next"]["cases_to"] == {"run": 10, "deduplicate": 0, "rate": 0, "match": 1}
+    assert look(study)["next"]["cases_to"] == {"run": 0, "import": 10, "deduplicate": 0, "rate": 0, "match": 1}
 
 
 def test_a_look_says_the_same_whichever_arm_wins_and_the_unrated_rest_changes_nothing(make_study):

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from reviewbench.intake.github_api import PullRequest
+from reviewbench.intake.pull_request_address import PullRequest
 from tests.runner.support import DIFF, Repository, cases, reply, rows
 from tests.support import cli, cli_error
 

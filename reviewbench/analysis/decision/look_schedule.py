@@ -14,7 +14,7 @@ from reviewbench.store.events import read_events
 from reviewbench.store.stored_protocol import stored_protocol
 
 _NOTHING = 1e-6
-_NO_WORK = WorkLeft(0, 0, 0, 0)
+_NO_WORK = WorkLeft(frozenset(), frozenset(), frozenset(), frozenset())
 _FINISH = "Rate the remaining cases, then read the report."
 
 

@@ -8,6 +8,7 @@ from reviewbench.analysis.decision.look_schedule import Schedule, read_schedule
 from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.figures.intervals import Figures
 from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
+from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.store.derived.look_record import record_look
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
@@ -22,7 +23,7 @@ class NextLook(Figures):
     families: int
     cases: int
     cases_to: dict[str, int]
-    """How many of its cases are still to run, deduplicate, rate and match."""
+    """How many of its cases are still to run, import, deduplicate, rate and match."""
     ready: bool
 
 
@@ -38,7 +39,7 @@ def look_status(store: Store) -> LookStatus | None:
     """None for a study that has nothing to do with looks."""
     with store.read() as connection:
         schedule = read_schedule(connection)
-    return _status(schedule) if schedule.protocol.looks or schedule.earlier or schedule.due else None
+    return _status(store, schedule) if schedule.protocol.looks or schedule.earlier or schedule.due else None
 
 
 def take_look(store: Store, lead: str | None = None) -> LookStatus:
@@ -47,21 +48,32 @@ def take_look(store: Store, lead: str | None = None) -> LookStatus:
         schedule = read_schedule(connection)
     due, rule = schedule.due, schedule.protocol.adoption
     if due is None or rule is None or any(schedule.work):
-        return _status(schedule)
+        return _status(store, schedule)
     deciding, _ = deciding_cases(count(read_snapshot(store)), rule)
     if finished_cases(deciding.only_named(set(due.cases))).sum() < len(due.cases):
         raise UserError(_CHANGED)
     settled = settles(deciding, rule, schedule.protocol.baseline, [*schedule.earlier, due])
     if settled and schedule.settled:
-        return _status(schedule)
+        return _status(store, schedule)
     with store.write() as connection:
         if read_schedule(connection) != schedule:
             raise UserError(_CHANGED)
         record_look(connection, due.model_copy(update={"settled": settled}), lead)
-        return _status(read_schedule(connection))
+        schedule = read_schedule(connection)
+    return _status(store, schedule)
 
 
-def _status(schedule: Schedule) -> LookStatus:
+def _cases_to(store: Store, schedule: Schedule) -> dict[str, int]:
+    """A case is to run only if `run` would do something about it."""
+    work = schedule.work
+    with store.read() as connection:
+        to_make = missing_runs(connection, schedule.protocol, store.folder, only_cases=work.run).to_make
+    to_run = len(set[int]().union(*to_make.values()))
+    later = {"deduplicate": len(work.deduplicate), "rate": len(work.rate), "match": len(work.match)}
+    return {"run": to_run, "import": len(work.run) - to_run, **later}
+
+
+def _status(store: Store, schedule: Schedule) -> LookStatus:
     due, over = schedule.due, len(schedule.earlier)
     if due and schedule.settled:
         sentence = f"Settled at look {over + 1}, on {due.families:,} case families. Raters can stop. Read the report."
@@ -69,12 +81,13 @@ def _status(schedule: Schedule) -> LookStatus:
     taken = over + bool(due and due.settled)
     upcoming, sentence = None, schedule.obstacle or ""
     if due:
-        work = schedule.work._asdict()
+        work = _cases_to(store, schedule)
         ready = not any(schedule.work)
         upcoming = NextLook(look=over + 1, families=due.families, cases=len(due.cases), cases_to=work, ready=ready)
         needs = listed([f"{counted(number, 'case')} to {step}" for step, number in work.items() if number])
         sentence = f"Look {over + 1}, on the first {due.families:,} {'holdout' if due.holdout else 'case'} families, "
-        sentence += "said settled, but the study has changed since. A new check " * due.settled
+        if due.settled:
+            sentence += "said settled, but the study has changed since. A new check "
         sentence += "is ready." if ready else f"waits for {needs}."
     if not taken:
         return LookStatus(result=None, looks_taken=0, next=upcoming, sentence=sentence)

@@ -91,7 +91,7 @@ class Protocol(Settings):
         return arms
 
     def runs_wanted(self) -> dict[str, int]:
-        """For each arm, how many runs on each case. What was reviewed elsewhere was reviewed once."""
+        """For each arm, how many runs on each case. Reading a review made elsewhere again is no second run."""
         arms = with_variants(self.arms)
         return {name: 1 if arm.kind in ("imported", "github") else self.repetitions for name, arm in arms.items()}
 

@@ -8,7 +8,8 @@ from reviewbench.domain.diff import parse_diff
 from reviewbench.domain.vocabulary import Side
 from reviewbench.intake.changes.change import Change
 from reviewbench.intake.changes.commit_range import find_commit, open_repository, read_repository
-from reviewbench.intake.github_api import GitHub, PullRequest, pull_request_at
+from reviewbench.intake.github_api import GitHub, pull_request_at
+from reviewbench.intake.pull_request_address import PullRequest
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.http.deadline import Deadline

@@ -1,17 +1,15 @@
 """Paths that were copied from a diff's header, with its `a/` or `b/`."""
 
 import re
-from contextlib import suppress
 from typing import TypeVar
 
 from sqlalchemy import select
 
-from reviewbench.domain.diff import parse_diff
+from reviewbench.domain.diff import changed_paths, files_of_stored_diff
 from reviewbench.domain.records import Finding, Reference
 from reviewbench.intake.loading.load_context import Loading
 from reviewbench.store.engine.bulk_rows import rows_where_in
 from reviewbench.store.tables import cases
-from reviewbench.support.errors import UserError
 
 # `a/b/x.py` stays whole, or each export and import would shorten it again.
 _PREFIXED = re.compile(r"[ab]/(?![ab]/).")
@@ -31,11 +29,7 @@ def without_diff_prefixes(loading: Loading, records: list[Cited]) -> list[Cited]
     return plain
 
 
-def _changed_files(loading: Loading, names: set[str]) -> dict[str, set[str | None]]:
+def _changed_files(loading: Loading, names: set[str]) -> dict[str, set[str]]:
     query = select(cases.c.name, cases.c.diff).where(cases.c.diff.is_not(None))
-    changed = {}
-    for name, diff in rows_where_in(loading.connection, query, cases.c.name, names):
-        # A diff that does not parse is shown as plain text, and says nothing about paths.
-        with suppress(UserError):
-            changed[name] = {path for file in parse_diff(diff) for path in (file.old_path, file.new_path)}
-    return changed
+    stored = rows_where_in(loading.connection, query, cases.c.name, names)
+    return {name: changed_paths(files_of_stored_diff(diff)) for name, diff in stored}

@@ -7,7 +7,7 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, select
 
-from reviewbench.domain.diff import FileDiff, parse_diff, resolve_path
+from reviewbench.domain.diff import FileDiff, files_of_stored_diff, resolve_path
 from reviewbench.domain.vocabulary import Side
 from reviewbench.rating.code.frozen_repository import Repository
 from reviewbench.store.tables import cases, source_files
@@ -71,9 +71,4 @@ def split_lines(text: str) -> list[str]:
 
 @lru_cache(maxsize=32)
 def _changed_files(diff: str, names_only: bool) -> dict[str, FileDiff]:
-    try:
-        files = parse_diff(diff, names_only=names_only)
-    except UserError:
-        # An imported diff may be a mere excerpt. It is then shown as it is, without line numbers.
-        return {}
-    return {file.path: file for file in files}
+    return {file.path: file for file in files_of_stored_diff(diff, names_only=names_only)}

@@ -1,23 +1,39 @@
 """All that an arm may know of a case. It has no field for references or the notes on them."""
 
 import glob
+from collections.abc import Set
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from reviewbench.domain.diff import FileDiff, parse_diff
+from reviewbench.domain.diff import FileDiff, changed_paths, files_of_stored_diff
 from reviewbench.domain.protocol.collection_settings import Collection
 from reviewbench.intake.changes.patch import original_of
+from reviewbench.intake.pull_request_address import PullRequest
 from reviewbench.runner.briefing.withholding import Withholding
+from reviewbench.store.engine.bulk_rows import rows_where_in
 from reviewbench.store.tables import cases
-from reviewbench.support.errors import UserError
 
 _DOCUMENTS = ("title", "context", "contract", "policy", "prior_comments")
 _CASE = select(*cases.c["name", "url", "base", "head", "repository", "diff", *_DOCUMENTS]).where(
     cases.c.id == bindparam("case_id")
 )
+_MATERIAL = select(
+    *cases.c["id", "url", "head", "repository"],
+    (cases.c.diff != "").label("has_diff"),
+    (cases.c.context != "").label("has_context"),
+)
+
+
+class Material(NamedTuple):
+    """What a case's brief would hold."""
+
+    diff: bool
+    context: bool
+    pull_request: bool
 
 
 @dataclass(frozen=True)
@@ -34,27 +50,43 @@ class Brief:
 
     @cached_property
     def files(self) -> list[FileDiff]:
-        """An imported diff may be loosely written. A model can still review it."""
-        try:
-            return parse_diff(self.diff)
-        except UserError:
-            return []
+        return files_of_stored_diff(self.diff)
 
     @cached_property
     def paths(self) -> set[str]:
-        return {path for file in self.files for path in (file.old_path, file.new_path) if path}
+        return changed_paths(self.files)
 
 
 def load_brief(connection: Connection, case_id: int, rules: Collection, study_folder: Path) -> Brief:
     row = connection.execute(_CASE, {"case_id": case_id}).one()
-    paths = [*rules.withhold_paths, *_study_inside(row.repository, study_folder)]
-    withholding = Withholding(paths, rules.withhold_patterns)
+    withholding = _withholding(row.repository, rules, study_folder)
     diff = withholding.diff(row.diff or "", f"The diff of case '{row.name}'")
     documents = {name: withholding.text(getattr(row, name) or "") for name in _DOCUMENTS}
     if row.diff and not diff:
         # With all of its diff withheld, its context must not pass for a prompt.
         documents["context"] = ""
     return Brief(case_id, row.name, row.url, row.base, row.head, row.repository, diff, documents, withholding)
+
+
+def load_materials(
+    connection: Connection, case_ids: Set[int], rules: Collection, study_folder: Path
+) -> dict[int, Material]:
+    """Far quicker than loading briefs, since a diff is read only where paths are withheld."""
+    withholding_in = cache(lambda repository: _withholding(repository, rules, study_folder))
+    materials = {}
+    for row in rows_where_in(connection, _MATERIAL, cases.c.id, case_ids):
+        withholding, is_shown = withholding_in(row.repository), True
+        if row.has_diff and withholding.has_paths:
+            is_shown = not withholding.hides_all_of(connection.execute(_CASE, {"case_id": row.id}).one().diff)
+        is_pull_request = bool(row.head and PullRequest.at(row.url))
+        materials[row.id] = Material(
+            is_shown and bool(row.has_diff), is_shown and bool(row.has_context), is_pull_request
+        )
+    return materials
+
+
+def _withholding(repository: str | None, rules: Collection, study_folder: Path) -> Withholding:
+    return Withholding([*rules.withhold_paths, *_study_inside(repository, study_folder)], rules.withhold_patterns)
 
 
 def _study_inside(repository: str | None, study_folder: Path) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from pathspec import GitIgnoreSpec
 
-from reviewbench.domain.diff import parse_diff
+from reviewbench.domain.diff import changed_paths, files_of_stored_diff, parse_diff
 from reviewbench.intake.changes.diff_cutting import file_sections, header_and_hunks, lines_of
 
 MARK = "[withheld]"
@@ -14,16 +14,21 @@ MARK = "[withheld]"
 class Withholding:
     def __init__(self, paths: Iterable[str], patterns: Iterable[str]) -> None:
         self._paths = GitIgnoreSpec.from_lines(paths)
+        self.has_paths = bool(self._paths.patterns)
         self._patterns = [re.compile(pattern, re.MULTILINE) for pattern in patterns]
 
     def __bool__(self) -> bool:
-        return bool(self._paths.patterns or self._patterns)
+        return self.has_paths or bool(self._patterns)
 
     def may_change(self, paths: Iterable[str]) -> bool:
         return bool(self._patterns) or any(map(self.hides, paths))
 
     def hides(self, path: str | None) -> bool:
         return path is not None and self._paths.match_file(path)
+
+    def hides_all_of(self, diff: str) -> bool:
+        sections = (files_of_stored_diff(section, names_only=True) for section in file_sections(diff))
+        return all(any(map(self.hides, changed_paths(files))) for files in sections)
 
     def text(self, text: str) -> str:
         """Every line keeps its number."""
@@ -41,7 +46,7 @@ class Withholding:
             return diff
         parts = []
         for section in file_sections(diff):
-            if not any(self.hides(f.old_path) or self.hides(f.new_path) for f in parse_diff(section, source)):
+            if not any(map(self.hides, changed_paths(parse_diff(section, source)))):
                 header, hunks = header_and_hunks(section)
                 parts += [self.text(header), *map(self._hunk, hunks)]
         return "".join(parts)

@@ -4,10 +4,11 @@ import json
 
 from reviewbench.domain.protocol.arm_settings import GitHubArm
 from reviewbench.domain.vocabulary import CostBasis
-from reviewbench.intake.github_api import GitHub, PullRequest, pull_request_at
+from reviewbench.intake.github_api import GitHub, pull_request_at
 from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review
 from reviewbench.intake.outputs.review_threads import author_key, moment, nothing_posted, posts_in, read_posts
+from reviewbench.intake.pull_request_address import PullRequest
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.reviewers.reviewer import PlannedCall, Reviewer
@@ -22,14 +23,9 @@ _PLACES = ("pulls/{}/comments", "pulls/{}/reviews", "issues/{}/comments")
 class BotReviewer(Reviewer):
     arm: GitHubArm
     provider = "github"
-    # Reading the same comments again would pass for a second review.
-    is_repeatable = False
 
     def __init__(self, name: str, arm: GitHubArm, store: Store, redact: Redactor) -> None:
         self.arm = arm
-
-    def cannot_review(self, brief: Brief) -> str | None:
-        return None if PullRequest.at(brief.url) and brief.head else "no pull request or no head"
 
     def check(self, repositories: dict[str, str]) -> None:
         if self.arm.api_key_env:

@@ -19,15 +19,10 @@ class PlannedCall(NamedTuple):
 class Reviewer(ABC):
     arm: DrivenArm
     provider: str | None = None
-    is_repeatable = True
 
     def files(self) -> dict[str, Any]:
         """Digests of what shapes the review from outside study.toml. They are part of the arm's configuration."""
         return {}
-
-    def cannot_review(self, brief: Brief) -> str | None:
-        """What the case lacks."""
-        return None if brief.diff or brief.documents["context"] else "no diff to send"
 
     @abstractmethod
     def check(self, repositories: dict[str, str]) -> None:

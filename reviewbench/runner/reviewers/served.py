@@ -42,11 +42,6 @@ class ServedReviewer(Reviewer):
     def files(self) -> dict[str, Any]:
         return {"prompt": digest(self._template.text)}
 
-    def cannot_review(self, brief: Brief) -> str | None:
-        if brief.diff and not self._template.holds_diff:
-            return "a diff, because its prompt has no {diff}"
-        return super().cannot_review(brief)
-
     def check(self, repositories: dict[str, str]) -> None:
         self._client.key()
 

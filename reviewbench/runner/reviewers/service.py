@@ -53,16 +53,10 @@ class ServiceReviewer(ServedReviewer):
     arm: HttpArm
 
     def __init__(self, name: str, arm: HttpArm, store: Store, redact: Redactor) -> None:
-        self._sent = placeholders(json.dumps(arm.body))
-        if not self._sent & {"prompt", "diff", "context"}:
+        if not placeholders(json.dumps(arm.body)) & {"prompt", "diff", "context"}:
             raise UserError("Its body has neither {prompt} nor {diff}, so the change would never be delivered.")
         self._service = ServiceClient(arm, redact)
         super().__init__(self._service, store)
-
-    def cannot_review(self, brief: Brief) -> str | None:
-        if self._sent & {"prompt", "diff" if brief.diff else "context"}:
-            return super().cannot_review(brief)
-        return f"{'a' if brief.diff else 'no'} diff, because its body would not deliver them"
 
     def _body(self, values: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]:
         return self._service.body(**values, case=brief.case, repetition=str(repetition))

@@ -5,14 +5,15 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from pydantic import ValidationError
-from sqlalchemy import Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, exists, select
 
 from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.look_settings import TakenLook
 from reviewbench.domain.protocol.study_toml import Protocol
-from reviewbench.domain.vocabulary import PENDING, EventKind, RunStatus, Split
+from reviewbench.domain.vocabulary import PENDING, EventKind, Split
+from reviewbench.store.derived.absent_runs import absent_runs
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN
-from reviewbench.store.engine.bulk_rows import AnyRow, AnySelect, rows_where_in
+from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.events import log_event, read_events
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import cases, concerns, findings, runs
@@ -21,24 +22,18 @@ from reviewbench.support.hashing import digest
 
 _ARMS = select(runs.c.arm).distinct()
 _IS_HOLDOUT = cases.c.split == Split.HOLDOUT
-_RUNS_MADE = (
-    select(cases.c.name, runs.c.arm, func.count())
-    .join_from(runs, cases)
-    .where(runs.c.status != RunStatus.EXCLUDED)
-    .group_by(cases.c.name, runs.c.arm)
-)
 _FINDINGS = select(findings.c.id).where(findings.c.case_id == cases.c.id, IS_LIVE, IS_OWN)
 _UNGROUPED = _FINDINGS.where(findings.c.concern_id.is_(None))
 _PENDING = _FINDINGS.join(concerns, concerns.c.id == findings.c.concern_id).where(concerns.c.verdict == PENDING)
 
 
 class WorkLeft(NamedTuple):
-    """How many cases wait for each step."""
+    """The ids of the cases that wait for each step. A run may be one that only an import can supply."""
 
-    run: int
-    deduplicate: int
-    rate: int
-    match: int
+    run: frozenset[int]
+    deduplicate: frozenset[int]
+    rate: frozenset[int]
+    match: frozenset[int]
 
 
 def taken_looks(events: Iterable[AnyRow]) -> tuple[TakenLook, ...]:
@@ -87,14 +82,14 @@ def arms_that_ran(connection: Connection) -> list[str]:
 
 
 def work_left(connection: Connection, names: Collection[str]) -> WorkLeft:
-    def rows(query: AnySelect) -> list[AnyRow]:
-        return list(rows_where_in(connection, query, cases.c.name, names))
+    def ids(*conditions: ColumnElement[bool]) -> frozenset[int]:
+        query = select(cases.c.id).where(*conditions)
+        return frozenset(row.id for row in rows_where_in(connection, query, cases.c.name, names))
 
-    wanted = dict.fromkeys(arms_that_ran(connection), 1) | stored_protocol(connection).runs_wanted()
-    made = {(name, arm): number for name, arm, number in rows(_RUNS_MADE)}
-    unrun = [name for name in names if not wanted or any(made.get((name, arm), 0) < wanted[arm] for arm in wanted)]
-    waiting = (_UNGROUPED.exists(), _PENDING.exists(), cases.c.needs_matching)
-    return WorkLeft(len(unrun), *(len(rows(select(cases.c.id).where(condition))) for condition in waiting))
+    protocol, chosen = stored_protocol(connection), ids()
+    absent = absent_runs(connection, protocol, {*arms_that_ran(connection), *protocol.runs_wanted()})
+    unrun = chosen & set[int]().union(*absent.values()) if absent else chosen
+    return WorkLeft(unrun, ids(_UNGROUPED.exists()), ids(_PENDING.exists()), ids(cases.c.needs_matching))
 
 
 def _question(connection: Connection) -> str:

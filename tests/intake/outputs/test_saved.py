@@ -59,10 +59,15 @@ def test_replies_people_and_other_commits_are_left_out_and_counted(study):
     assert batch.runs[0].model == "rabbit"
 
 
-@pytest.mark.parametrize("code_page", ["utf-8", "cp437", "cp850"])
-def test_text_garbled_by_a_windows_console_is_restored(study, code_page):
-    saved = '{"findings": [{"text": "é 主 ⚠️"}]}'.encode().decode(code_page).encode("utf-16")
-    assert read(study, saved).findings[0].text == "é 主 ⚠️"
+@pytest.mark.parametrize("text", ["é 主 ⚠️", "The tree is drawn with ├⌐"])
+def test_text_saved_as_utf_16_is_kept_as_written(study, text):
+    assert read(study, f'{{"findings": [{{"text": "{text}"}}]}}'.encode("utf-16")).findings[0].text == text
+
+
+def test_a_case_whose_diff_is_an_excerpt_takes_an_output(make_study):
+    study = make_study(cases=cases(diff="--- a/app.py\n+++ b/app.py\n@@ -1,40 +1,42 @@\n+total = 0\n"))
+    import_batch(study, read(study, {"findings": [{"text": CLAIM, "path": "app.py", "line": 2}]}))
+    assert [(finding.path, finding.line) for finding in rows(study, "findings")] == [("app.py", 2)]
 
 
 def test_two_bots_in_one_file_need_an_author(study):
