@@ -61,10 +61,11 @@ def cluster(wordings: Sequence[PlacedWording], thresholds: Sequence[float]) -> t
 
     distances = np.where(conflicts(claims, scores), _NEVER, 1 - closeness)
     held = np.array([wording.concern_id or 0 for wording in wordings])
-    # What people have joined stays together, and what they have split stays apart.
-    both_held = (held > 0) & (held > 0)[:, None]
-    distances[both_held] = np.where(held == held[:, None], 0, _NEVER)[both_held]
-    tree = linkage(distances[np.triu(np.ones(distances.shape, bool), 1)], "average")
+    if held.any():
+        # What people have joined stays together, and what they have split stays apart.
+        both_held = (held > 0) & (held > 0)[:, None]
+        distances[both_held] = np.where(held == held[:, None], 0, _NEVER)[both_held]
+    tree = linkage(distances[~np.tri(len(wordings), dtype=bool)], "average")
     return [fcluster(tree, 1 - threshold, "distance") for threshold in thresholds], scores
 
 

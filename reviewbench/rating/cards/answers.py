@@ -91,8 +91,8 @@ def record_answers(connection: Connection, secret: str, person: Person, sent: An
             _save(connection, protocol, person, tickets, answer)
         except UserError as refusal:
             refused[answer.id] = str(refusal)
-    showing = tickets.read(sent.showing or "")
-    held = move_on(connection, protocol, person.id, showing[0] if showing else None)
+    showing, _ = tickets.read(sent.showing or "") or (None, None)
+    held = move_on(connection, protocol, person.id, showing)
     ahead = {ticket: dealt for ticket in sent.ahead if (dealt := tickets.read(ticket))}
     gone = [ticket for ticket, (key, round_) in ahead.items() if key not in held and round_ != Round.DECOY]
     return Receipt(refused=refused, gone=gone)
