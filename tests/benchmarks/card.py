@@ -1,13 +1,9 @@
 """Key to next card, beside Potato in the same run: python -m tests.benchmarks.card [--potato VENV] [SIZE...]
 
-Both are timed by the shared in-page clock, from the key press to the first frame that shows the next claim. Here the
-clock also waits for the cited line of the next card's diff.
+One clock times both, on the same findings. Ours also waits for the cited line of the next card's diff.
 """
 
 import argparse
-import json
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -15,64 +11,53 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from reviewbench.store.study_store import Store
+from tests.benchmarks.key_clock import clocked_page, label, time_verdicts, wait_for_item
+from tests.benchmarks.peers.potato import time_potato
 from tests.benchmarks.studies import write_study_tables
 from tests.browser.serving import Server, launch_chromium
-from tests.support import SHARED, cli
-
-PEERS = SHARED / "tools/peers"
-VERDICTS, WARM_UPS, THINK_MS = 40, 2, 700
+from tests.support import cli
 
 
-def time_ours(timing, size):
-    with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        study = Store.create(Path(scratch) / "study", raters=3)
-        cli("import", study.folder, write_study_tables(Path(scratch) / "tables", size, label="[F{:06d}] ".format))
-        cli("dedup", study.folder)
+def time_ours(browser, tables, folder, verdicts):
+    study = Store.create(folder, raters=3)
+    cli("import", study.folder, tables)
+    cli("dedup", study.folder)
+    started = time.perf_counter()
+    server = Server(study)
+    try:
+        with server.client() as client:
+            client.get("/")
+        first_page = time.perf_counter() - started
+        page = clocked_page(browser, ".rb:has(.row.cited) [data-testid=claim]")
         started = time.perf_counter()
-        server = Server(study)
-        try:
-            with server.client() as client:
-                client.get("/")
-            first_page = time.perf_counter() - started
-            page = timing.probed_page(launch_chromium(playwright), ".rb:has(.row.cited) [data-testid=claim]", "^[23]$")
-            first_card, _ = timing.timed(lambda: (page.goto(server.link("rater-1")), page.wait_for_selector(".cited")))
-            titles = set()
-
-            def press(page, key):
-                titles.add(page.locator(".about h2").inner_text())
-                page.keyboard.press("2" if key == "1" else key)
-
-            samples = timing.rate(page, press, VERDICTS + WARM_UPS, THINK_MS)[WARM_UPS:]
-        finally:
-            server.kill()
-    return {
-        "start_to_first_page_s": round(first_page, 2),
-        "link_to_first_card_s": first_card,
-        "cases_seen": len(titles),
-        "verdict_to_next": timing.summarise(samples),
-    }
-
-
-def time_potato(venv, size):
-    command = [sys.executable, PEERS / "measure_potato.py", "--venv", venv, "--items", str(size), "--quota", "2145"]
-    figures = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-    return {name: figures[name] for name in ("start_to_first_page_s", "sign_up_to_first_item_s", "verdict_to_next")}
+        page.goto(server.link("simulated-1"))
+        wait_for_item(page)
+        first_card = time.perf_counter() - started
+        return {
+            "start_to_first_page_s": round(first_page, 2),
+            "sign_in_to_first_card_s": round(first_card, 2),
+            **time_verdicts(page, verdicts),
+        }
+    finally:
+        server.kill()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[2145, 100_000])
-    parser.add_argument("--potato", metavar="VENV", help="an environment with potato-annotation installed")
+    parser.add_argument("--verdicts", type=int, default=40)
+    parser.add_argument("--potato", metavar="VENV", type=Path, help="an environment with potato-annotation installed")
     arguments = parser.parse_args()
-    if not PEERS.is_dir():
-        sys.exit("Skipped: the shared timing scripts are not beside this checkout.")
-    sys.path.insert(0, str(PEERS))
-    import timing
-
     for size in arguments.sizes:
-        print(size, "ReviewBench", time_ours(timing, size), flush=True)
-        if arguments.potato:
-            print(size, "Potato", time_potato(arguments.potato, size), flush=True)
+        with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
+            tables = write_study_tables(Path(scratch, "tables"), size, label=label)
+            with launch_chromium(playwright) as browser:
+                ours = time_ours(browser, tables, Path(scratch, "study"), arguments.verdicts)
+            print(size, "ReviewBench", ours, flush=True)
+            if arguments.potato:
+                with launch_chromium(playwright) as browser:
+                    theirs = time_potato(arguments.potato, browser, tables, Path(scratch, "potato"), arguments.verdicts)
+                print(size, "Potato", theirs, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,16 @@
-"""Scores proposals and reference suggestions on the martian data set, and times a large study.
+"""Scores proposals and reference suggestions on Martian's Code Review Bench, or times a large study of its wordings.
 
-Usage: python -m tests.benchmarks.dedup [FINDINGS [PER_CASE]]
-With no argument it scores; with a number it times a study of that many findings.
+python -m tests.benchmarks.dedup --data FOLDER [FINDINGS [PER_CASE]]
 """
 
+import argparse
 import random
-import runpy
 import shutil
 import sys
 import tempfile
 import time
 from collections import Counter, defaultdict
+from itertools import combinations
 from pathlib import Path
 
 from sqlalchemy import select
@@ -23,11 +23,16 @@ from tests.support import SHARED, cli, read_csv, write_tables
 
 MARTIAN = SHARED / "data" / "martian"
 HELD_OUT = "grafana"
+NO_DATA = "Skipped: give --data a folder of Code Review Bench's tables. See docs/deduplication.md."
 
 
-def proposed_findings(folder):
+def add_data_option(parser):
+    parser.add_argument("--data", metavar="FOLDER", type=Path, default=MARTIAN, help="Code Review Bench, as tables")
+
+
+def proposed_findings(folder, data=MARTIAN):
     """Martian's findings with their proposed concerns. The matches are never imported."""
-    shutil.copytree(MARTIAN, folder / "tables", ignore=shutil.ignore_patterns("matches.csv", "*.json"))
+    shutil.copytree(data, folder / "tables", ignore=shutil.ignore_patterns("matches.csv", "*.json"))
     study = Store.create(folder / "study")
     cli("import", study.folder, folder / "tables")
     deduplicate(study)
@@ -36,19 +41,46 @@ def proposed_findings(folder):
     study.engine.dispose()
     return [
         {**row, "concern": str(stored[row["finding"]].concern_id), "text": stored[row["finding"]].neutral_text}
-        for row in read_csv(MARTIAN / "findings.csv")
+        for row in read_csv(data / "findings.csv")
     ]
 
 
-def score_proposals(rows):
-    return runpy.run_path(str(SHARED / "tools" / "score_dedup.py"))["score"](rows, read_csv(MARTIAN / "matches.csv"))
+def score_proposals(rows, data=MARTIAN):
+    """Over the pairs of findings in a case that the matches show to be the same, or to differ."""
+    matched, caught, cases = defaultdict(set), defaultdict(set), defaultdict(list)
+    for match in read_csv(data / "matches.csv"):
+        if match["reference"]:
+            matched[match["finding"]].add(match["reference"])
+    for row in rows:
+        caught[row["case"], row["arm"]].update(matched[row["finding"]])
+        cases[row["case"]].append(row)
+
+    def tells_apart(one, other):
+        """Its references are all ones that the other finding, or the other's whole arm, is known to lack."""
+        theirs = matched[other["finding"]] or caught[other["case"], other["arm"]]
+        return bool(matched[one["finding"]]) and matched[one["finding"]].isdisjoint(theirs)
+
+    same, different = [], []
+    for one, other in (pair for members in cases.values() for pair in combinations(members, 2)):
+        if matched[one["finding"]] & matched[other["finding"]]:
+            same.append(one["concern"] == other["concern"])
+        elif tells_apart(one, other) or tells_apart(other, one):
+            different.append(one["concern"] == other["concern"])
+    right, joined = sum(same), sum(same) + sum(different)
+    return {
+        "findings": len(rows),
+        "concerns": len({(row["case"], row["concern"]) for row in rows}),
+        "precision": round(right / max(joined, 1), 3),
+        "recall": round(right / max(len(same), 1), 3),
+        "f1": round(2 * right / max(joined + len(same), 1), 3),
+    }
 
 
-def score_suggestions(rows):
+def score_suggestions(rows, data=MARTIAN):
     """How often the first suggestion is right, in each direction, where a right one exists."""
-    matched = {(match["finding"], match["reference"]) for match in read_csv(MARTIAN / "matches.csv")}
+    matched = {(match["finding"], match["reference"]) for match in read_csv(data / "matches.csv")}
     references, concerns = defaultdict(list), defaultdict(lambda: defaultdict(list))
-    for reference in read_csv(MARTIAN / "references.csv"):
+    for reference in read_csv(data / "references.csv"):
         references[reference["case"]].append(reference)
     for row in rows:
         concerns[row["case"]][row["concern"]].append(row)
@@ -68,20 +100,20 @@ def score_suggestions(rows):
     return {name: (counts[True], counts.total()) for name, counts in tally.items()}
 
 
-def print_scores(folder):
-    rows = proposed_findings(folder)
+def print_scores(folder, data):
+    rows = proposed_findings(folder, data)
     parts = {
         "chosen on": [row for row in rows if not row["case"].startswith(HELD_OUT)],
         "held out": [row for row in rows if row["case"].startswith(HELD_OUT)],
         "all": rows,
     }
     for name, part in parts.items():
-        print(name, score_proposals(part), score_suggestions(part))
+        print(name, score_proposals(part, data), score_suggestions(part, data))
 
 
-def print_time(folder, total, per_case):
+def print_time(folder, data, total, per_case):
     """Real wordings, each made distinct by a word of its own, so that no cache flatters the time."""
-    texts = [row["text"] for row in read_csv(MARTIAN / "findings.csv")]
+    texts = [row["text"] for row in read_csv(data / "findings.csv")]
     chance = random.Random(1)
     rows = [
         {
@@ -101,11 +133,20 @@ def print_time(folder, total, per_case):
     study.engine.dispose()
 
 
-if __name__ == "__main__":
-    if not MARTIAN.is_dir():
-        sys.exit("Skipped: the shared data sets are not beside this checkout.")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("findings", nargs="?", type=int, help="time a study of this many findings")
+    parser.add_argument("per_case", nargs="?", type=int, default=40)
+    add_data_option(parser)
+    arguments = parser.parse_args()
+    if not arguments.data.is_dir():
+        sys.exit(NO_DATA)
     with tempfile.TemporaryDirectory() as scratch:
-        if len(sys.argv) > 1:
-            print_time(Path(scratch), int(sys.argv[1]), int((sys.argv[2:] or [40])[0]))
+        if arguments.findings:
+            print_time(Path(scratch), arguments.data, arguments.findings, arguments.per_case)
         else:
-            print_scores(Path(scratch))
+            print_scores(Path(scratch), arguments.data)
+
+
+if __name__ == "__main__":
+    main()

@@ -4,7 +4,6 @@ Commands run as users run them, start-up included. Pages are timed in Chromium, 
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
@@ -17,10 +16,10 @@ from playwright.sync_api import sync_playwright
 
 from reviewbench.domain.vocabulary import Role
 from reviewbench.store.study_store import Store
+from tests.benchmarks.peers import label_studio
 from tests.benchmarks.studies import ARMS, write_study_tables
 from tests.browser.screens import go_to
 from tests.browser.serving import Server, launch_chromium
-from tests.support import SHARED
 
 PAGES = {
     "Upload": "text=What do you have?",
@@ -101,15 +100,15 @@ def time_pages(folder):
 
 
 def time_label_studio(venv, size):
-    script = SHARED / "tools/peers/measure_label_studio.py"
-    line = [sys.executable, script, "--venv", venv, "--items", str(size), "--verdicts", "3"]
-    return json.loads(subprocess.run(line, check=True, stdout=subprocess.PIPE).stdout)
+    with tempfile.TemporaryDirectory() as scratch:
+        tables = write_study_tables(Path(scratch, "tables"), size)
+        return f"{label_studio.import_seconds(venv, tables, Path(scratch, 'peer')):.2f} s to import {size:,} items"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[1000, 10_000, 100_000])
-    parser.add_argument("--label-studio", metavar="VENV", help="also time its import of the largest size")
+    parser.add_argument("--label-studio", metavar="VENV", type=Path, help="also time its import of the largest size")
     arguments = parser.parse_args()
     columns = []
     for size in arguments.sizes:

@@ -1,4 +1,4 @@
-"""How long `smoke` takes to score a study and write its files: python -m tests.benchmarks.smoke"""
+"""How long `smoke` takes to score a study and write its files: python -m tests.benchmarks.smoke [SIZE...]"""
 
 import random
 import subprocess
@@ -35,6 +35,6 @@ def measure(folder, findings):
 
 
 if __name__ == "__main__":
-    for size in (1_000, 10_000, 100_000):
+    for size in map(int, sys.argv[1:] or [1_000, 10_000, 100_000]):
         with tempfile.TemporaryDirectory() as scratch:
             measure(Path(scratch), size)

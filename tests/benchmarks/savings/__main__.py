@@ -1,9 +1,19 @@
-import sys
+import argparse
 
+from tests.benchmarks.dedup import add_data_option
 from tests.benchmarks.savings import errors, generated, martian, plans
 
-PARTS = {"martian": martian, "generated": generated, "errors": errors, "plans": plans}
+parser = argparse.ArgumentParser()
+parser.add_argument("parts", nargs="*", help="martian, generated, errors or plans; all of them unless told")
+add_data_option(parser)
+arguments = parser.parse_args()
+PARTS = {
+    "martian": lambda: martian.main(arguments.data),
+    "generated": generated.main,
+    "errors": errors.main,
+    "plans": plans.main,
+}
 
-for name in sys.argv[1:] or PARTS:
+for name in arguments.parts or PARTS:
     print(f"\n{name}", flush=True)
-    PARTS[name].main()
+    PARTS[name]()

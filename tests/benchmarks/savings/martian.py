@@ -1,6 +1,5 @@
 """Rates Martian's 1,125 findings. They come with matches to references, and with no verdicts or concerns."""
 
-import json
 import random
 import shutil
 import tempfile
@@ -9,21 +8,21 @@ from pathlib import Path
 
 from reviewbench.concerns.dedup import deduplicate
 from reviewbench.store.study_store import Store
-from tests.benchmarks.dedup import MARTIAN
+from tests.benchmarks.dedup import NO_DATA
 from tests.benchmarks.savings.team import Team, Truth, show, stored_findings
 from tests.support import cli, cli_json, read_csv
 
 STUDIES = 5
 
 
-def truths_of(rows, dice, strict):
+def truths_of(data, rows, dice, strict):
     """Findings that match the same references are one true concern. Nothing says which of the others are the same.
 
     So they are taken to be grouped as proposed. If `strict`, each that was proposed beside a matched finding is a
     concern of its own, and so is each of the rest as often as a matched finding is misfiled.
     """
     matched, proposed = defaultdict(frozenset), defaultdict(list)
-    for match in read_csv(MARTIAN / "matches.csv"):
+    for match in read_csv(data / "matches.csv"):
         matched[match["finding"]] |= {match["reference"]} - {""}
     for row in rows:
         proposed[row.concern_id].append(matched[row.name])
@@ -37,16 +36,18 @@ def truths_of(rows, dice, strict):
     return truths
 
 
-def rate_once(folder, seed, strict):
-    shutil.copytree(MARTIAN, folder / "tables", ignore=shutil.ignore_patterns("matches.csv", "*.json"))
+def rate_once(data, folder, seed, strict):
+    shutil.copytree(data, folder / "tables", ignore=shutil.ignore_patterns("matches.csv", "*.json"))
     study, dice = Store.create(folder / "study"), random.Random(seed)
     cli("import", study.folder, folder / "tables")
     deduplicate(study)
     rows = stored_findings(study)
-    work = Team(study, truths_of(rows, dice, strict), dice).finish()
+    work = Team(study, truths_of(data, rows, dice, strict), dice).finish()
     report = cli_json("report", study.folder)
     study.engine.dispose()
-    expected = json.loads((MARTIAN / "expected.json").read_text(encoding="utf-8"))["arms"]
+    cli("init", folder / "as-published")
+    cli("import", folder / "as-published", data)
+    expected = cli_json("report", folder / "as-published")["arms"]
     right = [abs(report["arms"][arm]["recall"]["value"] - expected[arm]["recall"]["value"]) < 1e-6 for arm in expected]
     return work | {
         "times fewer": 3 * len(rows) / work["all"],
@@ -57,10 +58,10 @@ def rate_once(folder, seed, strict):
     }
 
 
-def main():
-    if not MARTIAN.is_dir():
-        return print("Skipped: the shared data sets are not beside this checkout.")
+def main(data):
+    if not data.is_dir():
+        return print(NO_DATA)
     for label, strict in (("Unmatched findings grouped as proposed", False), ("Strict", True)):
         with tempfile.TemporaryDirectory() as folder:
-            show(label, [rate_once(Path(folder) / str(seed), seed, strict) for seed in range(STUDIES)])
+            show(label, [rate_once(data, Path(folder) / str(seed), seed, strict) for seed in range(STUDIES)])
     return None
