@@ -17,7 +17,7 @@ BY_ARM = {"results": "Results", "coverage": "Coverage", "export": "Export"}
 def navigate() -> None:
     dress_page()
     visit = require()
-    rates_claims, scores_reviews = kinds_of_work(visit.study)
+    rates_claims, scores_reviews = kinds_of_work(visit.store)
     titles = LEADING | BY_ARM if visit.person.role == Role.LEAD else {}
     titles |= (RATING if rates_claims else {}) | (SCORING if scores_reviews else {})
     pages = [st.Page(bundled("pages") / f"{name}.py", title=title) for name, title in titles.items()]

@@ -5,11 +5,10 @@ import streamlit as st
 from reviewbench.domain.vocabulary import Role
 from reviewbench.report.sections.agreement_section import agreement_section
 from reviewbench.report.sections.blocks import Note
-from reviewbench.web.kept_reports import current_agreement
 from reviewbench.web.panels.results_panel import show_blocks
 from reviewbench.web.visit import require
 
-agreement = current_agreement(require(Role.LEAD).study)
+agreement = require(Role.LEAD).study.agreement()
 
 st.header("Agreement", anchor=False)
 simulated = any(rater.simulated for rater in agreement.raters)

@@ -7,7 +7,7 @@ from reviewbench.support.phrases import counted
 from reviewbench.web.visit import require
 
 visit = require()
-pair = next_pair(visit.study, visit.person)
+pair = next_pair(visit.store, visit.person)
 
 st.header("Did one reviewer write both?", anchor=False)
 if pair is None:
@@ -19,6 +19,6 @@ for column, claim in zip(st.columns(2, border=True), pair.claims, strict=True):
     column.text(claim)
 with st.container(horizontal=True, vertical_alignment="center"):
     for label, guess, shortcut in (("Same reviewer", True, "1"), ("Different reviewers", False, "2")):
-        arguments = (visit.study, visit.person, pair.key, guess)
+        arguments = (visit.store, visit.person, pair.key, guess)
         st.button(label, key=f"{pair.key}-{guess}", shortcut=shortcut, on_click=record_guess, args=arguments)
     st.caption(f"{counted(pair.remaining, 'pair')} left")

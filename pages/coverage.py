@@ -4,14 +4,12 @@ from math import ceil
 
 import streamlit as st
 
-from reviewbench.analysis.defect_evidence import evidence_for
 from reviewbench.analysis.figures.coverage import ConcernRow, Defect
 from reviewbench.domain.vocabulary import Side
 from reviewbench.report.html_report import fragment
 from reviewbench.report.sections.blocks import simulation_warning
 from reviewbench.report.sections.coverage_matrix import Matrix, evidence_blocks
 from reviewbench.support.phrases import counted
-from reviewbench.web.kept_reports import current_report
 from reviewbench.web.panels.code_panel import show_code
 from reviewbench.web.panels.results_panel import show_blocks, show_html, title_row
 from reviewbench.web.visit import require_reveal
@@ -19,7 +17,7 @@ from reviewbench.web.visit import require_reveal
 ROWS_A_PAGE = 100
 
 study = require_reveal().study
-report = current_report(study, title_row("Coverage", study))
+report = study.report(title_row("Coverage", study))
 matrix = Matrix(report)
 
 
@@ -28,11 +26,11 @@ def open_defect(defect: Defect) -> None:
     require_reveal()
     words, code = st.columns((2, 3))
     with words:
-        show_blocks("evidence", evidence_blocks(defect, *evidence_for(study, report.coverage, defect)))
+        show_blocks("evidence", evidence_blocks(defect, *study.evidence(report.coverage, defect)))
     with code:
         place = next((row for row in (defect, *report.coverage.describing(defect)) if row.path), defect)
         side = place.side if isinstance(place, ConcernRow) else None
-        show_code(study, place.case, place.path, place.line, place.end_line, side or Side.RIGHT)
+        show_code(study.store, place.case, place.path, place.line, place.end_line, side or Side.RIGHT)
 
 
 with st.container(horizontal=True):

@@ -4,11 +4,7 @@ from html import escape
 
 import streamlit as st
 
-from reviewbench.concerns.dedup import deduplicate
 from reviewbench.domain.vocabulary import PENDING, Role
-from reviewbench.oversight.audit_log import audit_log
-from reviewbench.oversight.closing import close_stuck_concerns
-from reviewbench.oversight.status import study_status
 from reviewbench.support.phrases import counted
 from reviewbench.web.panels.looks_panel import looks_panel
 from reviewbench.web.panels.people_panel import people_panel
@@ -18,8 +14,8 @@ from reviewbench.web.visit import require, showing_mistakes
 NEWEST_EVENTS = 200
 
 visit = require(Role.LEAD)
-study, lead = visit.study, visit.person.name
-status = study_status(study)
+study = visit.study
+status = study.status()
 
 with st.container(horizontal=True, vertical_alignment="bottom", horizontal_alignment="distribute"):
     st.header("Progress", anchor=False, width="content")
@@ -30,13 +26,13 @@ if not status.findings:
     st.page_link("pages/upload.py", label="Upload tables or a tool's output", icon=":material/upload:")
 if status.findings_to_deduplicate and st.button(f"Deduplicate {counted(status.findings_to_deduplicate, 'finding')}"):
     with showing_mistakes(), st.spinner("Giving findings neutral wording and proposing concerns…"):
-        deduplicate(study, lead)
+        study.dedup()
         st.rerun()
 if status.stuck:
     with st.popover(f"Close {counted(status.stuck, 'stuck concern')} as unresolved"), showing_mistakes():
         st.write("They leave the queue for good, and count as unresolved. This is logged under your name.")
         if st.button("Close them", type="primary"):
-            close_stuck_concerns(study, lead)
+            study.close_stuck()
             st.rerun()
 
 if status.concerns:
@@ -59,7 +55,7 @@ looks_panel(visit)
 people_panel(visit, status.people)
 
 with st.expander("Audit log"):
-    entries = audit_log(study, NEWEST_EVENTS)
+    entries = study.log(NEWEST_EVENTS)
     text_table(
         ["Time", "Who", "What", "Detail"],
         [

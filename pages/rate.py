@@ -5,4 +5,4 @@ from reviewbench.web.panels.component import mount
 from reviewbench.web.visit import require
 
 visit = require()
-mount(visit, "rate", **guidance(visit.study))
+mount(visit, "rate", **guidance(visit.store))

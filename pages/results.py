@@ -6,14 +6,13 @@ from reviewbench.analysis.study_report import MONTHLY_REVIEWS
 from reviewbench.report.sections.blocks import simulation_warning
 from reviewbench.report.sections.costs_section import costs_section
 from reviewbench.report.sections.outline import sections_by_arm
-from reviewbench.web.kept_reports import current_report
 from reviewbench.web.panels.results_panel import show_blocks, title_row
 from reviewbench.web.visit import require_reveal
 
 VOLUME = "Reviews a month"
 
 study = require_reveal().study
-report = current_report(study, title_row("Results", study), st.session_state.get(VOLUME, MONTHLY_REVIEWS))
+report = study.report(title_row("Results", study), st.session_state.get(VOLUME, MONTHLY_REVIEWS))
 outline = sections_by_arm(report)
 
 for tab, make_section in zip(st.tabs(list(outline), key="section", on_change="rerun"), outline.values(), strict=True):

@@ -5,7 +5,6 @@ import streamlit as st
 from reviewbench.domain.records import TABLE_KINDS
 from reviewbench.domain.vocabulary import Role, Silence
 from reviewbench.intake.batch import Batch
-from reviewbench.intake.importing import describe_added, import_batch
 from reviewbench.intake.saved_output import read_saved_output
 from reviewbench.intake.tables.table_files import kind_of, read_tables
 from reviewbench.oversight.status import case_names
@@ -37,13 +36,13 @@ def ask_for_output() -> tuple[Batch | None, Silence | None]:
     file = st.file_uploader("SARIF, rdjson, or saved GitHub or GitLab comments", key=f"output-{imports}")
     with st.container(horizontal=True):
         arm = st.text_input("Arm")
-        case = st.selectbox("Case", case_names(visit.study), index=None, accept_new_options=True)
+        case = st.selectbox("Case", case_names(visit.store), index=None, accept_new_options=True)
         repetition = st.number_input("Repetition", min_value=1, width=140)
         author = st.text_input("Comments by", help="The bot's login, where the file holds several people's comments.")
     if not (file and arm and case):
         return None, None
     content, login = file.getvalue(), author or None
-    batch = read_saved_output(visit.study, content, file.name, arm=arm, case=case, repetition=repetition, author=login)
+    batch = read_saved_output(visit.store, content, file.name, arm=arm, case=case, repetition=repetition, author=login)
     return batch, None
 
 
@@ -56,12 +55,12 @@ with st.container(width=860), showing_mistakes():
     asks = {"Tables": ask_for_tables, "A tool's output": ask_for_output}
     batch, silence = asks[st.radio("What do you have?", asks, horizontal=True)]()
     if batch:
-        would_add = describe_added(import_batch(visit.study, batch, silence=silence, preview=True))
+        would_add = visit.study.import_batch(batch, silence=silence, preview=True).describe()
         st.subheader("Preview", anchor=False)
         st.write(f"This would add **{would_add}**." if would_add else "The study already has all of this.")
         for note in batch.notes:
             st.text(note)
         if would_add and st.button("Import", type="primary"):
-            added = import_batch(visit.study, batch, silence=silence, actor=visit.person.name)
-            st.session_state.update(imported=describe_added(added), imports=imports + 1)
+            added = visit.study.import_batch(batch, silence=silence)
+            st.session_state.update(imported=added.describe(), imports=imports + 1)
             st.rerun()

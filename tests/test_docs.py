@@ -46,3 +46,12 @@ def test_the_first_study_runs_as_written(tmp_path, monkeypatch):
     assert {arm: figures["published"]["pending"] for arm, figures in arms.items()} == {"basic": 1, "strict": 2}
     assert cli_json("status", "study")["concerns"] == 2
     assert len(read_csv(tmp_path / "work/published/worksheet.csv")) == 2
+
+
+def test_the_python_page_prints_what_it_says(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(encoding="utf-8"), re.DOTALL):
+        exec(block, names)
+        assert capsys.readouterr().out.splitlines() == re.findall(r"^# Prints: (.*)", block, re.MULTILINE)
+    assert (tmp_path / "published/report.html").is_file()

@@ -5,7 +5,8 @@ import numpy as np
 from reviewbench.analysis.decision import fragility
 from reviewbench.analysis.figures import quality, ratios, time_and_cost
 from reviewbench.analysis.figures.coverage import Overlap, concern_overlap, reference_overlap
-from reviewbench.analysis.figures.intervals import Difference, Estimate, Figures
+from reviewbench.analysis.figures.estimates import Estimate, Figures
+from reviewbench.analysis.figures.intervals import Difference
 from reviewbench.analysis.figures.quality import Differences, Quality, Repetition, VerdictCounts
 from reviewbench.analysis.figures.tally import SUPPORTED, Tally
 from reviewbench.analysis.figures.time_and_cost import Blend, CostFigures, Pair, PairedChange, Spread
@@ -77,7 +78,6 @@ class FigureBuilder:
         self.tally = tally
         self.monthly_reviews = monthly_reviews
         self.concern_classes = quality.concern_classes(tally)
-        self.reference_classes = {name: of for name, of in quality.reference_classes(tally).items() if of.any()}
         self.repetitions = quality.repetitions(tally)
         self.metrics = time_and_cost.metric_values(tally)
         self.costs = tally.slots.place(run.cost_usd for run in tally.snapshot.runs)
@@ -97,9 +97,7 @@ class FigureBuilder:
             distinct_supported=np.count_nonzero(published[concerns.verdict == SUPPORTED]),
             minor_supported=published @ concerns.minor,
             supported_by_class={name: published @ mask for name, mask in self.concern_classes.items()},
-            recall_by_class={
-                name: ratios.recall(tally, arm, of).estimate() for name, of in self.reference_classes.items()
-            },
+            recall_by_class=quality.recall_by_class(tally, arm),
             rater_seconds_per_case=ratios.rater_seconds_per_case(tally, arm).estimate(),
             failure_rate=ratios.failure_rate(tally, arm).estimate(),
             repetitions=self.repetitions[arm],

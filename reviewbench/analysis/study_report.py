@@ -8,8 +8,8 @@ from reviewbench.analysis.figures import quality, time_and_cost
 from reviewbench.analysis.figures.agreement import Agreement, agreement
 from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.figures.coverage import Coverage, coverage
-from reviewbench.analysis.figures.intervals import Figures
-from reviewbench.analysis.figures.judge_audit import Judge
+from reviewbench.analysis.figures.estimates import Figures
+from reviewbench.analysis.figures.judge_audit import Judge, judge_audits
 from reviewbench.analysis.figures.quality import CaseGroup
 from reviewbench.analysis.figures.rubric_figures import RubricFigures, rubric_figures, unscored_reviews
 from reviewbench.analysis.figures.tally import Tally
@@ -128,7 +128,7 @@ def report_of(tally: Tally, baseline: str | None = None, monthly_reviews: int = 
         coverage=coverage(tally),
         claims_are_rated=snapshot.plan.claims_are_rated,
         rubric=rubric_figures(tally),
-        judges=list(snapshot.judges),
+        judges=judge_audits(tally),
     )
 
 

@@ -8,7 +8,8 @@ from operator import attrgetter
 import numpy as np
 
 from reviewbench.analysis.figures.agreement import Agreement
-from reviewbench.analysis.figures.intervals import MIN_FAMILIES, Figures
+from reviewbench.analysis.figures.estimates import Figures
+from reviewbench.analysis.figures.intervals import MIN_FAMILIES
 from reviewbench.analysis.figures.tally import AWAITING, SUPPORTED, Array, Tally
 from reviewbench.analysis.snapshot.study_facts import ProtocolFacts, Snapshot
 from reviewbench.domain.vocabulary import Round, RunStatus, Split

@@ -1,18 +1,15 @@
 """Commands that bring findings in and group them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from reviewbench.cli.options import PATH, open_study, study_argument
+from reviewbench.cli.options import PATH, study_argument
 from reviewbench.domain.vocabulary import Silence
+from reviewbench.study import Study
 from reviewbench.support.errors import UserError
 from reviewbench.support.phrases import counted
 from reviewbench.support.terminal import say
-
-if TYPE_CHECKING:
-    from reviewbench.store.study_store import Store
 
 KINDS = ("cases", "references", "runs", "findings", "matches", "ratings")
 
@@ -45,31 +42,20 @@ def import_(
     From a FOLDER, each table that is named after its kind is read, all in one transaction. Importing the same rows
     again changes nothing.
     """
-    from reviewbench.intake.importing import describe_added, import_batch
-    from reviewbench.intake.provenance import read_companions, read_provenance
-    from reviewbench.intake.tables.table_files import read_file, read_folder
-    from reviewbench.support.files import read_bytes
-
-    study = open_study(folder)
-    if source.is_dir() and kind:
-        raise UserError("--as names the kind of one file, and this is a folder.")
+    study = Study.open(folder)
     if arm and case and not kind:
-        from reviewbench.intake.saved_output import read_saved_output
-
-        content = read_bytes(source)
-        batch = read_saved_output(study, content, str(source), arm=arm, case=case, repetition=repetition, author=author)
+        imported = study.import_output(source, arm=arm, case=case, repetition=repetition, author=author)
     elif arm or case or author:
         raise UserError("A tool's output needs both --arm and --case, and no --as.")
     else:
-        batch = read_folder(source) if source.is_dir() else read_file(source, kind)
-    if provenance := read_provenance(source):
-        read_companions(source, batch)
-    added = import_batch(study, batch, silence=silence, provenance=provenance)
-    for note in batch.notes:
+        imported = study.import_tables(source, kind=kind, silence=silence)
+    for note in imported.notes:
         say(note)
-    click.echo(f"Imported {describe_added(added)}." if added else "Nothing new: the study already has all of it.")
-    if added["findings"]:
-        click.echo(f"Next: reviewbench {'dedup' if study.protocol.rubric is None else 'status'} {folder}")
+    click.echo(
+        f"Imported {imported.describe()}." if imported.added else "Nothing new: the study already has all of it."
+    )
+    if imported.added["findings"]:
+        click.echo(f"Next: reviewbench {'dedup' if study.store.protocol.rubric is None else 'status'} {folder}")
 
 
 @click.command()
@@ -83,7 +69,7 @@ def reuse(folder: Path, earlier: Path) -> None:
     """
     from reviewbench.intake import reuse
 
-    result = reuse.reuse(open_study(folder), open_study(earlier))
+    result = reuse.reuse(Study.open(folder).store, Study.open(earlier).store)
     for note in result.notes:
         say(note)
     taken = f", and took {counted(result.cases, 'case')}" if result.cases else ""
@@ -94,15 +80,13 @@ def reuse(folder: Path, earlier: Path) -> None:
 @study_argument
 def dedup(folder: Path) -> None:
     """Give new findings neutral wording, and propose concerns within each case."""
-    if run_dedup(open_study(folder)):
+    if run_dedup(Study.open(folder)):
         click.echo(f"Next: reviewbench invite {folder} NAME, then reviewbench serve {folder}")
 
 
-def run_dedup(study: "Store") -> bool:
+def run_dedup(study: Study) -> bool:
     """Deduplicate, say what came of it, and return whether anything was new."""
-    from reviewbench.concerns.dedup import deduplicate
-
-    result = deduplicate(study, parallel=True)
+    result = study.dedup(parallel=True)
     if not result.findings:
         click.echo(f"No new findings. To see the next step: reviewbench status {study.folder}")
         return False

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewbench.cli.options import open_study, study_argument
-from reviewbench.cli.paid_work import cap_option, describe_cost, end_early, on_interruption
+from reviewbench.cli.options import study_argument
+from reviewbench.cli.paid_work import cap_option, describe_cost, end_early
+from reviewbench.study import Study
 from reviewbench.support.errors import UserError
+from reviewbench.support.interruption import on_interruption
 from reviewbench.support.phrases import counted
 from reviewbench.support.terminal import say
 
@@ -37,7 +39,7 @@ def assist(folder: Path, **options: Any) -> None:
     from reviewbench.machine.assisting import plan_assistance
     from reviewbench.machine.restating import apply_restatements
 
-    inquiry = plan_assistance(open_study(folder))
+    inquiry = plan_assistance(Study.open(folder).store)
     if (outcome := _ask(inquiry, **options)) is None:
         return
     restated = apply_restatements(inquiry)
@@ -58,7 +60,7 @@ def judge(folder: Path, **options: Any) -> None:
     """Have a model rate the blind cards, and the rubric. The report audits it; it decides nothing."""
     from reviewbench.machine.judging import plan_judging
 
-    inquiry = plan_judging(open_study(folder))
+    inquiry = plan_judging(Study.open(folder).store)
     if outcome := _ask(inquiry, **options):
         _conclude(inquiry, outcome, f"reviewbench judge {folder}")
 

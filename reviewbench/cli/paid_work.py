@@ -1,16 +1,14 @@
 """What the commands that call reviewers and models share: options, progress, interruption, and saying how it went."""
 
 import math
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.study import Study
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Failure, Stop
 from reviewbench.support.phrases import counted
@@ -40,14 +38,11 @@ def cap_option(covered: str) -> Callable[[Callable[..., None]], Callable[..., No
     return click.option("--cap", type=click.FloatRange(0), callback=checked, metavar="USD", help=help_text)
 
 
-def carry_out(plan: "Plan", jobs: int, cap: float | None, *, again: str, err: bool = False) -> None:
+def carry_out(study: Study, plan: "Plan", jobs: int, cap: float | None, *, again: str, err: bool = False) -> None:
     """Do a plan's runs and say how they went. If the runner stops early, so does the command."""
-    from reviewbench.runner.running import Runner
-
-    runner, total = Runner(plan, jobs=jobs, cap=cap), len(plan.slots)
-    progress = click.progressbar(length=total, label="Reviewing", show_pos=True, file=sys.stderr)
-    with on_interruption(runner.interrupt), progress as bar:
-        outcome = runner.run(lambda remaining: bar.update(total - remaining - bar.pos))
+    total = len(plan.slots)
+    with click.progressbar(length=total, label="Reviewing", show_pos=True, file=sys.stderr) as bar:
+        outcome = study.carry_out(plan, jobs, cap, lambda remaining: bar.update(total - remaining - bar.pos))
     for line in _describe_runs(outcome):
         say(line, err=err)
     if outcome.stop:
@@ -76,14 +71,4 @@ def end_early(stop: Failure, resume: str, *, remark: str = "", err: bool = False
     if stop.cause == Stop.INTERRUPTED:
         say(f"Interrupted, with {resume}", err=err)
         sys.exit(_INTERRUPTED)
-    raise UserError(printable(f"Stopped ({stop.cause.replace('_', ' ')}): {str(stop).rstrip('.')}. {remark}{resume}"))
-
-
-@contextmanager
-def on_interruption(stop: Callable[[], None]) -> Iterator[None]:
-    """KeyboardInterrupt could strike in the middle of storing an answer that was paid for."""
-    with ExitStack() as handlers:
-        if threading.current_thread() is threading.main_thread():
-            for number in (signal.SIGINT, signal.SIGTERM):
-                handlers.callback(signal.signal, number, signal.signal(number, lambda *_: stop()))
-        yield
+    raise UserError(printable(f"{stop.as_stop()} {remark}{resume}"))

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from reviewbench.cli.options import open_study, study_argument
-from reviewbench.domain.vocabulary import Role
+from reviewbench.cli.options import json_option, study_argument
+from reviewbench.study import Study
 from reviewbench.support import limits
 from reviewbench.support.phrases import counted, excerpt
 
@@ -23,9 +23,7 @@ from reviewbench.support.phrases import counted, excerpt
 )
 def invite(folder: Path, name: str, lead: bool, days: float) -> None:
     """Print a personal link. It replaces that person's earlier one."""
-    from reviewbench.oversight import invitations
-
-    click.echo(invitations.invite(open_study(folder), name, Role.LEAD if lead else Role.RATER, days=days))
+    click.echo(Study.open(folder).invite(name, lead=lead, days=days))
 
 
 @click.command()
@@ -33,20 +31,16 @@ def invite(folder: Path, name: str, lead: bool, days: float) -> None:
 @click.argument("name")
 def revoke(folder: Path, name: str) -> None:
     """End a person's access at once. Their ratings stay."""
-    from reviewbench.oversight import invitations
-
-    invitations.revoke(open_study(folder, as_stored=True), name)
+    Study.open(folder, as_stored=True).revoke(name)
     click.echo(f"Revoked the link of {name}.")
 
 
 @click.command()
 @study_argument
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def status(folder: Path, as_json: bool) -> None:
     """Show progress and the next step. Nothing is by arm."""
-    from reviewbench.oversight.status import study_status
-
-    state = study_status(open_study(folder))
+    state = Study.open(folder).status()
     if as_json:
         click.echo(state.model_dump_json(indent=2))
         return
@@ -71,18 +65,14 @@ def status(folder: Path, as_json: bool) -> None:
 @study_argument
 def close(folder: Path) -> None:
     """Close as unresolved the concerns that nobody is left to rate."""
-    from reviewbench.oversight.closing import close_stuck_concerns
-
-    click.echo(f"Closed {counted(close_stuck_concerns(open_study(folder)), 'concern')} as unresolved.")
+    click.echo(f"Closed {counted(Study.open(folder).close_stuck(), 'concern')} as unresolved.")
 
 
 @click.command()
 @study_argument
 def log(folder: Path) -> None:
     """Print the audit log, oldest first. Nothing is by arm."""
-    from reviewbench.oversight.audit_log import audit_log
-
-    for entry in reversed(audit_log(open_study(folder))):
+    for entry in reversed(Study.open(folder).log()):
         marked = " (after a reveal)" if entry.after_reveal else ""
         click.echo(f"{entry.time}  {entry.who}: {entry.what}{marked}  {excerpt(entry.detail, 300)}".rstrip())
 

@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from reviewbench.cli.options import PATH, open_study, study_argument
+from reviewbench.cli.options import PATH, json_option, study_argument
+from reviewbench.study import Study
 
 if TYPE_CHECKING:
     from reviewbench.analysis.planning.sizing import StudyPlan
-
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the answer as JSON.")
 
 
 @click.command()
@@ -21,11 +20,7 @@ def look(folder: Path, as_json: bool) -> None:
 
     The answer is "continue" or "settled", and never which way, so this is no reveal. Each look is taken once.
     """
-    study = open_study(folder)
-
-    from reviewbench.analysis.decision.look_taking import take_look
-
-    status = take_look(study)
+    status = Study.open(folder).look()
     click.echo(status.model_dump_json(indent=2) if as_json else status.sentence)
 
 
@@ -54,24 +49,30 @@ def plan(folder: Path | None, as_json: bool, **options: float | None) -> None:
 
     It works from a PILOT study, of which it shows nothing by arm, or else from assumptions, which it prints.
     """
-    pilot = open_study(folder) if folder else None
+    pilot = Study.open(folder).store if folder else None
 
     from reviewbench.analysis.planning.sizing import plan_study
 
     planned = plan_study(pilot, {name: value for name, value in options.items() if value is not None})
-    click.echo(planned.model_dump_json(indent=2) if as_json else _plan_text(planned))
+    if as_json:
+        click.echo(planned.model_dump_json(indent=2))
+    else:
+        _print_plan(planned)
 
 
-def _plan_text(planned: "StudyPlan") -> str:
+def _print_plan(planned: "StudyPlan") -> None:
+    from reviewbench.support.terminal_tables import show, table
+
     rows = [["Repetitions", "Cases", "Could be", "Runs", "Ratings", "Rater hours", "Hardest margin"]]
     for each in planned.designs:
         numbers = (each.runs, each.ratings, each.rater_hours)
         spread = "{:,} to {:,}".format(*each.cases_could_be) if each.cases_could_be else ""
         rows.append([str(each.repetitions), f"{each.cases:,}", spread, *(f"{n:,}" for n in numbers), each.hardest])
     columns = [column for column in zip(*rows, strict=True) if column[1]]
-    padded = [[cell.rjust(max(map(len, column))) for cell in column] for column in columns]
-    table = "\n".join("  ".join(row) for row in zip(*padded, strict=True))
-    return "\n\n".join([planned.sentence, table, "\n".join(planned.notes)])
+    headings, *cells = zip(*columns, strict=True)
+    click.echo(f"{planned.sentence}\n")
+    show(table(headings, cells, justify="right"))
+    click.echo("\n".join(["", *planned.notes]))
 
 
 COMMANDS = [plan, look]

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from reviewbench.cli.options import PATH, lead_option, open_study, study_argument
+from reviewbench.cli.options import PATH, lead_option, study_argument
+from reviewbench.study import Study
 
 baseline_option = click.option("--baseline", metavar="ARM", help="The arm to compare with, in place of the protocol's.")
 
@@ -31,18 +32,15 @@ def report(
     """Show the decision and each arm's figures. This is a logged reveal."""
     if as_json and html:
         raise click.UsageError("Choose --json or --html, not both.")
-    study = open_study(folder)
+    study = Study.open(folder, lead)
 
     from pydantic_core import to_json
 
-    from reviewbench.analysis.study_report import MONTHLY_REVIEWS, build_report
     from reviewbench.export.delivery import check_html_file, write_folder
-    from reviewbench.store.reveals import log_reveal
 
     if html:
         check_html_file(html)
-    built = build_report(study, baseline, monthly_reviews or MONTHLY_REVIEWS)
-    log_reveal(study, lead, "report")
+    built = study.report(baseline, monthly_reviews)
     if as_json:
         click.echo(to_json(built, indent=2), nl=False)
         click.echo()
@@ -71,26 +69,7 @@ def export(folder: Path, target: Path, private: bool, hide_arms: bool, baseline:
     """
     if private and (hide_arms or baseline):
         raise click.UsageError("--hide-arms and --baseline are for the sanitized export, not for --private.")
-    study = open_study(folder)
-
-    from reviewbench.export.delivery import check_folder, log_export, write_folder
-    from reviewbench.store.reveals import log_reveal
-
-    if private:
-        from reviewbench.export.private_export import FILES, private_files
-
-        check_folder(target, FILES, private=True)
-        # First, so that the exported log holds this reveal.
-        log_reveal(study, lead, "export")
-        files = private_files(study)
-    else:
-        from reviewbench.export import sanitized_export
-
-        check_folder(target, sanitized_export.FILES, private=False)
-        files = sanitized_export.sanitized_files(study, baseline, hide_arms=hide_arms)
-        log_reveal(study, lead, "export")
-    write_folder(target, files)
-    log_export(study, lead, "private" if private else "sanitized")
+    files = Study.open(folder, lead).export(target, private=private, hide_arms=hide_arms, baseline=baseline)
     advice = "They hold code and names: keep them private." if private else f"Start with {target / 'report.html'}."
     click.echo(f"Wrote {len(files)} files to {target}. {advice}")
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 
 from reviewbench.cli.import_commands import run_dedup
-from reviewbench.cli.options import PATH, open_study, study_argument
-from reviewbench.domain.vocabulary import Role
+from reviewbench.cli.options import PATH, study_argument
+from reviewbench.study import Study
 from reviewbench.support.errors import UserError
 
 host_option = click.option("--host", default="127.0.0.1", show_default=True, help="The interface to listen on.")
@@ -30,16 +30,16 @@ def serve(folder: Path, host: str, port: int, public_url: str | None) -> None:
     from reviewbench.store.derived.current_state import count_new_findings
     from reviewbench.web.server import serving
 
-    study = open_study(folder)
+    study = Study.open(folder)
     listener, address = _listen(host, port)
-    remember_address(study, public_url or address)
-    with study.read() as connection:
+    remember_address(study.store, public_url or address)
+    with study.store.read() as connection:
         has_new_findings = count_new_findings(connection)
     if has_new_findings:
         run_dedup(study)
     click.echo(f"Serving {folder} at {public_url or address}. Stop with Ctrl-C.")
     click.echo(f"Each person needs their own link: reviewbench invite {folder} NAME [--lead]")
-    serving.serve(study, listener)
+    serving.serve(study.store, listener)
 
 
 @click.command()
@@ -55,21 +55,21 @@ def demo(folder: Path | None, host: str, port: int, no_browser: bool) -> None:
     import tempfile
 
     from reviewbench.demo.build import build_sample
-    from reviewbench.oversight.invitations import invite, remember_address
+    from reviewbench.oversight.invitations import remember_address
     from reviewbench.store.study_store import PROTOCOL_FILE
     from reviewbench.web.server import serving
 
     listener, address = _listen(host, port)
     folder = folder or Path(tempfile.mkdtemp(prefix="reviewbench-demo-"))
     click.echo(f"Preparing the sample study in {folder}. Its reviewers and earlier ratings are simulated.")
-    study = open_study(folder) if (folder / PROTOCOL_FILE).exists() else build_sample(folder)
-    remember_address(study, address)
-    rater, lead = invite(study, "demo-rater"), invite(study, "demo-lead", Role.LEAD)
+    study = Study.open(folder) if (folder / PROTOCOL_FILE).exists() else Study(build_sample(folder))
+    remember_address(study.store, address)
+    rater, lead = study.invite("demo-rater"), study.invite("demo-lead", lead=True)
     click.echo(f"\nFirst, rate a few claims as a rater:\n  {rater}")
     click.echo(f"Then read the results as the lead:\n  {lead}\n\nStop with Ctrl-C.")
     if sys.stdout.isatty() and not no_browser:
         threading.Thread(target=webbrowser.open, args=[rater], daemon=True).start()
-    serving.serve(study, listener)
+    serving.serve(study.store, listener)
 
 
 def _listen(host: str, port: int) -> tuple[socket.socket, str]:

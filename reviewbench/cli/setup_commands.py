@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from reviewbench.cli.options import PATH, open_study, study_argument
+from reviewbench.cli.options import PATH, study_argument
+from reviewbench.study import Study
 
 
 @click.command()
@@ -12,9 +13,9 @@ from reviewbench.cli.options import PATH, open_study, study_argument
 @click.option("--raters", type=click.IntRange(1, 100), default=2, show_default=True, help="Ratings for each concern.")
 def init(folder: Path, raters: int) -> None:
     """Start a study: a folder with a commented study.toml."""
-    from reviewbench.store.study_store import PROTOCOL_FILE, Store
+    from reviewbench.store.study_store import PROTOCOL_FILE
 
-    Store.create(folder, raters)
+    Study.create(folder, raters)
     click.echo(
         f"Started a study in {folder}. Next, either:\n"
         f"  - name your arms in {folder / PROTOCOL_FILE}, and freeze a change:\n"
@@ -31,7 +32,7 @@ def amend(folder: Path, reason: str) -> None:
     """Give the reason for the latest change to study.toml."""
     from reviewbench.store.amendments import give_reason
 
-    with open_study(folder).write() as connection:
+    with Study.open(folder).store.write() as connection:
         changed = give_reason(connection, reason)
     click.echo(f"Recorded the reason for changing {', '.join(changed)}.")
 
@@ -44,7 +45,7 @@ def backup(folder: Path, target: Path | None) -> None:
 
     Without a FILE, it goes in the study's backups folder. Whoever can read it can unblind the study.
     """
-    click.echo(f"Backed up to {open_study(folder, as_stored=True).back_up(target)}")
+    click.echo(f"Backed up to {Study.open(folder, as_stored=True).backup(target)}")
 
 
 @click.command()
@@ -52,9 +53,8 @@ def backup(folder: Path, target: Path | None) -> None:
 @study_argument
 def restore(source: Path, folder: Path) -> None:
     """Make a new study folder from a backup."""
-    from reviewbench.store.study_store import Store
 
-    Store.restore(source, folder)
+    Study.restore(source, folder)
     click.echo(f"Restored to {folder}. Next: reviewbench status {folder}")
 
 

@@ -1,12 +1,16 @@
 """Quick scores with no raters."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
 
-from reviewbench.cli.options import PATH, lead_option, open_study, study_argument
+from reviewbench.cli.options import PATH, lead_option, study_argument
 from reviewbench.cli.paid_work import arms_option, cap_option, carry_out, cases_option, jobs_option
+from reviewbench.study import Study
+from reviewbench.support.errors import UserError
+from reviewbench.support.phrases import excerpt
 from reviewbench.support.terminal import say
 
 THRESHOLD_MISSED = 3
@@ -46,27 +50,20 @@ def smoke(
     from reviewbench.export.delivery import check_folder, write_folder
     from reviewbench.export.spreadsheet import to_csv
     from reviewbench.smoke import smoke_files
-    from reviewbench.smoke.lacking import plan_for
-    from reviewbench.smoke.smoke_scope import choose
-    from reviewbench.smoke.smoke_scoring import check_settings, score
     from reviewbench.smoke.smoke_text import print_scores, threshold_lines
-    from reviewbench.smoke.thresholds import overridden
-    from reviewbench.store.reveals import check_lead, log_reveal
 
-    study = open_study(folder)
-    stated = study.protocol.smoke
-    least, most = overridden(stated.at_least, at_least, "--at-least"), overridden(stated.at_most, at_most, "--at-most")
-    settings = stated.model_copy(update={"at_least": least, "at_most": most})
-    scope = choose(study, holdout=holdout, only_arms=arms, only_cases=cases)
-    check_settings(study, scope, settings)
-    check_lead(study, lead)
+    study = Study.open(folder, lead)
     if out:
         check_folder(out, [smoke_files.JSON_FILE, *smoke_files.TABLE_FILES], private=True)
-    if make_runs and (plan := plan_for(study, scope)) and plan.slots:
-        carry_out(plan, jobs, cap, again="repeat this command", err=True)
-
-    scores = score(study, scope, settings)
-    log_reveal(study, lead, "smoke", only=scores.revealed)
+    run = partial(carry_out, study, jobs=jobs, cap=cap, again="repeat this command", err=True)
+    scores = study.smoke(
+        holdout=holdout,
+        arms=arms,
+        cases=cases,
+        at_least=_limits(at_least, "--at-least"),
+        at_most=_limits(at_most, "--at-most"),
+        run_first=run if make_runs else None,
+    )
     document = smoke_files.as_json(scores) if as_json or out else b""
     if as_json:
         click.echo(document, nl=False)
@@ -80,6 +77,16 @@ def smoke(
         say(line, err=as_json)
     if scores.passed is False:
         sys.exit(THRESHOLD_MISSED)
+
+
+def _limits(options: tuple[str], flag: str) -> dict[str, str]:
+    limits = {}
+    for option in options:
+        name, equals, number = option.partition("=")
+        if not equals:
+            raise UserError(f"{flag} {excerpt(option)}: write FIGURE=NUMBER, such as flags=0.8.")
+        limits[name.strip()] = number.strip()
+    return limits
 
 
 COMMANDS = [smoke]

@@ -12,13 +12,13 @@ from reviewbench.domain.records import NO_ARM, TABLE_KINDS, columns_of
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.export.pseudonyms import Pseudonyms
 from reviewbench.export.spreadsheet import to_csv
+from reviewbench.intake.batch import LoggedEvent
 from reviewbench.intake.provenance import (
     AUDIT_LOG_FILE,
     EXPOSURES_FILE,
     MACHINE_ANSWERS_FILE,
     SCORES_FILE,
     SOURCE_FILES_FILE,
-    LoggedEvent,
 )
 from reviewbench.store.derived.current_state import IS_OWN, IS_RATING, matches_by_finding
 from reviewbench.store.engine.bulk_rows import AnySelect

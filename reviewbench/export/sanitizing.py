@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from reviewbench.analysis.snapshot.snapshot_reading import FILE_CONTENTS
+from reviewbench.analysis.snapshot.recorded_settings import FILE_CONTENTS
 from reviewbench.analysis.snapshot.study_facts import (
     RETIRED,
     Amendment,

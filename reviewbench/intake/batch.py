@@ -1,7 +1,12 @@
 """Records that enter a study together."""
 
+from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
+from pydantic import BaseModel
+
+from reviewbench.domain.fields import Name, Number
 from reviewbench.domain.records import (
     Case,
     Exposed,
@@ -14,6 +19,24 @@ from reviewbench.domain.records import (
     Run,
     SourceFile,
 )
+from reviewbench.domain.vocabulary import EventKind
+from reviewbench.support.phrases import counted
+
+
+class LoggedEvent(BaseModel):
+    """One line of the exported audit log."""
+
+    at: Number
+    kind: EventKind
+    actor: Name | None
+    after_reveal: bool
+    detail: dict[str, Any]
+
+
+@dataclass
+class Provenance:
+    protocol_text: str
+    events: list[LoggedEvent]
 
 
 @dataclass
@@ -30,5 +53,34 @@ class Batch:
     source_files: list[SourceFile] = field(default_factory=list)
     repositories: dict[str, str] = field(default_factory=dict)
     """Each case's git repository on this machine. No table can set it, so an upload cannot open one to raters."""
+    provenance: Provenance | None = None
+    """The protocol and audit log, where the batch is a private export."""
     notes: list[str] = field(default_factory=list)
     """What the reader left out, for the user to see."""
+
+
+_SINGULAR = {
+    "cases": "case",
+    "references": "reference",
+    "runs": "run",
+    "findings": "finding",
+    "concerns": "concern",
+    "matches": "match",
+    "ratings": "rating",
+    "scores": "score",
+    "machine_answers": "machine answer",
+}
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: Counter[str]
+    """How many new records there are of each kind."""
+    cases: list[str]
+    """Those that the batch described, new or not."""
+    notes: list[str]
+
+    def describe(self) -> str:
+        """Such as `2 cases, 1 run`. Empty if nothing was new."""
+        kinds = [(self.added[kind], one, kind.replace("_", " ")) for kind, one in _SINGULAR.items()]
+        return ", ".join(counted(number, one, many) for number, one, many in kinds if number)

@@ -1,17 +1,15 @@
 """What travels with a private export beside its tables: the protocol, the audit log and more."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection
 
-from reviewbench.domain.fields import Name, Number, explain
+from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.domain.records import Exposed, MachineAnswer, ReviewScores, SourceFile
-from reviewbench.domain.vocabulary import EventKind
-from reviewbench.intake.batch import Batch
+from reviewbench.intake.batch import Batch, LoggedEvent, Provenance
 from reviewbench.store.amendments import is_frozen, store_protocol
 from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import read_events
@@ -32,34 +30,14 @@ SOURCE_FILES_FILE = "changed-files.jsonl"
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class LoggedEvent(BaseModel):
-    """One line of the exported audit log."""
-
-    at: Number
-    kind: EventKind
-    actor: Name | None
-    after_reveal: bool
-    detail: dict[str, Any]
-
-
-@dataclass
-class Provenance:
-    protocol_text: str
-    events: list[LoggedEvent]
-
-
-def read_provenance(folder: Path) -> Provenance | None:
-    """None unless the folder is a private export."""
+def read_companions(folder: Path, batch: Batch) -> None:
+    """If the folder is a private export, add what it holds beside its tables."""
     protocol, log = folder / PROTOCOL_FILE, folder / AUDIT_LOG_FILE
     if not (protocol.is_file() and log.is_file()):
-        return None
+        return
     text = read_text(protocol, limits.PROTOCOL_BYTES)
     parse_protocol(text, str(protocol))
-    return Provenance(text, _read_lines(log, LoggedEvent))
-
-
-def read_companions(folder: Path, batch: Batch) -> None:
-    """Add what a private export holds beside its tables."""
+    batch.provenance = Provenance(text, _read_lines(log, LoggedEvent))
     batch.scores = _read_lines(folder / SCORES_FILE, ReviewScores)
     batch.machine_answers = _read_lines(folder / MACHINE_ANSWERS_FILE, MachineAnswer)
     batch.exposures = _read_lines(folder / EXPOSURES_FILE, Exposed)

@@ -10,9 +10,10 @@ from reviewbench.domain.vocabulary import PENDING, EventKind, Exposure, Round, V
 from reviewbench.oversight.next_step import Team, next_step
 from reviewbench.oversight.progress_counts import PersonProgress, Status
 from reviewbench.rating.eligibility import rater_pool, stuck_concerns
-from reviewbench.rating.rubric.review_scoring import rates_claims, scores_needed
+from reviewbench.rating.rubric.review_scoring import scores_needed
 from reviewbench.rating.sign_in import HAS_WORKING_LINK
 from reviewbench.runner.missing_runs import missing_runs
+from reviewbench.store.derived.current_scores import rates_claims
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, count_new_findings
 from reviewbench.store.derived.look_record import is_settled
 from reviewbench.store.stored_protocol import stored_protocol

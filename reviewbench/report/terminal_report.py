@@ -1,12 +1,8 @@
 """Draws the report's sections in a terminal."""
 
-import re
-import sys
 from collections.abc import Iterator
 
-import click
-from rich import box
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
 from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
@@ -14,14 +10,13 @@ from rich.text import Text
 from reviewbench.analysis.study_report import Report
 from reviewbench.report.sections.blocks import ArmCard, Block, Cell, Note, Points, Table, simulation_warning
 from reviewbench.report.sections.outline import sections
+from reviewbench.support import terminal_tables
 from reviewbench.support.terminal import one_line
 
-PIPED_WIDTH = 120
 _STYLES = {"good": "green", "warn": "yellow", "bad": "red"}
 
 
 def print_report(report: Report, *, full: bool) -> None:
-    console = Console(width=None if sys.stdout.isatty() else PIPED_WIDTH, highlight=False)
     # With a few arms, the clauses are what a lead came for. With many, they would bury the ranking.
     clauses = full or len(report.decision) <= 3
     parts = [part for block in simulation_warning(report) for part in _draw(block, clauses)]
@@ -35,9 +30,7 @@ def print_report(report: Report, *, full: bool) -> None:
             Text(),
             Text("Add --full for every breakdown, or --html FILE for charts and the coverage matrix.", "dim"),
         ]
-    with console.capture() as drawn:
-        console.print(*parts, sep="\n")
-    click.echo(re.sub(r" +$", "", drawn.get(), flags=re.MULTILINE), nl=False)
+    terminal_tables.show(*parts)
 
 
 def _text(words: str, style: str = "") -> Text:
@@ -73,11 +66,7 @@ def _draw(block: Block, clauses: bool) -> Iterator[RenderableType]:
 
 
 def _table(table: Table) -> Iterator[RenderableType]:
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading in table.headings:
-        grid.add_column(_text(heading), overflow="fold")
-    for row in table.cells():
-        grid.add_row(*map(_cell, row))
+    grid = terminal_tables.table(table.headings, ([*map(_cell, row)] for row in table.cells()))
     yield from (Text(), _text(table.title, "bold"), grid)
     if hints := table.hints():
         yield _text(f"No figure (–). {' '.join(hints)}", "dim")

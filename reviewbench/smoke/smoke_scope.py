@@ -9,16 +9,17 @@ from sqlalchemy import func, select
 
 from reviewbench.domain.protocol.arm_settings import with_variants
 from reviewbench.domain.vocabulary import Split
+from reviewbench.store.derived.case_splits import SPLIT
+from reviewbench.store.derived.current_scores import IS_PLAIN_PROMPT
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.study_store import PROTOCOL_FILE, Store
 from reviewbench.store.tables import cases, findings, references, runs
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.phrases import counted
 
-_CASES = select(
-    *cases.c["id", "name", "kind", "family", "split", "answer_key"],
-    (cases.c.context.is_not(None) & (func.coalesce(cases.c.diff, "") == "")).label("is_plain"),
-).order_by(cases.c.id)
+_CASES = select(*cases.c["id", "name", "kind", "answer_key"], SPLIT, IS_PLAIN_PROMPT.label("is_plain")).order_by(
+    cases.c.id
+)
 _ARMS = select(runs.c.arm, func.count(runs.c.configuration)).group_by(runs.c.arm).order_by(runs.c.arm)
 _FLAGS = select(*references.c["case_id", "name", "text"]).order_by(references.c.id)
 _RUNS = select(
@@ -64,9 +65,7 @@ def choose(
     with store.read() as connection:
         rows = list(connection.execute(_CASES))
         was_driven = {arm: bool(configured) for arm, configured in connection.execute(_ARMS)}
-    # A case with no split of its own would give away its family's holdout.
-    families = {row.family for row in rows if row.split == Split.HOLDOUT} - {None}
-    split = [row for row in rows if (row.split == Split.HOLDOUT or row.family in families) == holdout]
+    split = [row for row in rows if (row.split == Split.HOLDOUT) == holdout]
     chosen = _named_cases(split, rows, only_cases, holdout) if only_cases else split
     if not chosen:
         advice = "" if holdout else " Add --holdout to score those." if rows else " Add one with: reviewbench case"

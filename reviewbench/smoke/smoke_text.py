@@ -1,21 +1,16 @@
 """Draws smoke scores in a terminal."""
 
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
-from reviewbench.smoke.smoke_figures import Figure, Summary, summarize
+from reviewbench.analysis.figures.estimates import Estimate
+from reviewbench.smoke.smoke_figures import Summary, summarize
 from reviewbench.smoke.smoke_files import CAUTION, LABEL
 from reviewbench.smoke.smoke_scoring import SmokeScores
 from reviewbench.smoke.variant_effects import WordingEffect
 from reviewbench.support.phrases import counted
-from reviewbench.support.terminal import printable, say
+from reviewbench.support.terminal import say
+from reviewbench.support.terminal_tables import show, table
 
-_PIPED_WIDTH = 120
 _ARMS_ABREAST = 5
 _CASES_SHOWN = 20
 _UNKNOWN = "–"
@@ -79,7 +74,7 @@ def _caught(summary: Summary) -> str:
     return f"{summary.flags_caught:g} of {summary.flags_seeded}" if summary.flags_seeded else _UNKNOWN
 
 
-def _shown(figure: Figure, style: str) -> str:
+def _shown(figure: Estimate, style: str) -> str:
     return _UNKNOWN if figure.value is None else style.format(figure.value)
 
 
@@ -120,12 +115,7 @@ def _draw_wording(arm: str, effect: WordingEffect) -> None:
     say("Wording matters where the gap between variants is well above the gap between repetitions.")
 
 
-def _draw(title: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for heading in headings:
-        table.add_column(Text(printable(heading)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
-    if table.rows:
+def _draw(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    if rows:
         say(f"\n{title} ({LABEL})")
-        Console(width=None if sys.stdout.isatty() else _PIPED_WIDTH, highlight=False).print(table)
+        show(table(headings, rows))

@@ -1,16 +1,16 @@
 """Holds each arm's figures to the limits that were set for CI."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import isclose
 
 from pydantic import ValidationError
 
 from reviewbench.domain.fields import explain
-from reviewbench.domain.protocol.smoke_settings import Bounds
+from reviewbench.domain.protocol.smoke_settings import Bounds, SmokeSettings
 from reviewbench.smoke.smoke_figures import Summary
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import counted, excerpt
+from reviewbench.support.phrases import counted
 
 
 @dataclass
@@ -26,18 +26,17 @@ class Threshold:
     """Why it failed, where the value does not show it."""
 
 
-def overridden(bounds: Bounds, options: Iterable[str], option_name: str) -> Bounds:
-    """Each option reads FIGURE=NUMBER."""
-    values = bounds.model_dump()
-    for option in options:
-        name, equals, number = option.partition("=")
-        if not equals:
-            raise UserError(f"{option_name} {excerpt(option)}: write FIGURE=NUMBER, such as flags=0.8.")
-        values[name.strip()] = number.strip()
-    try:
-        return Bounds.model_validate(values)
-    except ValidationError as error:
-        raise UserError(f"{option_name}: {explain(error)}") from error
+def with_bounds(
+    settings: SmokeSettings, at_least: Mapping[str, object], at_most: Mapping[str, object]
+) -> SmokeSettings:
+    """The protocol's limits, with these in place of any for the same figure."""
+    bounds = {}
+    for name, given in (("at_least", at_least), ("at_most", at_most)):
+        try:
+            bounds[name] = Bounds.model_validate(getattr(settings, name).model_dump() | dict(given))
+        except ValidationError as error:
+            raise UserError(f"--{name.replace('_', '-')}: {explain(error)}") from error
+    return settings.model_copy(update=bounds)
 
 
 def check_thresholds(arms: Mapping[str, Summary], at_least: Bounds, at_most: Bounds) -> list[Threshold]:

@@ -6,8 +6,9 @@ from itertools import combinations, product
 from statistics import fmean
 from typing import TypeVar
 
+from reviewbench.analysis.figures.estimates import Estimate
 from reviewbench.smoke.checklist import RunScore
-from reviewbench.smoke.smoke_figures import CHECKS, CaseRuns, Figure, mean_of, mean_overlap, pooled
+from reviewbench.smoke.smoke_figures import CHECKS, CaseRuns, mean_of, mean_overlap, pooled
 
 T = TypeVar("T")
 Pass = list[RunScore]
@@ -21,9 +22,9 @@ class Movement:
     scores: dict[str, float]
     """Each variant's mean over its passes."""
     range: float
-    between_variants: Figure
+    between_variants: Estimate
     """The mean gap between two passes by different variants."""
-    between_repetitions: Figure
+    between_repetitions: Estimate
     """The same for two passes by one variant. If wording changes nothing, the two are alike."""
 
 
@@ -33,8 +34,8 @@ class WordingEffect:
     cases: int
     repetitions: int
     checks: dict[str, Movement]
-    overlap_between_variants: Figure
-    overlap_between_repetitions: Figure
+    overlap_between_variants: Estimate
+    overlap_between_repetitions: Estimate
 
 
 def wording_effect(variants: Mapping[str, Mapping[str, CaseRuns]]) -> WordingEffect | None:
@@ -76,7 +77,7 @@ def _movement(passes: dict[str, list[Pass]], check: str) -> Movement | None:
     return Movement(
         scores=means,
         range=max(means.values()) - min(means.values()),
-        between_variants=Figure(fmean(abs(one - other) for one, other in _across(groups))),
+        between_variants=Estimate(value=fmean(abs(one - other) for one, other in _across(groups))),
         between_repetitions=mean_of((abs(one - other) for one, other in _within(groups)), _ONE_REPETITION),
     )
 

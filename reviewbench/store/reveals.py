@@ -1,16 +1,24 @@
-"""Seeing anything by arm is a reveal, and every reveal is logged."""
+"""Who has seen results by arm, and of which cases."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 
 from reviewbench.domain.vocabulary import EventKind, Role
+from reviewbench.store.derived.case_splits import SPLIT
 from reviewbench.store.events import log_event, read_events
 from reviewbench.store.person_names import fold
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, links, people, runs
 from reviewbench.support.errors import UserError, suggest
+
+_SPLITS_WITH_RUNS = select(SPLIT).where(exists().where(runs.c.case_id == cases.c.id)).distinct()
+
+
+class NotRevealed(UserError):
+    def __init__(self) -> None:
+        super().__init__("These results are hidden until a lead reveals them, on the Results page.")
 
 
 def log_reveal(store: Store, lead: str | None, through: str, only: Mapping[str, str | None] | None = None) -> None:
@@ -18,35 +26,34 @@ def log_reveal(store: Store, lead: str | None, through: str, only: Mapping[str, 
 
     A reveal of `only` some cases gives the split of each, by name.
     """
-    with store.write() as connection:
-        actor = _lead_named(connection, lead)
+    with store.write(changes_results=False) as connection:
         detail: dict[str, Any] = {"through": through}
         if only is None:
-            splits = set(connection.scalars(select(cases.c.split).join(runs).distinct()))
+            splits = _splits_with_runs(connection)
         else:
             splits, detail["cases"] = set(only.values()), sorted(only)
         if splits:
-            log_event(connection, EventKind.REVEAL, actor, splits=sorted(filter(None, splits)), **detail)
-
-
-def check_lead(store: Store, lead: str | None) -> None:
-    """For a command that does costly work before its reveal."""
-    with store.read() as connection:
-        _lead_named(connection, lead)
+            log_event(connection, EventKind.REVEAL, lead, splits=sorted(filter(None, splits)), **detail)
 
 
 def has_revealed(store: Store, lead: str) -> bool:
-    """Whether this lead has themselves asked to see results by arm, on every case."""
+    """Whether this lead has asked to see all that there is now. A holdout that was run since needs a new reveal."""
     with store.read() as connection:
-        return any("cases" not in event.detail for event in read_events(connection, EventKind.REVEAL, actor=lead))
+        whole = [each for each in read_events(connection, EventKind.REVEAL, actor=lead) if "cases" not in each.detail]
+        seen = {split for each in whole for split in each.detail.get("splits", ())}
+        return bool(whole) and _splits_with_runs(connection) - {None} <= seen
 
 
-def _lead_named(connection: Connection, lead: str | None) -> str | None:
-    if lead is None:
-        return None
-    query = select(people.c.name).join(links).where(links.c.role == Role.LEAD)
-    leads: dict[str, str] = {fold(name): name for name in connection.scalars(query)}
-    if fold(lead) not in leads:
-        advice = suggest(lead, leads.values()) or f" Invite them with: reviewbench invite STUDY {lead} --lead"
-        raise UserError(f"'{lead}' is not a lead of this study.{advice}")
-    return leads[fold(lead)]
+def lead_named(store: Store, name: str) -> str:
+    """The lead's name as the study spells it."""
+    with store.read() as connection:
+        named = connection.scalars(select(people.c.name).join(links).where(links.c.role == Role.LEAD))
+        leads: dict[str, str] = {fold(each): each for each in named}
+    if fold(name) not in leads:
+        advice = suggest(name, leads.values()) or f" Invite them with: reviewbench invite STUDY {name} --lead"
+        raise UserError(f"'{name}' is not a lead of this study.{advice}")
+    return leads[fold(name)]
+
+
+def _splits_with_runs(connection: Connection) -> set[str | None]:
+    return set(connection.scalars(_SPLITS_WITH_RUNS))

@@ -39,5 +39,8 @@ class Failure(Exception):
         self.absent = absent
         """Nothing answers at that address, which may be a slip in the protocol."""
 
+    def as_stop(self) -> str:
+        return f"Stopped ({self.cause.replace('_', ' ')}): {str(self).rstrip('.')}."
+
     def describe(self) -> str:
         return f"{self.cause}: {self}"

@@ -8,8 +8,8 @@ import streamlit as st
 
 from reviewbench.domain.vocabulary import Role
 from reviewbench.rating.sign_in import Person
-from reviewbench.store.reveals import has_revealed, log_reveal
 from reviewbench.store.study_store import Store
+from reviewbench.study import Study
 from reviewbench.support.errors import UserError
 from reviewbench.web.sessions import signed_in
 from reviewbench.web.sign_in_notice import DEAD_LINK
@@ -19,13 +19,17 @@ _hosted: list[Store] = []
 
 @dataclass(frozen=True)
 class Visit:
-    study: Store
+    store: Store
     person: Person
 
+    @property
+    def study(self) -> Study:
+        return Study(self.store, self.person.name, in_app=True)
 
-def host(study: Store) -> None:
+
+def host(store: Store) -> None:
     """Streamlit runs pages with no arguments, so the process's one study is kept here."""
-    _hosted[:] = [study]
+    _hosted[:] = [store]
 
 
 def require(role: Role = Role.RATER) -> Visit:
@@ -46,7 +50,7 @@ def require(role: Role = Role.RATER) -> Visit:
 def require_reveal() -> Visit:
     """Stop the page unless the visitor is a lead who has chosen to see results by arm."""
     visit = require(Role.LEAD)
-    if not has_revealed(visit.study, visit.person.name):
+    if not visit.study.has_revealed():
         _offer_reveal(visit)
         st.stop()
     return visit
@@ -59,10 +63,11 @@ def _offer_reveal(visit: Visit) -> None:
             "This page shows which arm made which claim. The reveal is logged under your name and cannot be undone. "
             "Any rating, match or change to the protocol that you make afterwards is marked in the report."
         )
+        st.write("If holdout cases are run later, you are asked again before you see them.")
         st.write("Progress and Agreement need no reveal.")
         if st.button("Reveal results by arm", type="primary"):
-            log_reveal(visit.study, visit.person.name, "app")
-            if has_revealed(visit.study, visit.person.name):
+            visit.study.reveal()
+            if visit.study.has_revealed():
                 st.rerun()
             st.info("There is nothing to reveal yet, because no arm has run. Progress shows the next step.")
 

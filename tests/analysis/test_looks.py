@@ -245,7 +245,7 @@ def test_no_run_of_amendments_spends_more_than_was_ever_declared(amendments):
 def test_five_looks_rarely_adopt_an_arm_that_is_worse_by_the_margin():
     worse = replace(Reviewer(), catches=0.5, seconds=50)
     tally = simulate(np.random.default_rng(1), 6000, Reviewer(), worse, repetitions=1)
-    caught = tally.sums.references_caught.sum(axis=1) / tally.reference_count.sum()
+    caught = tally.shares["recall"].part.sum(axis=1) / tally.reference_count.sum()
     rule = AdoptionRule(recall_margin=caught[0] - caught[1], precision_margin=1, failure_margin=1, max_lost_serious=99)
     ends = [through_looks(study, rule, Looks(after=[10, 20, 30, 40, 50]))[0] for study in studies_within(tally, 60)]
     assert ends.count(["adopt"]) <= 5

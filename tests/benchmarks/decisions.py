@@ -15,8 +15,8 @@ import numpy as np
 from reviewbench.analysis.decision.deciding import Trial
 from reviewbench.analysis.decision.margins import Pairing
 from reviewbench.analysis.figures import ratios
-from reviewbench.analysis.figures.agreement import label_agreement
 from reviewbench.analysis.figures.intervals import Quotient
+from reviewbench.analysis.figures.label_agreement import label_agreement
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.domain.vocabulary import Verdict
 from tests.analysis.simulation import BASELINE, CHALLENGER, Reviewer, simulate, studies_within

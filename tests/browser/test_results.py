@@ -89,6 +89,16 @@ def test_only_a_lead_who_has_revealed_can_download(study, serve):
     assert lead.get("/download/study.db").status_code == 404
 
 
+def test_a_holdout_that_is_imported_after_a_reveal_is_not_downloaded_without_another(make_study, add_tables, serve):
+    cases = [{"case": "c1", "split": "tuning"}, {"case": "c2", "split": "holdout"}]
+    study = make_study(cases=cases, runs=[{"case": "c1", "arm": "alpha"}])
+    lead = serve(study).client("lead-1", Role.LEAD)
+    log_reveal(study, "lead-1", "app")
+    assert lead.get("/download/report.json").status_code == 200
+    add_tables(study, runs=[{"case": "c2", "arm": "alpha"}])
+    assert lead.get("/download/report.json").status_code == 403
+
+
 def test_the_html_file_needs_nothing_else_and_its_filters_work(study, new_page, tmp_path):
     path = tmp_path / "report.html"
     cli("report", study.folder, "--html", path)

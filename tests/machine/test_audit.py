@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from reviewbench.analysis.figures.judge_audit import judge_audit
+from reviewbench.analysis.study_report import build_report
 from reviewbench.rating.cards.answers import Answer, Answers
 from reviewbench.rating.rubric.review_scoring import next_reviews
 from tests.machine.support import answering, machine, ready_study
@@ -37,20 +37,19 @@ def rated(make_study, serve):
 
 
 def audit(study):
-    with study.read() as connection:
-        return judge_audit(connection)
+    return build_report(study).judges
 
 
 def judged(study):
     cli("judge", study.folder, "--jobs", 4)
-    (judge,) = audit(study).judges
+    (judge,) = audit(study)
     return judge
 
 
 def test_there_is_no_audit_before_an_answer(rated):
     study, _ = rated(lambda _: "maybe", 1)
     invoke("judge", study.folder)
-    assert audit(study) is None
+    assert audit(study) == []
 
 
 def test_a_judge_that_agrees_is_trusted(rated):
@@ -96,7 +95,7 @@ def test_each_model_is_audited_apart_with_its_failures(rated):
     edit_protocol(study, "helper-1", "helper-2")
     server.replies[:] = [completion("No."), completion('{"verdict": "unresolved"}')]
     cli("judge", study.folder)
-    first, second = audit(study).judges
+    first, second = audit(study)
     assert (first.judged, first.failures, first.agreement.observed) == (4, {}, 1)
     assert (second.judged, second.failures, second.agreement.observed) == (3, {"unparseable": 1}, 0)
     assert second.by_arm["alpha"].bias.value is None and second.cost_usd.value == pytest.approx(0.08)

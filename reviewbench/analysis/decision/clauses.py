@@ -5,7 +5,8 @@ from enum import StrEnum
 from math import ceil
 from typing import Protocol
 
-from reviewbench.analysis.figures.intervals import MIN_FAMILIES, Estimate, Evidence, Figures
+from reviewbench.analysis.figures.estimates import Estimate, Figures
+from reviewbench.analysis.figures.intervals import MIN_FAMILIES, Evidence
 from reviewbench.support.units import Unit, span
 
 LOST_SERIOUS = "max_lost_serious"

@@ -9,7 +9,7 @@ from reviewbench.analysis.decision.margins import Benefit, Pairing, failure_marg
 from reviewbench.analysis.decision.requirements import evidence, requirements
 from reviewbench.analysis.decision.serious_losses import SeriousLosses
 from reviewbench.analysis.figures import ratios
-from reviewbench.analysis.figures.intervals import Figures
+from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.tally import Tally
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.domain.vocabulary import Split
@@ -66,14 +66,6 @@ def deciding_cases(tally: Tally, rule: AdoptionRule) -> tuple[Tally, str]:
         if tally.sums.runs[:, holdout].any()
         else (tally.only(~holdout), Split.TUNING)
     )
-
-
-def decide(
-    tally: Tally, rule: AdoptionRule, baseline: str | None, error_rate: float | None = None
-) -> dict[str, Decision]:
-    """Decides on each challenger from the tally's chosen cases. They share the error rate, by default the rule's."""
-    trial = Trial(rule, tally, baseline, error_rate)
-    return {tally.arms[arm]: trial.decision(tally, arm) for arm in trial.challengers}
 
 
 class Trial:

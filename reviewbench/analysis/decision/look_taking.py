@@ -6,7 +6,7 @@ from reviewbench.analysis.decision.deciding import deciding_cases
 from reviewbench.analysis.decision.decision_basis import finished_cases, settles
 from reviewbench.analysis.decision.look_schedule import Schedule, read_schedule
 from reviewbench.analysis.figures.counting import count
-from reviewbench.analysis.figures.intervals import Figures
+from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
 from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.store.derived.look_record import record_look

@@ -9,7 +9,6 @@ import numpy as np
 from reviewbench.analysis.decision.clauses import Bound, ClauseKind, Fact
 from reviewbench.analysis.figures import ratios
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
-from reviewbench.analysis.figures.quality import reference_classes
 from reviewbench.analysis.figures.tally import UNRESOLVED, Tally
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.support import units
@@ -58,7 +57,7 @@ def _floors(tally: Tally, arm: int, rule: AdoptionRule) -> Iterator[Bound]:
             f"min_recall_for.{name}",
             subject=f"recall of {name} references",
             limit=limit,
-            evidence=ratios.recall(tally, arm, reference_classes(tally)[name]),
+            evidence=ratios.recall(tally, arm, name),
             unfinished=unmatched(tally),
         )
 

@@ -2,17 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from enum import StrEnum
 from itertools import combinations
 from operator import attrgetter
 from statistics import median
 
-import krippendorff
 import numpy as np
+import pandas as pd
 from scipy.special import bdtrc
 
-from reviewbench.analysis.figures.intervals import ERROR_RATE, Estimate, Figures, Ratio, Scale
-from reviewbench.analysis.figures.tally import Array, Tally
+from reviewbench.analysis.figures.estimates import Figures
+from reviewbench.analysis.figures.intervals import ERROR_RATE
+from reviewbench.analysis.figures.label_agreement import LabelAgreement, count_labels, label_agreement
+from reviewbench.analysis.figures.sql import workspace
+from reviewbench.analysis.figures.tally import Columns, Tally
 from reviewbench.analysis.snapshot.study_facts import Guess, RatingFacts
 from reviewbench.domain.vocabulary import Category, Round, Severity, Verdict
 
@@ -20,16 +22,8 @@ ENOUGH_TO_JUDGE_A_RATER = 10
 APART_BY = 0.15
 TOO_FAST_SECONDS = 3
 TOO_FAST_SHARE_OF_OTHERS = 0.25
-_ABSENT = -1
-_NO_OVERLAP = "no concern has two first-round ratings"
-
-
-class LabelAgreement(Figures):
-    concerns: int
-    observed: float | None
-    alpha: Estimate
-    ac1: Estimate
-    labels: dict[str, int]
+_QUESTIONS: dict[str, list[str]] = {"verdict": list(Verdict), "category": list(Category), "severity": list(Severity)}
+_PLACES = {label: at for labels in _QUESTIONS.values() for at, label in enumerate(labels)}
 
 
 class RaterPair(Figures):
@@ -73,107 +67,47 @@ class Agreement(LabelAgreement):
 
 
 def agreement(tally: Tally) -> Agreement:
-    snapshot = tally.snapshot
-    first = [rating for rating in snapshot.ratings if rating.round == Round.FIRST]
-    supporting = [rating for rating in first if rating.verdict == Verdict.SUPPORTED]
+    snapshot, family = tally.snapshot, tally.family[tally.concerns.case]
     names = sorted({rating.rater for rating in snapshot.ratings if rating.round != Round.CLOSED})
-    family = tally.family[tally.concerns.case]
-    verdicts = _labels(first, "verdict", Verdict, names, len(family))
-    pairs = _pairs(verdicts, names)
+    pairs = {f"{one} {other}": (names[one], names[other]) for one, other in combinations(range(len(names)), 2)}
+    choices = {question: len(labels) for question, labels in _QUESTIONS.items()} | dict.fromkeys(pairs, len(Verdict))
+    with workspace() as database:
+        first = database.run("first_labels", first_ratings=_first_ratings(snapshot.ratings, names))["verdicts"]
+        counted = count_labels(database, choices)
+
+    verdict, category, severity = (
+        label_agreement(counted.get(question), labels, family, ordinal=question == "severity")
+        for question, labels in _QUESTIONS.items()
+    )
+    by_pair = [
+        RaterPair(raters=raters, concerns=len(found.units), observed=found.observed, alpha=found.alpha())
+        for question, raters in pairs.items()
+        if (found := counted.get(question))
+    ]
     return Agreement(
-        **vars(label_agreement(verdicts, Verdict, family)),
-        category=label_agreement(_labels(supporting, "category", Category, names, len(family)), Category, family),
-        severity=label_agreement(_labels(supporting, "severity", Severity, names, len(family)), Severity, family),
-        pairs=pairs,
-        raters=_raters(snapshot.ratings, verdicts, names, pairs),
+        **vars(verdict),
+        category=category,
+        severity=severity,
+        pairs=by_pair,
+        raters=_raters(snapshot.ratings, first, names, by_pair),
         blinding=_blinding(snapshot.history.guesses, snapshot.history.flagged_cards),
     )
 
 
-def _labels(
-    ratings: list[RatingFacts], field: str, vocabulary: type[StrEnum], names: list[str], concerns: int
-) -> Array:
-    """Each rater's label for each concern, as its place in the vocabulary."""
-    rater_at = {name: at for at, name in enumerate(names)}
-    code: dict[str, int] = {label: at for at, label in enumerate(vocabulary)}
-    label_of = attrgetter(field)
-    given = [(rater_at[each.rater], each.concern, code[label]) for each in ratings if (label := label_of(each))]
-    table = np.full((len(names), concerns), _ABSENT, dtype=np.int8)
-    if given:
-        raters, places, labels = np.array(list(zip(*given, strict=True)))
-        table[raters, places] = labels
-        # As in `verdict_by_rater`, a rater who labelled two joined wordings differently backs neither label.
-        differing = table[raters, places] != labels
-        table[raters[differing], places[differing]] = _ABSENT
-    return table
-
-
-def _counts(table: Array, labels: int) -> Array:
-    return np.stack([(table == label).sum(axis=0) for label in range(labels)], axis=1)
-
-
-def _alpha(counts: Array, level: str = "nominal") -> float | None:
-    if np.count_nonzero(counts.sum(axis=0)) < 2:
-        return None
-    return float(krippendorff.alpha(value_counts=counts, level_of_measurement=level))  # type: ignore[arg-type]
-
-
-def label_agreement(table: Array, vocabulary: type[StrEnum], family: Array) -> LabelAgreement:
-    """From a table of raters by concerns. Severities are ordered, so a near miss there counts for less in alpha."""
-    counts = _counts(table, len(vocabulary))
-    shared = counts.sum(axis=1) >= 2
-    counts, family = counts[shared], family[shared]
-    labels = dict(zip(map(str, vocabulary), counts.sum(axis=0).tolist(), strict=True))
-    if not len(counts):
-        missing = Estimate(reason=_NO_OVERLAP)
-        return LabelAgreement(concerns=0, observed=None, alpha=missing, ac1=missing, labels=labels)
-
-    raters = counts.sum(axis=1)
-    observed = float(((counts * (counts - 1)).sum(axis=1) / (raters * (raters - 1))).mean())
-    shares = (counts / raters[:, None]).mean(axis=0)
-    by_chance = float(shares @ (1 - shares)) / (len(vocabulary) - 1)
-    return LabelAgreement(
-        concerns=len(counts),
-        observed=observed,
-        alpha=alpha_with_interval(counts, family, ordinal=vocabulary is Severity),
-        ac1=Estimate(value=(observed - by_chance) / (1 - by_chance)),
-        labels=labels,
+def _first_ratings(ratings: list[RatingFacts], names: list[str]) -> pd.DataFrame:
+    """Raters are numbered, and each label is its place in its vocabulary."""
+    first, rater_at = (
+        [each for each in ratings if each.round == Round.FIRST],
+        {name: at for at, name in enumerate(names)},
     )
-
-
-def alpha_with_interval(counts: Array, family: Array, *, ordinal: bool) -> Estimate:
-    """Alpha is 1 - observed / expected disagreement. The observed part is a share, and lends alpha its interval."""
-    value = _alpha(counts, "ordinal" if ordinal else "nominal")
-    if value is None:
-        return Estimate(reason="every rating has the same label")
-    totals, raters = counts.sum(axis=0), counts.sum(axis=1)
-    ranks = totals.cumsum() - totals / 2
-    distance = np.subtract.outer(ranks, ranks) ** 2 if ordinal else 1 - np.eye(len(totals))
-    distance = distance / distance[np.ix_(totals > 0, totals > 0)].max()
-    expected = totals @ distance @ totals / (totals.sum() * (totals.sum() - 1))
-    apart = ((counts @ distance) * counts).sum(axis=1) / (raters - 1)
-    # The ratings of one concern make one observation between them, not one each.
-    top, bottom = (np.bincount(family, part / raters.mean()) for part in (apart, raters))
-    share = Ratio(top, bottom, Scale.SHARE, _NO_OVERLAP).estimate()
-    if share.low is None or share.high is None:
-        return Estimate(value=value, reason=share.reason)
-    return Estimate(value=value, low=min(max(1 - share.high / expected, -1), value), high=1 - share.low / expected)
-
-
-def _pairs(verdicts: Array, names: list[str]) -> list[RaterPair]:
-    pairs = []
-    for first, second in combinations(range(len(names)), 2):
-        both = verdicts[[first, second]][:, (verdicts[first] != _ABSENT) & (verdicts[second] != _ABSENT)]
-        if both.size:
-            pairs.append(
-                RaterPair(
-                    raters=(names[first], names[second]),
-                    concerns=both.shape[1],
-                    observed=float((both[0] == both[1]).mean()),
-                    alpha=_alpha(_counts(both, len(Verdict))),
-                )
-            )
-    return pairs
+    return pd.DataFrame(
+        {
+            "concern": np.array([each.concern for each in first], dtype=int),
+            "rater": np.array([rater_at[each.rater] for each in first], dtype=int),
+            "supports": np.array([each.verdict == Verdict.SUPPORTED for each in first], dtype=bool),
+        }
+        | {name: np.array([*map(_PLACES.get, map(attrgetter(name), first))], dtype=float) for name in _QUESTIONS}
+    )
 
 
 def _pooled(pairs: list[RaterPair]) -> tuple[float | None, int]:
@@ -190,7 +124,7 @@ def _stands_apart(own: tuple[float | None, int], others: tuple[float | None, int
     return theirs - ours > max(APART_BY, 2 * error)
 
 
-def _raters(ratings: list[RatingFacts], verdicts: Array, names: list[str], pairs: list[RaterPair]) -> list[Rater]:
+def _raters(ratings: list[RatingFacts], first: Columns, names: list[str], pairs: list[RaterPair]) -> list[Rater]:
     given: dict[str, list[RatingFacts]] = defaultdict(list)
     decoys: dict[str, list[RatingFacts]] = defaultdict(list)
     for rating in ratings:
@@ -204,7 +138,9 @@ def _raters(ratings: list[RatingFacts], verdicts: Array, names: list[str], pairs
         others = _pooled([pair for pair in pairs if name not in pair.raters])
         usual = median([seconds for other, seconds in medians.items() if other != name] or [0])
         hasty = max(TOO_FAST_SECONDS, TOO_FAST_SHARE_OF_OTHERS * usual)
-        repeats = [(verdicts[at, each.concern], list(Verdict).index(Verdict(each.verdict))) for each in decoys[name]]
+        own_first = first["rater"] == at
+        before = dict(zip(first["concern"][own_first].tolist(), first["label"][own_first].tolist(), strict=True))
+        repeats = [before[each.concern] == _PLACES[each.verdict] for each in decoys[name] if each.concern in before]
         labels = Counter(each.verdict for each in given[name])
         return Rater(
             name=name,
@@ -215,8 +151,8 @@ def _raters(ratings: list[RatingFacts], verdicts: Array, names: list[str], pairs
             among_others=others[0],
             stands_apart=_stands_apart(own, others),
             too_fast=len(times[name]) >= ENOUGH_TO_JUDGE_A_RATER and medians[name] < hasty,
-            repeats=sum(before != _ABSENT for before, _ in repeats),
-            repeats_alike=sum(before == after for before, after in repeats),
+            repeats=len(repeats),
+            repeats_alike=sum(repeats),
             simulated=any(each.simulated for each in given[name]),
         )
 

@@ -1,90 +1,104 @@
-"""Turns a snapshot into a tally. DuckDB does the counting, with the queries beside this file."""
+"""Turns a snapshot into a tally. DuckDB does the counting, with the queries in queries/."""
 
 from collections.abc import Sequence
-from functools import cache
 from itertools import chain
-from pathlib import Path
 
-import duckdb
 import numpy as np
+import pandas as pd
 
+from reviewbench.analysis.figures.gravity import concern_tally, reference_classes, reference_tally
+from reviewbench.analysis.figures.sql import rows_of, workspace
 from reviewbench.analysis.figures.tally import (
-    AWAITING,
-    UNRESOLVED,
+    ALL_CASES,
     VERDICTS,
     Array,
     CaseSums,
     Columns,
-    ConcernTally,
-    ReferenceTally,
+    Grouping,
+    Share,
     Slots,
     Tally,
 )
-from reviewbench.analysis.snapshot.study_facts import FindingFacts, RunFacts, Snapshot
-from reviewbench.domain.verdict import is_serious
-from reviewbench.domain.vocabulary import Category, Origin, RunStatus
+from reviewbench.analysis.snapshot.study_facts import CaseFacts, FindingFacts, RunFacts, Snapshot
+from reviewbench.domain.vocabulary import RunStatus, Split
+
+_PRECISIONS = ("precision", "worst_precision", "best_precision")
 
 
 def count(snapshot: Snapshot) -> Tally:
-    arms = snapshot.arms
-    runs = _run_columns(snapshot.runs, arms)
+    arms, cases = len(snapshot.arms), len(snapshot.cases)
+    runs = _run_columns(snapshot.runs, snapshot.arms)
     verdict = np.array([VERDICTS.index(concern.verdict) for concern in snapshot.concerns], dtype=int)
     matches = [(at, found) for at, concern in enumerate(snapshot.concerns) for found in concern.references or ()]
-    findings = _columns(snapshot.findings, FindingFacts._fields)
-    findings |= {flag: findings[flag].astype(bool) for flag in ("published", "original")}
-    with _database().cursor() as database:
-        database.register("runs", runs)
-        database.register("findings", findings)
-        database.register("concerns", {"concern": np.arange(len(verdict)), "verdict": verdict})
-        database.register("matches", _columns(matches, ("concern", "reference")))
-        database.execute(_query("raised"))
-        case_sums, concern_runs, reference_runs, run_counts, arm_totals = (
-            {name: np.asarray(column) for name, column in database.execute(_query(query)).fetchnumpy().items()}
-            for query in ("case_sums", "concern_runs", "reference_runs", "run_counts", "arm_totals")
+    groups = _groups(snapshot.cases)
+    with workspace() as database:
+        counts = database.run(
+            "run_counts",
+            runs=pd.DataFrame(runs, copy=False),
+            findings=_whole_numbers(snapshot.findings, FindingFacts._fields),
+            concerns=pd.DataFrame({"concern": np.arange(len(verdict)), "verdict": _named(verdict, VERDICTS)}),
+            matches=_whole_numbers(matches, ("concern", "reference")),
+        )
+        references = reference_tally(snapshot, **_by_arm(counts["by_reference"], arms, len(snapshot.references)))
+        concerns = concern_tally(snapshot, verdict, references, **_by_arm(counts["by_concern"], arms, len(verdict)))
+        reference_count = np.bincount(references.case, minlength=cases)
+        waiting = np.bincount(concerns.case[~concerns.matched & concerns.published.any(axis=0)], minlength=cases)
+        checked = (waiting == 0) | (reference_count == 0)
+
+        recalls = {"recall": np.ones(len(references.case), dtype=bool)}
+        recalls |= {f"recall.{name}": among for name, among in reference_classes(references).items()}
+        kind, reference = np.nonzero(list(recalls.values()))
+        group, member = np.nonzero(list(groups.values()))
+        shares = database.run(
+            "precision_and_recall",
+            cases=pd.DataFrame({"case_at": np.arange(cases), "matched": checked}),
+            case_groups=pd.DataFrame({"group_at": group, "case_at": member}),
+            recalled=pd.DataFrame(
+                {"figure": _named(kind, list(recalls)), "reference": reference, "case_at": references.case[reference]}
+            ),
         )
 
-    cases = len(snapshot.cases)
-    concerns, references = _defects(
-        snapshot,
-        verdict,
-        _by_arm(concern_runs, len(arms), len(verdict)),
-        _by_arm(reference_runs, len(arms), len(snapshot.references))["caught"],
-    )
-    reference_count = np.bincount(references.case, minlength=cases)
-    unchecked = np.array([concern.references is None for concern in snapshot.concerns], dtype=bool)
-    waiting = np.bincount(concerns.case[unchecked & concerns.published.any(axis=0)], minlength=cases)
     families: dict[object, int] = {}
     family = [families.setdefault(case.family or at, len(families)) for at, case in enumerate(snapshot.cases)]
+    grouping = list(groups)
     return Tally(
         snapshot=snapshot,
-        arms=arms,
-        chosen=np.ones(cases, dtype=bool),
+        arms=snapshot.arms,
+        chosen=groups[ALL_CASES],
+        groups=groups,
         family=np.array(family, dtype=int),
         reference_count=reference_count,
-        checked=(waiting == 0) | (reference_count == 0),
-        sums=CaseSums(**_by_arm(case_sums, len(arms), cases)),
+        checked=checked,
+        sums=CaseSums(**_by_arm(counts["by_case"], arms, cases)),
         concerns=concerns,
         references=references,
-        slots=_slots(runs, len(arms)),
-        run_counts=run_counts,
-        arm_totals=arm_totals,
+        slots=_slots(runs, arms),
+        run_counts=counts["by_run"],
+        arm_totals=counts["by_arm"],
+        shares=_shares(shares["by_case"], [*_PRECISIONS, *recalls], (arms, cases)),
+        in_group={(name, arm, grouping[at]): value for (name, arm, at), value in _values(shares["by_group"]).items()},
+        in_repetition=_values(shares["by_repetition"]),
     )
 
 
-@cache
-def _database() -> duckdb.DuckDBPyConnection:
-    # One thread adds in one order, so the same study always gives the same digits.
-    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+def _groups(cases: list[CaseFacts]) -> dict[Grouping, Array]:
+    masks = {Grouping("split", str(split)): [case.split == split for case in cases] for split in Split}
+    if any(case.clean for case in cases):
+        masks[Grouping("clean", "clean")] = [bool(case.clean) for case in cases]
+        masks[Grouping("clean", "not clean")] = [not case.clean for case in cases]
+    for kind in sorted({case.kind for case in cases if case.kind}):
+        masks[Grouping("kind", kind)] = [case.kind == kind for case in cases]
+    present = {group: np.array(mask) for group, mask in masks.items() if any(mask)}
+    return {ALL_CASES: np.ones(len(cases), dtype=bool)} | present
 
 
-@cache
-def _query(name: str) -> str:
-    return (Path(__file__).parent / "queries" / f"{name}.sql").read_text(encoding="utf-8")
+def _named(codes: Array, names: Sequence[str]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, pd.Index([str(name) for name in names], dtype=object))
 
 
-def _columns(rows: Sequence[tuple[int, ...]], columns: Sequence[str]) -> Columns:
+def _whole_numbers(rows: Sequence[tuple[int, ...]], columns: Sequence[str]) -> pd.DataFrame:
     flat = np.fromiter(chain.from_iterable(rows), dtype=int, count=len(rows) * len(columns))
-    return {name: flat[at :: len(columns)].copy() for at, name in enumerate(columns)}
+    return pd.DataFrame(flat.reshape(-1, len(columns)), columns=list(columns))
 
 
 def _run_columns(runs: list[RunFacts], arms: list[str]) -> Columns:
@@ -110,6 +124,18 @@ def _by_arm(columns: Columns, arms: int, width: int) -> Columns:
     return tables
 
 
+def _shares(by_case: Columns, figures: list[str], shape: tuple[int, int]) -> dict[str, Share]:
+    shares = {figure: Share(np.zeros(shape), np.zeros(shape)) for figure in figures}
+    for figure, arm, cases, part, whole in rows_of(by_case, "figure", "arm", "cases", "part", "whole"):
+        shares[figure].part[arm, cases], shares[figure].whole[arm, cases] = part, whole
+    return shares
+
+
+def _values(columns: Columns) -> dict[tuple[str, int, int], float]:
+    rows = rows_of(columns, "figure", "arm", "position", "value")
+    return {(figure, arm, position): value for figure, arm, position, value in rows}
+
+
 def _slots(runs: Columns, arms: int) -> Slots:
     counted = {name: column[runs["counted"]] for name, column in runs.items()}
     keys, slot = np.unique(counted["case_at"] << 32 | counted["repetition"], return_inverse=True)
@@ -117,49 +143,3 @@ def _slots(runs: Columns, arms: int) -> Slots:
     run[counted["arm"], slot] = counted["run"]
     completed, seconds = np.append(runs["completed"], False), np.append(runs["seconds"], np.nan)
     return Slots(keys >> 32, keys & (2**32 - 1), run, completed[run], seconds[run])
-
-
-@cache
-def _is_serious(category: str | None, severity: str | None, origin: str | None = None) -> bool:
-    """A label that nobody gave must not hide a grave defect."""
-    return is_serious(category or Category.RUNTIME, severity, origin or Origin.INTRODUCED)
-
-
-def _defects(snapshot: Snapshot, verdict: Array, runs: Columns, caught: Array) -> tuple[ConcernTally, ReferenceTally]:
-    concerns, references = snapshot.concerns, snapshot.references
-    serious = np.array([_is_serious(each.category, each.severity, each.origin) for each in concerns], dtype=bool)
-    described = {found for at in np.flatnonzero(serious) for found in concerns[at].references or ()}
-    serious_references = {
-        at
-        for at, each in enumerate(references)
-        if (_is_serious(each.category, each.severity) if each.severity else at in described)
-    }
-    ratings = snapshot.judgments
-    called_serious = np.zeros(len(concerns), dtype=bool)
-    called_serious[[each.concern for each in ratings if _is_serious(each.category, each.severity, each.origin)]] = True
-    timed = np.array([(each.concern, each.seconds) for each in ratings if each.seconds is not None]).reshape(-1, 2)
-    timed_at = timed[:, 0].astype(int)
-    seconds = np.bincount(timed_at, timed[:, 1], minlength=len(concerns))
-    return (
-        ConcernTally(
-            case=np.array([each.case for each in concerns], dtype=int),
-            verdict=verdict,
-            serious=serious,
-            might_be_serious=(verdict == AWAITING) | ((verdict == UNRESOLVED) & called_serious),
-            minor=np.array(
-                [each.category == Category.COSMETIC or each.origin == Origin.PREEXISTING for each in concerns], bool
-            ),
-            rater_seconds=np.where(np.bincount(timed_at, minlength=len(concerns)), seconds, np.nan),
-            in_serious_reference=np.array(
-                [not serious_references.isdisjoint(each.references or ()) for each in concerns], dtype=bool
-            ),
-            **runs,
-        ),
-        ReferenceTally(
-            case=np.array([each.case for each in references], dtype=int),
-            caught=caught,
-            serious=np.array([at in serious_references for at in range(len(references))], dtype=bool),
-            category=np.array([each.category or "" for each in references], dtype=str),
-            severity=np.array([each.severity or "" for each in references], dtype=str),
-        ),
-    )

@@ -6,7 +6,7 @@ from enum import StrEnum
 
 import numpy as np
 
-from reviewbench.analysis.figures.intervals import Figures
+from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.tally import SUPPORTED, UNSUPPORTED, Array, Tally
 from reviewbench.domain.vocabulary import PENDING, Category, Origin, Severity, Verdict
 from reviewbench.support.hashing import digest

@@ -8,8 +8,9 @@ from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
 from scipy.special import gammaincinv, stdtrit
+
+from reviewbench.analysis.figures.estimates import Estimate
 
 Array = NDArray[Any]
 
@@ -18,20 +19,6 @@ MIN_FAMILIES = 5
 TOO_FEW = f"no interval with fewer than {MIN_FAMILIES} case families"
 _NO_VARIANCE = 1e-20
 _FEW_EVENTS = 3.5
-
-
-class Figures(BaseModel):
-    """The base of everything in a report."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
-
-
-class Estimate(Figures):
-    value: float | None = None
-    low: float | None = None
-    high: float | None = None
-    reason: str | None = None
-    """Why the value, or else its interval, is missing."""
 
 
 class Scale(Enum):

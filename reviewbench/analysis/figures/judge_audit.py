@@ -1,21 +1,20 @@
 """How far a model judge agrees with the people, and whether it leans toward an arm. Its verdicts count for nothing."""
 
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
 from math import fsum
-from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, func, select
 
-from reviewbench.analysis.figures.agreement import LabelAgreement, label_agreement
-from reviewbench.analysis.figures.intervals import ERROR_RATE, Difference, Estimate, Figures, Ratio, Scale
-from reviewbench.analysis.figures.tally import SUPPORTED, UNSUPPORTED, Array
-from reviewbench.domain.protocol.machine_settings import Task
-from reviewbench.domain.vocabulary import PENDING, Round, RunStatus, Verdict
-from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING
-from reviewbench.store.engine.bulk_rows import AnyRow
-from reviewbench.store.machine_answers import read_answers, read_failures
-from reviewbench.store.tables import cases, concerns, findings, ratings, runs
+from reviewbench.analysis.figures import ratios
+from reviewbench.analysis.figures.counting import count
+from reviewbench.analysis.figures.estimates import Estimate, Figures
+from reviewbench.analysis.figures.intervals import ERROR_RATE, Difference, Ratio
+from reviewbench.analysis.figures.label_agreement import LabelAgreement, count_one_question, label_agreement
+from reviewbench.analysis.figures.tally import VERDICTS, Tally
+from reviewbench.analysis.snapshot.study_facts import JudgeFacts, Snapshot
+from reviewbench.domain.vocabulary import PENDING, Round, Verdict
 from reviewbench.support.phrases import counted
 from reviewbench.support.units import listed, number, percent, points
 
@@ -24,7 +23,6 @@ GOOD_ALPHA = 0.667
 """Krippendorff's floor for tentative conclusions."""
 MOST_UNANSWERED = 0.1
 
-_CODE: dict[str, int] = {verdict: at for at, verdict in enumerate(Verdict)}
 _NO_OVERLAP = "no concern has a verdict from both the judge and the people"
 
 
@@ -58,131 +56,73 @@ class Judge(Figures):
     summary: str
 
 
-class JudgeAudit(Figures):
-    judges: list[Judge]
+def judge_audits(tally: Tally) -> list[Judge]:
+    return [_audit(tally, judge) for judge in tally.snapshot.judges]
 
 
-class _Card(NamedTuple):
-    concern_id: int
-    case_id: int
-    wording: str
-    family: int
-    verdict: str
-    """The people's."""
-    simulated: bool
+def _audit(tally: Tally, judge: JudgeFacts) -> Judge:
+    snapshot = tally.snapshot
+    theirs = _peoples_verdicts(snapshot, judge.verdicts)
+    its = {at: judge.verdicts[at] for at in theirs}
+    labels = [VERDICTS.index(verdict) for verdict in (*theirs.values(), *its.values())]
+    counted_labels = count_one_question([*theirs, *its], labels, len(Verdict))
+    agreed = label_agreement(counted_labels, list(Verdict), tally.family[tally.concerns.case], lack=_NO_OVERLAP)
 
-
-Weights = dict[str, dict[int, float]]
-"""By arm and concern: the share of the arm's runs on the case that published it."""
-
-
-def judge_audit(connection: Connection) -> JudgeAudit | None:
-    """It has figures by arm, so showing it is a reveal."""
-    answers = read_answers(connection, Task.JUDGE)
-    if not answers:
-        return None
-    failures, cards, weights = read_failures(connection, Task.JUDGE), _read_cards(connection), _read_weights(connection)
-    judges = []
-    for model in sorted({row.model for row in (*answers, *failures)}):
-        own_answers, own_failures = ([row for row in rows if row.model == model] for rows in (answers, failures))
-        judges.append(_audit(model, own_answers, own_failures, cards, weights))
-    return JudgeAudit(judges=judges)
-
-
-def _read_cards(connection: Connection) -> list[_Card]:
-    rated = select(findings.c.concern_id).join(ratings).where(IS_RATING, findings.c.confirmed)
-    closed = set(connection.scalars(rated.where(ratings.c.round == Round.CLOSED)))
-    simulated = set(connection.scalars(rated.where(ratings.c.simulated)))
-    query = (
-        select(*concerns.c["id", "case_id", "verdict"], findings.c.wording)
-        .add_columns(func.coalesce(cases.c.family, cases.c.name).label("family"))
-        .join_from(concerns, findings, findings.c.id == concerns.c.card_id)
-        .join(cases, cases.c.id == concerns.c.case_id)
-    )
-    rows = connection.execute(query).all()
-    families = {name: at for at, name in enumerate(sorted({row.family for row in rows}))}
-    cards = []
-    for row in sorted(rows, key=lambda row: (row.family, row.wording or "")):
-        # A lead's giving up on a concern is not the people's verdict.
-        verdict = PENDING if row.id in closed and row.verdict == Verdict.UNRESOLVED else row.verdict
-        cards.append(_Card(row.id, row.case_id, row.wording, families[row.family], verdict, row.id in simulated))
-    return cards
-
-
-def _read_weights(connection: Connection) -> Weights:
-    counted_runs = select(runs.c.arm, runs.c.case_id).where(runs.c.status != RunStatus.EXCLUDED)
-    totals = Counter(map(tuple, connection.execute(counted_runs)))
-    query = (
-        select(runs.c.arm, runs.c.case_id, findings.c.concern_id, func.count(runs.c.id.distinct()))
-        .join_from(findings, runs)
-        .where(IS_LIVE, findings.c.confirmed, findings.c.published)
-        .group_by(runs.c.arm, runs.c.case_id, findings.c.concern_id)
-    )
-    weights: Weights = {arm: {} for arm, _ in sorted(totals)}
-    for arm, case_id, concern_id, published in connection.execute(query):
-        weights[arm][concern_id] = published / totals[arm, case_id]
-    return weights
-
-
-def _audit(model: str, answers: list[AnyRow], failures: list[AnyRow], cards: list[_Card], weights: Weights) -> Judge:
-    said = {(row.case_id, row.answer["wording"]): row.answer["verdict"] for row in answers}
-    judged = [card for card in cards if (card.case_id, card.wording) in said]
-    both = [card for card in judged if card.verdict != PENDING]
-    pairs = [(card.verdict, said[card.case_id, card.wording]) for card in both]
-    table = np.array([[_CODE[verdict] for verdict in pair] for pair in pairs], dtype=int).reshape(-1, 2).T
-    family = np.array([card.family for card in both], dtype=int)
-    agreed = label_agreement(table, Verdict, family)
-    if not both:
-        agreed = agreed.model_copy(update=dict.fromkeys(("alpha", "ac1"), Estimate(reason=_NO_OVERLAP)))
-
+    by_people, by_judge = _with_verdicts(snapshot, theirs), _with_verdicts(snapshot, its)
     by_arm, leanings = {}, {}
-    for arm, published in weights.items():
-        weight = np.array([published.get(card.concern_id, 0) for card in both], dtype=float)
-        people, judge = (
-            _precision(table[0], weight, family, "the people"),
-            _precision(table[1], weight, family, "the judge"),
-        )
-        undefined = next((Estimate(reason=each.undefined) for each in (people, judge) if not each.families), None)
-        by_arm[arm] = ArmBias(
-            concerns=np.count_nonzero(weight),
+    for arm, name in enumerate(tally.arms):
+        people, model = _precision(by_people, arm, "the people"), _precision(by_judge, arm, "the judge")
+        undefined = next((Estimate(reason=each.undefined) for each in (people, model) if not each.families), None)
+        by_arm[name] = ArmBias(
+            concerns=np.count_nonzero(tally.concerns.published[arm, list(theirs)]),
             people_precision=people.estimate(),
-            judge_precision=judge.estimate(),
-            bias=undefined or Difference(judge, people).estimate(),
+            judge_precision=model.estimate(),
+            bias=undefined or Difference(model, people).estimate(),
         )
         # Of many arms, one would otherwise seem favoured by chance.
-        leanings[arm] = Difference(judge, people).estimate(ERROR_RATE / len(weights))
-
-    unanswered = {(row.case_id, row.finding_id) for row in failures} - {
-        (row.case_id, row.finding_id) for row in answers
-    }
-    trusted, summary = _trust(agreed, leanings, by_arm, len(unanswered) / (len(unanswered) + len(said)))
-    if any(card.simulated for card in both):
+        leanings[name] = Difference(model, people).estimate(ERROR_RATE / len(tally.arms))
+    trusted, summary = _trust(agreed, leanings, by_arm, judge.unanswered_share)
+    if any(rating.simulated and rating.concern in theirs for rating in snapshot.ratings):
         summary += " Some of the people's verdicts here are simulated."
-    costs = [row.cost_usd for row in (*answers, *failures)]
-    known, unpriced = fsum(filter(None, costs)), costs.count(None)
-    confusion = Counter(pairs)
+
+    known, unpriced = fsum(filter(None, judge.costs)), judge.costs.count(None)
+    unknown = Estimate(reason=f"no cost is known for {counted(unpriced, 'call')}")
+    confusion, names = Counter(zip(theirs.values(), its.values(), strict=True)), list(map(str, Verdict))
     return Judge(
-        model=model,
-        cards=len(cards),
-        judged=len(judged),
+        model=judge.model,
+        cards=sum(concern.grouped and not concern.proposed for concern in snapshot.concerns),
+        judged=len(judge.verdicts),
         agreement=agreed,
-        confusion={theirs: {its: confusion[theirs, its] for its in map(str, Verdict)} for theirs in map(str, Verdict)},
+        confusion={row: {column: confusion[row, column] for column in names} for row in names},
         by_arm=by_arm,
-        failures=dict(sorted(Counter(row.answer["cause"] for row in failures).items())),
-        cost_usd=Estimate(reason=f"no cost is known for {counted(unpriced, 'call')}")
-        if unpriced
-        else Estimate(value=known),
+        failures=dict(sorted(Counter(judge.failures).items())),
+        cost_usd=unknown if unpriced else Estimate(value=known),
         known_cost_usd=known,
         trusted=trusted,
         summary=summary,
     )
 
 
-def _precision(verdicts: Array, weight: Array, family: Array, whose: str) -> Ratio:
-    supported, unsupported = (np.bincount(family, weight * (verdicts == code)) for code in (SUPPORTED, UNSUPPORTED))
+def _peoples_verdicts(snapshot: Snapshot, concerns: Iterable[int]) -> dict[int, str]:
+    """A lead's giving up on a concern is not the people's verdict."""
+    closed = {rating.concern for rating in snapshot.ratings if rating.round == Round.CLOSED}
+    verdicts = {at: snapshot.concerns[at].verdict for at in sorted(concerns)}
+    return {
+        at: verdict
+        for at, verdict in verdicts.items()
+        if verdict != PENDING and not (at in closed and verdict == Verdict.UNRESOLVED)
+    }
+
+
+def _with_verdicts(snapshot: Snapshot, verdicts: dict[int, str]) -> Tally:
+    """The study as it would be with these verdicts and no others."""
+    concerns = [each._replace(verdict=verdicts.get(at, PENDING)) for at, each in enumerate(snapshot.concerns)]
+    return count(replace(snapshot, concerns=concerns))
+
+
+def _precision(tally: Tally, arm: int, whose: str) -> Ratio:
     undefined = f"{whose} found none of its compared concerns supported or unsupported"
-    decided = np.count_nonzero(weight * np.isin(verdicts, (SUPPORTED, UNSUPPORTED)))
-    return Ratio(supported, supported + unsupported, Scale.SHARE, undefined, float(decided))
+    return replace(ratios.precision(tally, arm), undefined=undefined)
 
 
 def _trust(

@@ -3,10 +3,13 @@
 import numpy as np
 
 from reviewbench.analysis.figures import ratios
-from reviewbench.analysis.figures.intervals import Difference, Estimate, Figures
-from reviewbench.analysis.figures.tally import SUPPORTED, VERDICTS, Array, Tally
+from reviewbench.analysis.figures.estimates import Estimate, Figures
+from reviewbench.analysis.figures.gravity import reference_classes
+from reviewbench.analysis.figures.intervals import Difference, Ratio
+from reviewbench.analysis.figures.tally import ALL_CASES, SUPPORTED, VERDICTS, Array, Grouping, Tally
+from reviewbench.analysis.figures.time_and_cost import spread
 from reviewbench.domain.protocol.adoption_rule import SERIOUS
-from reviewbench.domain.vocabulary import Category, Origin, Severity, Split
+from reviewbench.domain.vocabulary import Category, Origin, Severity
 
 UNLABELLED = "unlabelled"
 
@@ -66,21 +69,30 @@ class Repetition(Figures):
     median_seconds: float | None
 
 
-def quality(tally: Tally, arm: int) -> Quality:
-    sums, chosen = tally.sums, tally.chosen
-    published = float(ratios.all_published(tally, arm) @ chosen)
-    extremes = {}
-    if published:
-        extremes = {
-            "worst": sums.supported[arm] @ chosen / published,
-            "best": (published - sums.unsupported[arm] @ chosen) / published,
-        }
+def quality(tally: Tally, arm: int, group: Grouping = ALL_CASES) -> Quality:
+    within = tally.only(tally.groups[group])
+    worst, best = (tally.in_group.get((f"{end}_precision", arm, group)) for end in ("worst", "best"))
+    precision = _reported(tally.in_group.get(("precision", arm, group)), ratios.precision(within, arm))
     return Quality(
-        precision=Precision(**vars(ratios.precision(tally, arm).estimate()), **extremes),
-        recall=ratios.recall(tally, arm).estimate(),
-        unsupported_per_case=ratios.unsupported_per_case(tally, arm).estimate(),
-        supported_per_case=ratios.supported_per_case(tally, arm).estimate(),
+        precision=Precision(**vars(precision), worst=worst, best=best),
+        recall=_reported(tally.in_group.get(("recall", arm, group)), ratios.recall(within, arm)),
+        unsupported_per_case=ratios.unsupported_per_case(within, arm).estimate(),
+        supported_per_case=ratios.supported_per_case(within, arm).estimate(),
     )
+
+
+def recall_by_class(tally: Tally, arm: int) -> dict[str, Estimate]:
+    return {
+        name: _reported(tally.in_group.get((f"recall.{name}", arm, ALL_CASES)), ratios.recall(tally, arm, name))
+        for name, among in reference_classes(tally.references).items()
+        if among.any()
+    }
+
+
+def _reported(value: float | None, by_family: Ratio) -> Estimate:
+    """DuckDB's value, inside the interval that its sums by family give."""
+    interval = by_family.estimate()
+    return Estimate(value=value, low=interval.low, high=interval.high, reason=interval.reason)
 
 
 def paired(tally: Tally, arm: int, baseline: int) -> dict[str, Difference]:
@@ -101,31 +113,24 @@ def verdict_counts(tally: Tally, runs: Array, findings: int = 0) -> VerdictCount
 
 
 def groups(tally: Tally, baseline: int | None) -> list[CaseGroup]:
-    cases = tally.snapshot.cases
-    masks = {("split", str(split)): [case.split == split for case in cases] for split in Split}
-    if any(case.clean for case in cases):
-        masks["clean", "clean"] = [bool(case.clean) for case in cases]
-        masks["clean", "not clean"] = [not case.clean for case in cases]
-    for kind in sorted({case.kind for case in cases if case.kind}):
-        masks["kind", kind] = [case.kind == kind for case in cases]
-    return [
-        CaseGroup(by=by, name=name, cases=sum(mask), arms=_group_figures(tally.only(np.array(mask)), baseline))
-        for (by, name), mask in masks.items()
-        if any(mask)
-    ]
-
-
-def _group_figures(tally: Tally, baseline: int | None) -> dict[str, GroupFigures]:
-    sums = tally.sums
-    return {
-        name: GroupFigures(
-            **vars(quality(tally, arm)),
-            unresolved=round(sums.unresolved[arm] * sums.runs[arm] @ tally.chosen),
-            pending=round(sums.pending[arm] * sums.runs[arm] @ tally.chosen),
-            difference=None if baseline in (None, arm) else differences(tally, arm, baseline or 0),
+    def figures(arm: int, group: Grouping, cases: Array) -> GroupFigures:
+        sums = tally.sums
+        return GroupFigures(
+            **vars(quality(tally, arm, group)),
+            unresolved=round(sums.unresolved[arm] * sums.runs[arm] @ cases),
+            pending=round(sums.pending[arm] * sums.runs[arm] @ cases),
+            difference=None if baseline is None or baseline == arm else differences(tally.only(cases), arm, baseline),
         )
-        for arm, name in enumerate(tally.arms)
-    }
+
+    return [
+        CaseGroup(
+            **group._asdict(),
+            cases=np.count_nonzero(cases),
+            arms={name: figures(arm, group, cases) for arm, name in enumerate(tally.arms)},
+        )
+        for group, cases in tally.groups.items()
+        if group != ALL_CASES
+    ]
 
 
 def concern_classes(tally: Tally) -> dict[str, Array]:
@@ -140,37 +145,23 @@ def concern_classes(tally: Tally) -> dict[str, Array]:
     return {name: mask & supported for name, mask in classes.items() if (mask & supported).any()}
 
 
-def reference_classes(tally: Tally) -> dict[str, Array]:
-    """Masks of the references: serious ones, and each category and severity."""
-    references = tally.references
-    return (
-        {SERIOUS: references.serious}
-        | {str(category): references.category == category for category in Category}
-        | {str(severity): references.severity == severity for severity in Severity}
-    )
-
-
 def repetitions(tally: Tally) -> list[list[Repetition]]:
     """Each arm's figures as if only one of its repetitions had been run."""
     slots, counts = tally.slots, tally.run_counts
     numbers = [(int(number), slots.repetition == number) for number in np.unique(slots.repetition)]
 
     def figures(arm: int, number: int, taken: Array) -> Repetition:
-        runs, cases = slots.run[arm][taken], slots.case[taken]
+        runs = slots.run[arm][taken]
         supported, unsupported, unresolved, pending = (int(counts[verdict][runs].sum()) for verdict in VERDICTS)
-        checked = tally.checked[cases]
-        references = tally.reference_count[cases] @ checked
-        seconds = slots.seconds[arm][taken]
-        seconds = seconds[~np.isnan(seconds)]
+        is_rated = supported + unsupported + unresolved or not pending
+        seconds = spread(slots.seconds[arm][taken])
         return Repetition(
             repetition=number,
             cases=len(runs),
-            precision=supported / (supported + unsupported) if supported + unsupported else None,
-            recall=counts["references_caught"][runs] @ checked / references if references else None,
-            unsupported_per_case=unsupported / len(runs)
-            if supported + unsupported + unresolved or not pending
-            else None,
-            median_seconds=float(np.median(seconds)) if len(seconds) else None,
+            precision=tally.in_repetition.get(("precision", arm, number)),
+            recall=tally.in_repetition.get(("recall", arm, number)),
+            unsupported_per_case=unsupported / len(runs) if is_rated else None,
+            median_seconds=seconds.median if seconds else None,
         )
 
     return [

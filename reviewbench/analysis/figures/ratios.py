@@ -1,7 +1,8 @@
-"""Each figure's definition: which sum over which, on which cases."""
+"""Each figure as sums by case family, from which its interval is made on any choice of cases."""
 
 import numpy as np
 
+from reviewbench.analysis.figures.gravity import reference_classes
 from reviewbench.analysis.figures.intervals import Percentile, Ratio, Scale
 from reviewbench.analysis.figures.tally import UNSUPPORTED, Array, Tally
 
@@ -33,9 +34,9 @@ def all_published(tally: Tally, arm: int) -> Array:
 
 
 def precision(tally: Tally, arm: int) -> Ratio:
-    supported, unsupported = tally.sums.supported[arm], tally.sums.unsupported[arm]
+    part, whole = tally.shares["precision"]
     reason = "no published concern has been found supported or unsupported"
-    return share(tally, arm, tally.chosen, supported, supported + unsupported, reason)
+    return share(tally, arm, tally.chosen, part[arm], whole[arm], reason)
 
 
 def settled_precision(tally: Tally, arm: int, granted: Array) -> Ratio:
@@ -44,20 +45,16 @@ def settled_precision(tally: Tally, arm: int, granted: Array) -> Ratio:
     return share(tally, arm, tally.chosen, top, all_published(tally, arm), "nothing was published")
 
 
-def recall(tally: Tally, arm: int, of: Array | None = None) -> Ratio:
-    """Over every reference, or over those where the mask `of` is true."""
-    caught, total = tally.sums.references_caught[arm], tally.reference_count
-    if of is not None:
-        cases = tally.references.case[of]
-        caught = tally.by_case(cases, tally.references.caught[arm][of]) / np.maximum(tally.sums.runs[arm], 1)
-        total = np.bincount(cases, minlength=len(total))
-    ran = tally.ran(arm)
-    reason = (
-        "no case with a reference has been matched yet"
-        if total @ ran
-        else "the cases that it ran have no such reference"
-    )
-    return share(tally, arm, ran & tally.checked, caught, total, reason)
+def recall(tally: Tally, arm: int, of_class: str | None = None) -> Ratio:
+    """Of every reference, or of one class of them, such as serious."""
+    part, whole = tally.shares["recall" if of_class is None else f"recall.{of_class}"]
+    sought = tally.references.case
+    if of_class is not None:
+        sought = sought[reference_classes(tally.references)[of_class]]
+    reason = "the cases that it ran have no such reference"
+    if tally.ran(arm)[sought].any():
+        reason = "no case with a reference has been matched yet"
+    return share(tally, arm, tally.chosen, part[arm], whole[arm], reason)
 
 
 def is_all_pending(tally: Tally, arm: int) -> bool:

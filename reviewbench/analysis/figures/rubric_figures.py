@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reviewbench.analysis.figures.agreement import alpha_with_interval
-from reviewbench.analysis.figures.intervals import Estimate, Figures, Ratio, Scale
+from reviewbench.analysis.figures.estimates import Estimate, Figures
+from reviewbench.analysis.figures.intervals import Ratio, Scale
+from reviewbench.analysis.figures.label_agreement import count_one_question
 from reviewbench.analysis.figures.tally import Array, Tally
 from reviewbench.analysis.snapshot.study_facts import ScoreFacts, Snapshot
 from reviewbench.domain.vocabulary import RunStatus
@@ -120,11 +121,11 @@ class _Scores:
         return Scored(reviews=len(means), mean=self._mean(means, 1, self.scale), spread=spread)
 
     def alpha(self, units: Sequence[tuple[int, Sequence[int]]]) -> Estimate:
-        shared = [(at, values) for at, values in units if len(values) > 1]
-        if not shared:
+        places = [place for place, (_, scores) in enumerate(units) for _ in scores]
+        counted = count_one_question(places, [score - 1 for _, scores in units for score in scores], self.scale)
+        if counted is None:
             return Estimate(reason="no review has two scores")
-        counts = np.array([np.bincount(values, minlength=self.scale + 1)[1:] for _, values in shared])
-        return alpha_with_interval(counts, self._families([at for at, _ in shared]), ordinal=True)
+        return counted.alpha_with_interval(self._families([run for run, _ in units]), ordinal=True)
 
     def audit(self, people: ByRun, model: ByRun) -> JudgeScores:
         both = [at for at in people if at in model]

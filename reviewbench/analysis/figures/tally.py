@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,22 @@ VERDICTS = (*Verdict, PENDING)
 SUPPORTED, UNSUPPORTED, UNRESOLVED, AWAITING = range(len(VERDICTS))
 
 
+class Grouping(NamedTuple):
+    by: str
+    """kind, clean or split."""
+    name: str
+
+
+ALL_CASES = Grouping("", "all")
+
+
+class Share(NamedTuple):
+    """By arm and case, as queries/precision_and_recall.sql defines them."""
+
+    part: Array
+    whole: Array
+
+
 @dataclass(frozen=True)
 class CaseSums:
     """By arm and case. Counts are means over the arm's counted runs there."""
@@ -27,7 +43,6 @@ class CaseSums:
     unsupported: Array
     unresolved: Array
     pending: Array
-    references_caught: Array
     cost: Array
     unpriced: Array
 
@@ -39,6 +54,8 @@ class ConcernTally:
     published: Array
     """By arm and concern: in how many runs."""
     withheld: Array
+    matched: Array
+    """Somebody has checked it against its case's references."""
     serious: Array
     might_be_serious: Array
     """Pending, or unresolved though a rater called it serious."""
@@ -81,6 +98,7 @@ class Tally:
     arms: list[str]
     chosen: Array
     """The cases that figures are taken over."""
+    groups: dict[Grouping, Array]
     family: Array
     reference_count: Array
     checked: Array
@@ -91,6 +109,10 @@ class Tally:
     slots: Slots
     run_counts: Columns
     arm_totals: Columns
+    shares: dict[str, Share]
+    in_group: dict[tuple[str, int, Grouping], float]
+    """Each share's value, by its name, arm and group of cases. One that is undefined is absent."""
+    in_repetition: dict[tuple[str, int, int], float]
 
     def only(self, cases: Array) -> Self:
         """The same study, narrowed to the cases where the mask is true."""

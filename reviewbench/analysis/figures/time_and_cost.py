@@ -3,7 +3,7 @@
 import numpy as np
 
 from reviewbench.analysis.figures import ratios
-from reviewbench.analysis.figures.intervals import Estimate, Figures
+from reviewbench.analysis.figures.estimates import Estimate, Figures, percentiles
 from reviewbench.analysis.figures.tally import Array, Tally
 
 BLEND_SHARES = (0, 0.25, 0.5, 0.75, 1)
@@ -81,8 +81,10 @@ def spread(values: Array) -> Spread | None:
     known = values[~np.isnan(values)]
     if not len(known):
         return None
-    points = np.quantile(known, (0, 0.25, 0.5, 0.75, 0.9, 0.95, 1)).tolist()
-    return Spread(runs=len(known), **dict(zip(list(Spread.model_fields)[1:], points, strict=True)))
+    at = percentiles(known.tolist())
+    return Spread(
+        runs=len(known), min=at[0], p25=at[25], median=at[50], p75=at[75], p90=at[90], p95=at[95], max=at[100]
+    )
 
 
 def paired_change(tally: Tally, challenger: Array, baseline: Array) -> PairedChange:

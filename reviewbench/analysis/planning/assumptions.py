@@ -5,7 +5,7 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from reviewbench.analysis.figures.intervals import Figures
+from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.tally import Array
 from reviewbench.analysis.planning.pilots import MOST_REPETITIONS, Pilot, by_repetitions
 from reviewbench.analysis.snapshot.study_facts import (

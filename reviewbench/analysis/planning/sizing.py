@@ -8,7 +8,7 @@ from pydantic import Field, ValidationError
 from scipy.special import chdtri
 
 from reviewbench.analysis.decision.margins import Pairing
-from reviewbench.analysis.figures.intervals import Figures
+from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.ratios import has_references
 from reviewbench.analysis.planning.assumptions import Assumptions, imagined_pilot
 from reviewbench.analysis.planning.pilots import Pilot, measured_pilot

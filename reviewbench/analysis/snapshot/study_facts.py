@@ -6,14 +6,11 @@ Records point at each other by position, and positions follow names, so that no 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.domain.protocol.look_settings import TakenLook
 from reviewbench.domain.vocabulary import Round
-
-if TYPE_CHECKING:
-    from reviewbench.analysis.figures.judge_audit import Judge
 
 
 class CaseFacts(NamedTuple):
@@ -119,6 +116,16 @@ class ScoreFacts(NamedTuple):
     after_reveal: bool = False
 
 
+class JudgeFacts(NamedTuple):
+    model: str
+    verdicts: dict[int, str]
+    """By concern, on its card as it is now."""
+    unanswered_share: float
+    failures: list[str]
+    """The cause of each call that gave no answer."""
+    costs: list[float | None]
+
+
 _NOT_JUDGMENTS = frozenset((Round.DECOY, Round.CLOSED))
 
 
@@ -177,7 +184,7 @@ class Snapshot:
     settings: dict[str, SettingValues]
     history: AuditHistory = AuditHistory()
     scores: Sequence[ScoreFacts] = ()
-    judges: Sequence["Judge"] = ()
+    judges: Sequence[JudgeFacts] = ()
 
     @cached_property
     def arms(self) -> list[str]:

@@ -24,7 +24,7 @@ def read_json(text: str, source: str, header: Header) -> Sheet:
             layouts[keys] = header.columns(keys, where)
             sheet.columns.update(filter(None, layouts[keys]))
             refuse_too_many_columns(sheet.columns, where)
-        if cells := _cells(zip(layouts[keys], value.values(), strict=True), where, header):
+        if cells := named_cells(zip(layouts[keys], value.values(), strict=True), where, header):
             sheet.rows.append((where, cells))
     return sheet
 
@@ -56,7 +56,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return values
 
 
-def _cells(pairs: Iterable[tuple[str, Any]], where: str, header: Header) -> Cells:
+def named_cells(pairs: Iterable[tuple[str, Any]], where: str, header: Header) -> Cells:
     cells = {}
     for name, value in pairs:
         if isinstance(value, str):

@@ -30,7 +30,12 @@ _MAY_BE_UNKNOWN = (_NUMBERS - {"repetition"}) | {
 def read_table(batch: Batch, kind: str, content: bytes, source: str) -> None:
     """Add a table's records to the batch. `source` is the file's name, whose ending gives its format."""
     header = Header(kind)
-    sheet = read_sheet(content, source, header)
+    add_sheet(batch, read_sheet(content, source, header), header)
+
+
+@collector_paused()
+def add_sheet(batch: Batch, sheet: Sheet, header: Header) -> None:
+    kind, source = header.kind, sheet.source
     _remove_guards(sheet)
     filled = sorted(set().union(*(cells for _, cells in sheet.rows)))
     known = [name for name in filled if name in header.known]

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, select
 
 from reviewbench.domain.vocabulary import Exposure
 from reviewbench.rating.eligibility import OPEN_TO_ME, my_cases, rater_pool
-from reviewbench.rating.rubric.whole_reviews import IS_PLAIN_PROMPT, BlindReview, blind_review
+from reviewbench.rating.rubric.whole_reviews import BlindReview, blind_review
 from reviewbench.rating.sign_in import Person
-from reviewbench.store.derived.current_scores import current_scores, review_bases
+from reviewbench.store.derived.current_scores import current_scores, rates_claims, review_bases
 from reviewbench.store.derived.current_state import IS_LIVE
 from reviewbench.store.engine.bulk_rows import AnyRow, insert_rows
 from reviewbench.store.events import has_seen_arms
@@ -104,14 +104,6 @@ def record_scores(
     row = {"run_id": run_id, "basis": bases[run_id], "person_id": person.id, "scores": dict(scores), "seconds": seconds}
     stamps = {"submission": submission, "at": time.time(), "after_reveal": has_seen_arms(connection, person.name)}
     insert_rows(connection, rubric_scores, [row | stamps])
-
-
-def rates_claims(connection: Connection) -> bool:
-    """The answer to a plain prompt is a whole review, which makes no one claim to check."""
-    rubric = stored_protocol(connection).rubric
-    if rubric is None or rubric.rate_claims is not None:
-        return rubric is None or bool(rubric.rate_claims)
-    return connection.scalar(select(cases.c.id).where(~IS_PLAIN_PROMPT).limit(1)) is not None
 
 
 def kinds_of_work(store: Store) -> tuple[bool, bool]:

@@ -11,8 +11,6 @@ from reviewbench.store.derived.current_scores import IS_IN_REVIEW
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.tables import cases, findings, runs
 
-IS_PLAIN_PROMPT = cases.c.diff.is_(None) & cases.c.context.is_not(None)
-
 _FENCED = re.compile(r"(^```.*?^```$)", re.MULTILINE | re.DOTALL)
 _DECORATION = re.compile(
     r"\*\*(?=\S)([^*\n]{1,300})(?<=\S)\*\*|^#{1,6} +|<!--[^>]{0,2000}-->|!\[[^\]\n]{0,200}\]\([^)\n]{0,2000}\)",

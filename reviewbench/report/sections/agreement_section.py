@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from reviewbench.analysis.figures.agreement import Agreement, Blinding, LabelAgreement, Rater
+from reviewbench.analysis.figures.agreement import Agreement, Blinding, Rater
+from reviewbench.analysis.figures.label_agreement import LabelAgreement
 from reviewbench.report.sections.blocks import UNKNOWN, Block, Cell, Note, Points, Section, Table, estimate, figure
 from reviewbench.support import units
 from reviewbench.support.phrases import counted

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reviewbench.analysis.figures.intervals import Estimate
+from reviewbench.analysis.figures.estimates import Estimate
 from reviewbench.analysis.study_report import Report
 from reviewbench.report.charts import Scatter
 from reviewbench.support import units

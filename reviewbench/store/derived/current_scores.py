@@ -5,7 +5,7 @@ from sqlalchemy import Connection, func, select
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.stored_protocol import stored_protocol
-from reviewbench.store.tables import findings, people, rubric_scores, runs
+from reviewbench.store.tables import cases, findings, people, rubric_scores, runs
 from reviewbench.support.hashing import digest
 
 IS_IN_REVIEW = findings.c.published & findings.c.part_of.is_(None)
@@ -33,3 +33,14 @@ def current_scores(connection: Connection, bases: dict[int, str]) -> list[AnyRow
         (row.run_id, row.person_id): row for row in connection.execute(query) if row.basis == bases.get(row.run_id)
     }
     return list(newest.values())
+
+
+IS_PLAIN_PROMPT = cases.c.diff.is_(None) & cases.c.context.is_not(None)
+
+
+def rates_claims(connection: Connection) -> bool:
+    """The answer to a plain prompt is a whole review, which makes no one claim to check."""
+    rubric = stored_protocol(connection).rubric
+    if rubric is None or rubric.rate_claims is not None:
+        return rubric is None or bool(rubric.rate_claims)
+    return connection.scalar(select(cases.c.id).where(~IS_PLAIN_PROMPT).limit(1)) is not None

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Text, case, cast, exists, func, select
 from reviewbench.domain.vocabulary import Action
 from reviewbench.store.engine.bulk_rows import rows_where_in
 from reviewbench.store.tables import findings, matches, ratings, references
+from pydantic_core import from_json
 
 _later = ratings.alias("later")
 
@@ -50,16 +51,18 @@ def matches_by_finding(
 ) -> dict[int, tuple[str, list[int]]]:
     """Each checked finding's unit, and the references that its newest check named."""
     totals = reference_counts(connection, case_ids)
+    # Read as text, because SQLAlchemy takes five times as long to parse each list.
     query = (
-        select(findings.c.id, findings.c.case_id, UNIT, matches.c.reference_ids, matches.c.references_seen)
+        select(findings.c.id, findings.c.case_id, UNIT, cast(matches.c.reference_ids, Text), matches.c.references_seen)
         .join_from(matches, findings)
         .where(~findings.c.retired)
         .order_by(matches.c.id)
     )
-    newest = {row[0]: row for row in rows_where_in(connection, query, findings.c.case_id, case_ids)}
+    rows = rows_where_in(connection, query, findings.c.case_id, case_ids)
+    newest = {finding_id: check for finding_id, *check in rows}
     return {
-        finding_id: (unit, reference_ids)
-        for finding_id, case_id, unit, reference_ids, references_seen in newest.values()
+        finding_id: (unit, from_json(reference_ids))
+        for finding_id, (case_id, unit, reference_ids, references_seen) in newest.items()
         if lapsed_too or references_seen == totals[case_id]
     }
 

@@ -5,12 +5,14 @@ Whatever changes a rating, a placement, a match or the protocol calls this in th
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, select
 
 from reviewbench.domain.verdict import Standing, Vote, standing
+from reviewbench.domain.vocabulary import PENDING
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, UNIT, matches_by_unit, reference_counts
-from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in, update_rows
+from reviewbench.store.engine.bulk_rows import rows_where_in, update_rows
 from reviewbench.store.tables import cases, concerns, findings, ratings
 from reviewbench.support.hashing import digest
 
@@ -19,10 +21,19 @@ _VOTES = (
     .join_from(ratings, findings)
     .where(IS_RATING, findings.c.confirmed, ~findings.c.retired)
 )
-_CANDIDATE_CARDS = select(findings.c.concern_id, findings.c.id, findings.c.name, findings.c.blinded, IS_OWN).where(
+_IS_RESTATED = findings.c.restated_from.is_not(None)
+_MEMBERS = select(findings.c.concern_id, *findings.c["id", "name", "blinded"], IS_OWN, _IS_RESTATED).where(
     IS_LIVE, findings.c.confirmed
 )
-_STORED = select(concerns.c.id, concerns.c.card_id, *concerns.c[*Standing._fields])
+_STORED = select(*concerns.c["id", "reviewed", "card_id"], *concerns.c[*Standing._fields])
+
+
+class _Member(NamedTuple):
+    id: int
+    name: str
+    blinded: bool
+    is_own: bool
+    is_restated: bool
 
 
 def settle_concerns(connection: Connection, raters: int, concern_ids: Collection[int]) -> None:
@@ -54,18 +65,22 @@ def _settle(
     for concern_id, finding_id, *vote in rows_where_in(connection, _VOTES, finding_column, ids):
         votes[concern_id].append(Vote(*vote))
         rated.add(finding_id)
-    members: dict[int, list[AnyRow]] = defaultdict(list)
-    for member in rows_where_in(connection, _CANDIDATE_CARDS, finding_column, ids):
-        members[member[0]].append(member)
+    members: dict[int, list[_Member]] = defaultdict(list)
+    for concern_id, *member in rows_where_in(connection, _MEMBERS, finding_column, ids):
+        members[concern_id].append(_Member._make(member))
 
     unrated = standing([], raters)
     changes = {}
-    for concern_id, *before in stored:
+    for concern_id, reviewed, *before in stored:
+        held = members[concern_id]
         # Later raters see the wording that earlier ones saw. Otherwise a digest chooses, without regard to arm.
-        card = min(members[concern_id], key=lambda row: (row[1] not in rated, digest(row[2])), default=None)
+        card = min(held, key=lambda member: (member.id not in rated, digest(member.name)), default=None)
         result = standing(votes[concern_id], raters) if concern_id in votes else unrated
+        # Until a matcher has checked a model's restatement, its ratings may be of another claim than the arm made.
+        if not reviewed and any(member.is_restated for member in held):
+            result = Standing(PENDING, result.wanted, result.round)
         # A reused concern is worth more ratings only once an arm of this study has raised it.
-        if card is None or not card.blinded or not any(is_own for *_, is_own in members[concern_id]):
+        if card is None or not card.blinded or not any(member.is_own for member in held):
             result = result._replace(wanted=0)
         card_id = card.id if card else None
         if before != [card_id, *result]:
@@ -76,8 +91,7 @@ def _settle(
 def _cases_to_match(connection: Connection, case_ids: Collection[int] | None) -> set[int]:
     with_references = reference_counts(connection, case_ids)
     checked = matches_by_unit(connection, with_references.keys())
-    is_restated = findings.c.restated_from.is_not(None)
-    query = select(findings.c.case_id, UNIT, findings.c.confirmed, concerns.c.reviewed, is_restated)
+    query = select(findings.c.case_id, UNIT, findings.c.confirmed, concerns.c.reviewed, _IS_RESTATED)
     query = query.join(concerns).where(IS_LIVE)
     units: dict[int, set[str]] = defaultdict(set)
     needy, unreviewed = set(), set()

@@ -8,7 +8,7 @@ from reviewbench.web.visit import require
 
 
 def show_code(
-    study: Store, case_name: str, path: str | None, line: int | None, end_line: int | None, side: str = Side.RIGHT
+    store: Store, case_name: str, path: str | None, line: int | None, end_line: int | None, side: str = Side.RIGHT
 ) -> None:
-    case_key, place = find_place(study, case_name, path, line, end_line, side)
+    case_key, place = find_place(store, case_name, path, line, end_line, side)
     mount(require(Role.LEAD), "inspect", case=case_key, place=place.model_dump() if place else None)

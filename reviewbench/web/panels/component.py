@@ -27,10 +27,10 @@ def _component() -> ComponentRenderer:
 
 def mount(visit: Visit, screen: str, **settings: Any) -> None:
     """Show `assets/SCREEN.js`."""
-    study, person = visit.study, visit.person
+    store, person = visit.store, visit.person
     session = {
-        "headers": {CSRF_HEADER: csrf_token(study, person)},
-        "storagePrefix": f"reviewbench/{study.key}/{person.id}/",
+        "headers": {CSRF_HEADER: csrf_token(store, person)},
+        "storagePrefix": f"reviewbench/{store.key}/{person.id}/",
         "isLead": person.role == Role.LEAD,
     }
     data = {"screen": screen, "session": session, "settings": settings}

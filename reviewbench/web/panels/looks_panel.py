@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from reviewbench.analysis.decision.look_taking import look_status, take_look
+from reviewbench.analysis.decision.look_taking import look_status
 from reviewbench.web.visit import Visit, showing_mistakes
 
 
 def looks_panel(visit: Visit) -> None:
     with showing_mistakes():
-        status = look_status(visit.study)
+        status = look_status(visit.store)
         if status is None:
             return
         st.subheader("Interim looks", anchor=False)
@@ -17,5 +17,5 @@ def looks_panel(visit: Visit) -> None:
             st.caption("A look says only “continue” or “settled”. It is no reveal, and it cannot be taken back.")
             if st.button(f"Take look {status.next.look}", type="primary"):
                 with st.spinner("Applying the rule…"):
-                    take_look(visit.study, visit.person.name)
+                    visit.study.look()
                 st.rerun()

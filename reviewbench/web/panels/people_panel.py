@@ -4,8 +4,6 @@ from urllib.parse import urljoin, urlsplit
 
 import streamlit as st
 
-from reviewbench.domain.vocabulary import Role
-from reviewbench.oversight.invitations import invite, revoke
 from reviewbench.oversight.progress_counts import PersonProgress
 from reviewbench.store.person_names import fold
 from reviewbench.support.errors import UserError
@@ -37,7 +35,7 @@ def _invite_form(visit: Visit) -> None:
         if submitted:
             if fold(name) == fold(visit.person.name):
                 raise UserError("That is your own name, and a new link would sign you out.")
-            link = invite(visit.study, name, Role.LEAD if is_lead else Role.RATER, actor=visit.person.name)
+            link = visit.study.invite(name, lead=is_lead)
             st.session_state["invited"] = (name, _reachable(link))
             st.rerun()
 
@@ -54,5 +52,5 @@ def _revoke_form(visit: Visit, names: list[str]) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"), showing_mistakes():
         name = st.selectbox("Revoke a link", names, index=None, placeholder="Their ratings stay")
         if st.button("Revoke", disabled=name is None) and name:
-            revoke(visit.study, name, actor=visit.person.name)
+            visit.study.revoke(name)
             st.rerun()

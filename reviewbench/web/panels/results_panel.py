@@ -8,8 +8,7 @@ from streamlit.components.v2.types import ComponentRenderer
 
 from reviewbench.report.html_report import asset, fragment
 from reviewbench.report.sections.blocks import Block
-from reviewbench.store.study_store import Store
-from reviewbench.web.kept_reports import current_arms
+from reviewbench.study import Study
 
 # `st.html` would drop the SVG charts, and cannot report a click.
 _SCRIPT = """
@@ -40,12 +39,12 @@ def show_blocks(key: str, blocks: Sequence[Block]) -> None:
     show_html(key, fragment("draw", blocks))
 
 
-def _choose_baseline(study: Store) -> str | None:
+def _choose_baseline(study: Study) -> str | None:
     """The choice holds across pages."""
-    arms = current_arms(study)
+    arms = study.arms()
     if len(arms) < 2:
         return None
-    chosen = st.session_state.get(_CHOSEN_BASELINE) or study.protocol.baseline
+    chosen = st.session_state.get(_CHOSEN_BASELINE) or study.store.protocol.baseline
     index = arms.index(chosen) if chosen in arms else None
     st.markdown("Baseline", width="content")
     baseline: str | None = st.selectbox(
@@ -55,7 +54,7 @@ def _choose_baseline(study: Store) -> str | None:
     return baseline
 
 
-def title_row(title: str, study: Store) -> str | None:
+def title_row(title: str, study: Study) -> str | None:
     """The page's title beside the choice of baseline, which it returns."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(title, anchor=False)

@@ -39,11 +39,11 @@ class SignedOut(Exception):
 
 def _simple(model: type[BaseModel], handler: Callable[[Store, Person, Any], BaseModel | None]) -> Call:
     def respond(request: Request, body: bytes) -> BaseModel | None:
-        study = request.scope["study"]
-        person = signed_in(study, request.cookies)
-        if person is None or not has_csrf_token(study, person, request):
+        store = request.scope["store"]
+        person = signed_in(store, request.cookies)
+        if person is None or not has_csrf_token(store, person, request):
             raise SignedOut
-        return handler(study, person, model.model_validate_json(body))
+        return handler(store, person, model.model_validate_json(body))
 
     return lambda request, body: run_in_threadpool(respond, request, body)
 
@@ -52,16 +52,16 @@ def _shared(model: type[BaseModel], work: Callable[..., BaseModel], *, changes_r
     """For the calls that every rater makes all the time. They share transactions, the check of the link included."""
 
     async def respond(request: Request, body: bytes) -> BaseModel:
-        study: Store = request.scope["study"]
+        store: Store = request.scope["store"]
         writer: GroupCommit = request.scope["writer"]
-        if not (token := request.cookies.get(cookie_name(study))):
+        if not (token := request.cookies.get(cookie_name(store))):
             raise SignedOut
 
         def checked(connection: Any) -> BaseModel | None:
             person = person_with_link(connection, token)
-            if person is None or not has_csrf_token(study, person, request):
+            if person is None or not has_csrf_token(store, person, request):
                 return None
-            return work(connection, study.secret, person, model.model_validate_json(body))
+            return work(connection, store.secret, person, model.model_validate_json(body))
 
         if (result := await writer.write(checked, changes_results=changes_results)) is None:
             raise SignedOut
@@ -74,19 +74,19 @@ _CALLS: dict[str, Call] = {
     "deck": _shared(deck.DeckRequest, deck.deal_deck, changes_results=False),
     "answers": _shared(answers.Answers, answers.record_answers, changes_results=True),
     "history": _simple(own_answers.HistoryRequest, own_answers.own_history),
-    "todo": _simple(Nothing, lambda study, person, _: todo.other_work(study, person)),
-    "reviews": _simple(Nothing, lambda study, person, _: review_scoring.next_reviews(study, person)),
+    "todo": _simple(Nothing, lambda store, person, _: todo.other_work(store, person)),
+    "reviews": _simple(Nothing, lambda store, person, _: review_scoring.next_reviews(store, person)),
     "split": _simple(corrections.SplitRequest, corrections.split_card),
     "undo": _simple(matching_work.SavedEdit, corrections.undo_change),
     "step-back": _simple(case_overview.CaseRequest, corrections.step_back),
-    "disagreements": _simple(Nothing, lambda study, person, _: resolution.open_disagreements(study, person)),
-    "matching/list": _simple(Nothing, lambda study, person, _: matching_work.list_matching(study, person)),
+    "disagreements": _simple(Nothing, lambda store, person, _: resolution.open_disagreements(store, person)),
+    "matching/list": _simple(Nothing, lambda store, person, _: matching_work.list_matching(store, person)),
     "matching/open": _simple(matching_work.OpenRequest, matching_work.open_matching),
     "matching/save": _simple(matching_work.Matching, matching_work.save_matching),
     "matching/reject": _simple(matching_work.Rejection, matching_work.reject_restatements),
-    "case": _simple(case_overview.CaseRequest, lambda study, _, request: case_overview.case_overview(study, request)),
-    "code": _simple(code_listing.ListingRequest, lambda study, _, request: code_listing.list_code(study, request)),
-    "search": _simple(code_search.SearchRequest, lambda study, _, request: code_search.search_code(study, request)),
+    "case": _simple(case_overview.CaseRequest, lambda store, _, request: case_overview.case_overview(store, request)),
+    "code": _simple(code_listing.ListingRequest, lambda store, _, request: code_listing.list_code(store, request)),
+    "search": _simple(code_search.SearchRequest, lambda store, _, request: code_search.search_code(store, request)),
 }
 
 

@@ -4,47 +4,50 @@ from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
-from reviewbench.rating.sign_in import Person
-from reviewbench.store.study_store import Store
+from reviewbench.domain.vocabulary import Role
+from reviewbench.store.reveals import NotRevealed
+from reviewbench.study import Study
 from reviewbench.support.errors import UserError
-from reviewbench.web.server.guard import for_revealed_leads
+from reviewbench.web.sessions import signed_in
 
 _MEDIA_TYPES = {"zip": "application/zip", "html": "text/html", "json": "application/json"}
 
 
-def _content(study: Store, name: str, baseline: str | None) -> bytes | None:
+def _content(study: Study, name: str, baseline: str | None) -> bytes | None:
     # Imported here, so that a server that only raters use never loads the analysis.
     from reviewbench.export.delivery import zipped
-    from reviewbench.export.private_export import private_files
-    from reviewbench.export.sanitized_export import sanitized_files
     from reviewbench.report.html_report import html_report
-    from reviewbench.web.kept_reports import current_report
 
     match name:
         case "sanitized.zip" | "sanitized-hidden-arms.zip":
-            return zipped(sanitized_files(study, baseline, hide_arms=name != "sanitized.zip"))
+            return zipped(study.export_files(private=False, hide_arms=name != "sanitized.zip", baseline=baseline))
         case "private.zip":
-            return zipped(private_files(study))
+            return zipped(study.export_files(private=True))
         case "report.html":
-            return html_report(current_report(study, baseline)).encode()
+            return html_report(study.report(baseline)).encode()
         case "report.json":
-            return current_report(study, baseline).model_dump_json(indent=2).encode()
+            return study.report(baseline).model_dump_json(indent=2).encode()
     return None
 
 
-def _download(study: Store, lead: Person, request: Request) -> Response:
-    from reviewbench.export.delivery import log_export
-
-    name = request.path_params["name"]
+def _download(request: Request) -> Response:
+    store, name = request.scope["store"], request.path_params["name"]
+    person = signed_in(store, request.cookies)
+    if person is None or person.role != Role.LEAD:
+        return PlainTextResponse("Only a lead can download results.", 403)
+    study = Study(store, person.name, in_app=True)
     try:
+        # Asked first too, since even an error may name the arms.
+        if not study.has_revealed():
+            raise NotRevealed
         content = _content(study, name, request.query_params.get("baseline") or None)
     except UserError as error:
-        return PlainTextResponse(str(error), 400)
+        return PlainTextResponse(str(error), 403 if isinstance(error, NotRevealed) else 400)
     if content is None:
         return PlainTextResponse("There is no such download.", 404)
-    log_export(study, lead.name, name)
-    headers = {"content-disposition": f'attachment; filename="{name}"'}
+    study.log_export(name)
+    headers = {"content-disposition": f'attachment; filename="{name}"', "cache-control": "no-store"}
     return Response(content, headers=headers, media_type=_MEDIA_TYPES[name.rpartition(".")[2]])
 
 
-ROUTES = [Route("/download/{name}", for_revealed_leads(_download))]
+ROUTES = [Route("/download/{name}", _download)]

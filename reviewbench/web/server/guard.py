@@ -1,18 +1,15 @@
 """Who is asking, and whether they may. It is checked on every request, so a revoked link stops at once."""
 
-from collections.abc import Awaitable, Callable
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
-from starlette.requests import HTTPConnection, Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reviewbench.domain.vocabulary import Role
-from reviewbench.rating.sign_in import Person
 from reviewbench.store.group_commit import GroupCommit
-from reviewbench.store.reveals import has_revealed
 from reviewbench.store.study_store import Store
 from reviewbench.web.server.security_headers import SECURITY_HEADERS
 from reviewbench.web.sessions import signed_in
@@ -26,33 +23,13 @@ _LEADS_ONLY = ("/_stcore/upload_file", "/_stcore/metrics", "/download/", "/media
 _HOST_CONFIG = {"allowedOrigins": [], "useExternalAuthToken": False, "metricsUrl": "off", "blockErrorDialogs": True}
 
 
-def for_revealed_leads(
-    handler: Callable[[Store, Person, Request], Response],
-) -> Callable[[Request], Awaitable[Response]]:
-    """Makes an endpoint of a handler that sends something by arm."""
-
-    def checked(request: Request) -> Response:
-        study: Store = request.scope["study"]
-        person = signed_in(study, request.cookies)
-        if person is None or person.role != Role.LEAD or not has_revealed(study, person.name):
-            return PlainTextResponse("Only a lead who has revealed the results can download them.", 403)
-        response = handler(study, person, request)
-        response.headers["cache-control"] = "no-store"
-        return response
-
-    async def endpoint(request: Request) -> Response:
-        return await run_in_threadpool(checked, request)
-
-    return endpoint
-
-
 class Guard:
     """Keeps anyone with no link out of Streamlit altogether, and keeps pages from loading anything from outside."""
 
-    def __init__(self, app: ASGIApp, study: Store) -> None:
+    def __init__(self, app: ASGIApp, store: Store) -> None:
         self.app = app
-        self.study = study
-        self.writer = GroupCommit(study)
+        self.store = store
+        self.writer = GroupCommit(store)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -60,7 +37,7 @@ class Guard:
                 MutableHeaders(scope=message).update(SECURITY_HEADERS)
             await send(message)
 
-        scope.update(study=self.study, writer=self.writer)
+        scope.update(store=self.store, writer=self.writer)
         if scope["type"] == "http" and scope["path"] == "/_stcore/host-config":
             await JSONResponse(_HOST_CONFIG)(scope, receive, send_with_headers)
         elif scope["type"] == "lifespan" or await self._admits(HTTPConnection(scope)):
@@ -78,5 +55,5 @@ class Guard:
                 return False
         elif path.startswith(_UNGUARDED):
             return True
-        person = await run_in_threadpool(signed_in, self.study, connection.cookies)
+        person = await run_in_threadpool(signed_in, self.store, connection.cookies)
         return person is not None and (person.role == Role.LEAD or not path.startswith(_LEADS_ONLY))

@@ -53,18 +53,18 @@ class _Assets(StaticFiles):
 
 
 def _join(request: Request) -> Response:
-    study, token = request.scope["study"], request.path_params["token"]
-    if authenticate(study, token) is None:
+    store, token = request.scope["store"], request.path_params["token"]
+    if authenticate(store, token) is None:
         return sign_in_notice(403, DEAD_LINK)
     response = RedirectResponse("/", 303, {"cache-control": "no-store"})
     secure = request.url.scheme == "https" or request.headers.get("x-forwarded-proto") == "https"
-    response.set_cookie(cookie_name(study), token, max_age=365 * DAY, httponly=True, secure=secure, samesite="lax")
+    response.set_cookie(cookie_name(store), token, max_age=365 * DAY, httponly=True, secure=secure, samesite="lax")
     return response
 
 
-def serve(study: Store, listener: socket.socket) -> None:
+def serve(store: Store, listener: socket.socket) -> None:
     """Serve on a bound socket until interrupted."""
-    visit.host(study)
+    visit.host(store)
     # Given a function, Streamlit never runs a file in pages/ by its URL.
     navigate = runpy.run_path(str(bundled("app.py")))["navigate"]
     routes = [
@@ -73,7 +73,7 @@ def serve(study: Store, listener: socket.socket) -> None:
         *api.ROUTES,
         *downloads.ROUTES,
     ]
-    app = st.App(navigate, routes=routes, middleware=[Middleware(Guard, study=study)])
+    app = st.App(navigate, routes=routes, middleware=[Middleware(Guard, store=store)])
     # While the first browser is busy with the page, and the server is idle.
     threading.Timer(0.5, load_lexers).start()
     load_config_options(_STREAMLIT_OPTIONS)

@@ -3,7 +3,6 @@
 import threading
 from dataclasses import dataclass, field
 
-from reviewbench.analysis.figures.agreement import Agreement, agreement
 from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.figures.tally import Tally
 from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
@@ -24,9 +23,9 @@ _building = threading.RLock()
 _kept: dict[Store, _Kept] = {}
 
 
-def current_report(study: Store, baseline: str | None = None, monthly_reviews: int = MONTHLY_REVIEWS) -> Report:
+def current_report(store: Store, baseline: str | None = None, monthly_reviews: int = MONTHLY_REVIEWS) -> Report:
     with _building, collector_paused():
-        kept = _current(study)
+        kept = _current(store)
         asked = (choose_baseline(kept.tally.snapshot, baseline), monthly_reviews)
         if asked not in kept.reports:
             kept.reports.clear()
@@ -34,18 +33,14 @@ def current_report(study: Store, baseline: str | None = None, monthly_reviews: i
         return kept.reports[asked]
 
 
-def current_agreement(study: Store) -> Agreement:
-    return agreement(_current(study).tally)
+def current_tally(store: Store) -> Tally:
+    return _current(store).tally
 
 
-def current_arms(study: Store) -> list[str]:
-    return _current(study).tally.arms
-
-
-def _current(study: Store) -> _Kept:
+def _current(store: Store) -> _Kept:
     with _building, collector_paused():
-        revision = study.revision
-        if study not in _kept or _kept[study].revision != revision:
+        revision = store.revision
+        if store not in _kept or _kept[store].revision != revision:
             _kept.clear()
-            _kept[study] = _Kept(revision, count(read_snapshot(study)))
-        return _kept[study]
+            _kept[store] = _Kept(revision, count(read_snapshot(store)))
+        return _kept[store]

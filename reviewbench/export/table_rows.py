@@ -1,7 +1,9 @@
-"""The rows of the sanitized export's tables. They are given a sanitized study, and see nothing else."""
+"""The rows of the tables that a study gives out. The sanitized export hands it a sanitized study, and nothing else."""
 
+import tomllib
 from collections import Counter
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,9 @@ from reviewbench.analysis.figures.tally import Tally
 from reviewbench.analysis.snapshot.study_facts import RETIRED, RunFacts
 from reviewbench.analysis.study_report import Report
 from reviewbench.domain.vocabulary import RunStatus, Verdict
+
+DICTIONARY = tomllib.loads((Path(__file__).parent / "dictionary.toml").read_text(encoding="utf-8"))
+COLUMNS: dict[str, list[str]] = {name: table["columns"] for name, table in DICTIONARY["tables"].items()}
 
 Row = dict[str, Any]
 Rows = Iterator[Row]

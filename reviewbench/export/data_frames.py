@@ -1,0 +1,80 @@
+"""The study as pandas DataFrames, with real names and texts."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+from sqlalchemy import Connection, select
+
+from reviewbench.analysis.figures.counting import count
+from reviewbench.analysis.snapshot.snapshot_reading import snapshot_from
+from reviewbench.analysis.study_report import report_of
+from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.export import table_rows
+from reviewbench.export.table_rows import COLUMNS, Row
+from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, UNIT
+from reviewbench.store.study_store import Store
+from reviewbench.store.tables import cases, findings, runs
+from reviewbench.support.garbage_collector import collector_paused
+
+_PLACE = ("path", "line", "end_line")
+_STANDING = ("concern", "verdict", "category", "severity", "origin")
+_RUN_DETAILS = ("model", "provider", "reasoning")
+_RUN_COUNTS = ("supported", "unsupported", "unresolved", "pending", "references_caught")
+_WHOLE_NUMBERS = {"line", "end_line", "published_findings", "withheld_findings", *_RUN_COUNTS}
+_FINDINGS = (
+    select(findings.c.name.label("finding"), cases.c.name.label("case"), runs.c.arm, runs.c.repetition)
+    .add_columns(*findings.c["text", "neutral_text", *_PLACE, "side", "published", "arm_severity", "part_of"])
+    .add_columns(IS_LIVE.label("counted"), UNIT)
+    .join_from(findings, runs)
+    .join(cases, cases.c.id == findings.c.case_id)
+    .where(IS_OWN)
+    .order_by(findings.c.id)
+)
+
+
+@dataclass(frozen=True, repr=False)
+class Frames:
+    findings: pd.DataFrame
+    concerns: pd.DataFrame
+    runs: pd.DataFrame
+    ratings: pd.DataFrame
+    references: pd.DataFrame
+    summary: pd.DataFrame
+
+    def __repr__(self) -> str:
+        return f"Frames({', '.join(f'{name}: {len(frame):,} rows' for name, frame in vars(self).items())})"
+
+
+@collector_paused()
+def read_frames(store: Store) -> Frames:
+    with store.read_at_length() as connection:
+        snapshot, arrived = snapshot_from(connection), _read_findings(connection)
+    tally = count(snapshot)
+
+    concerns = _frame(table_rows.concerns(tally), [*COLUMNS["concerns.csv"], "finding", *_PLACE])
+    first = concerns.merge(arrived[["finding", "unit", "text", "neutral_text"]], on="finding", how="left")
+    concerns["text"] = first["neutral_text"].fillna(first["text"])
+    standings = first[["unit", *_STANDING]].assign(counted=True)
+
+    metrics = sorted({name for run in snapshot.runs for name in run.metrics} - {*COLUMNS["runs.csv"], *_RUN_COUNTS})
+    made = _frame(table_rows.runs(tally), [*COLUMNS["runs.csv"], *_RUN_DETAILS, *metrics])
+    counts = pd.DataFrame(tally.run_counts, dtype="Int64").where(made["status"] != RunStatus.EXCLUDED)
+    return Frames(
+        findings=arrived.merge(standings, on=["unit", "counted"], how="left").drop(columns="unit"),
+        concerns=concerns.drop(columns="finding"),
+        runs=made.join(counts),
+        ratings=_frame(table_rows.ratings(tally), COLUMNS["ratings.csv"]),
+        references=_frame(table_rows.references(tally), [*COLUMNS["references.csv"], "text", *_PLACE]),
+        summary=_frame(table_rows.summary(report_of(tally)), COLUMNS["summary.csv"]),
+    )
+
+
+def _read_findings(connection: Connection) -> pd.DataFrame:
+    found = connection.execute(_FINDINGS)
+    return _frame(found.all(), list(found.keys())).astype({"counted": bool})
+
+
+def _frame(rows: Iterable[Row] | Iterable[Sequence[object]], columns: Sequence[str]) -> pd.DataFrame:
+    frame = pd.DataFrame(list(rows), columns=list(columns))
+    return frame.astype(dict.fromkeys(_WHOLE_NUMBERS.intersection(columns), "Int64"))

@@ -1,0 +1,73 @@
+"""Reads cases from whichever source the lead named."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from reviewbench.domain.records import Case
+from reviewbench.intake.batch import Batch
+from reviewbench.intake.changes import commit_range, fixtures, patch, plain_prompts
+from reviewbench.intake.changes.change import Change, as_batch
+from reviewbench.support import limits
+from reviewbench.support.errors import UserError, suggest
+from reviewbench.support.files import read_text
+
+_DOCUMENTS = ("context", "contract", "policy", "prior_comments")
+_PLACES = ("repo", "patch", "fixtures", "prompt")
+_ORIGIN = (*_PLACES, "base", "head", "pr", "api_url", "token_env")
+_OPTIONS = {*_ORIGIN, *Case.model_fields, "id"} - {"case", "diff", "source"}
+
+
+def read_cases(folder: Path, **options: Any) -> Batch:
+    """`folder` is the study's. An option that is None was not given."""
+    if unknown := sorted(options.keys() - _OPTIONS):
+        raise UserError(f"A case has no option '{unknown[0]}'.{suggest(unknown[0], _OPTIONS)}")
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    origin: dict[str, Any] = {
+        name: Path(given.pop(name)) if name in _PLACES else given.pop(name) for name in _ORIGIN if name in given
+    }
+    if "prompt" in origin and "context" in given:
+        raise UserError("A plain prompt is its case's context, so leave out --context.")
+    if "fixtures" in origin and "id" in given:
+        raise UserError("Fixtures have their own ids, so leave out --id.")
+
+    changes = _read_changes(folder, **origin)
+    if len(changes) > 1 and given.keys() & {"id", "gold_review", "answer_key"}:
+        raise UserError(f"--id, --gold-review and --answer-key are for one case, and here are {len(changes):,}.")
+    for name in given.keys() & _DOCUMENTS:
+        given[name] = _joined(given[name])
+    for name, read in (("gold_review", plain_prompts.read_prose), ("answer_key", plain_prompts.read_answer_key)):
+        if name in given:
+            given[name] = read(Path(given[name]))
+    return as_batch(changes, case=given.pop("id", None), **given)
+
+
+def _joined(files: str | Path | Iterable[str | Path]) -> str | None:
+    paths = [files] if isinstance(files, str | Path) else files
+    return "\n\n".join(read_text(Path(path), limits.DIFF_CHARACTERS) for path in paths) or None
+
+
+def _read_changes(
+    folder: Path, api_url: str | None = None, token_env: str | None = None, **origin: Any
+) -> list[Change]:
+    given = set(origin)
+    if given == {"repo", "base", "head"}:
+        return [commit_range.read_repository(origin["repo"], origin["base"], origin["head"])]
+    if given == {"patch"}:
+        return [patch.read_patch(origin["patch"])]
+    if given == {"patch", "repo", "base"}:
+        return [patch.apply_patch(origin["patch"], origin["repo"], origin["base"], folder / "repositories")]
+    if given == {"fixtures"}:
+        return fixtures.read_fixtures(origin["fixtures"])
+    if given == {"prompt"}:
+        return plain_prompts.read_prompts(origin["prompt"])
+    if given - {"repo", "head"} == {"pr"}:
+        # Only this source needs an HTTP client, which is slow to load.
+        from reviewbench.intake.changes.pull_request import read_pull_request
+
+        clone = {"repo": origin.get("repo"), "head": origin.get("head")}
+        return [read_pull_request(origin["pr"], api_url=api_url, token_env=token_env, **clone)]
+    raise UserError(
+        "Give one of: --repo DIR --base REV --head REV; --patch FILE [--repo DIR --base REV]; "
+        "--pr URL [--repo DIR] [--head REV]; --fixtures DIR; --prompt FILE|DIR."
+    )

@@ -1,0 +1,34 @@
+"""Reads tables from a file, a folder, a private export or DataFrames."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reviewbench.domain.records import TABLE_KINDS
+from reviewbench.intake.batch import Batch
+from reviewbench.intake.provenance import read_companions
+from reviewbench.intake.tables.table_files import read_file, read_folder
+from reviewbench.support.errors import UserError, suggest
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def read_source(source: Path | None, kind: str | None, frames: Mapping[str, "DataFrame"]) -> Batch:
+    for name in [*frames, *filter(None, [kind])]:
+        if name not in TABLE_KINDS:
+            advice = suggest(name, TABLE_KINDS) or f" The kinds are: {', '.join(TABLE_KINDS)}."
+            raise UserError(f"'{name}' is not a kind of table.{advice}")
+    if (source is None) == (not frames):
+        raise UserError("Give either a file or a folder, or DataFrames by kind, as in findings=frame.")
+    if source is None:
+        from reviewbench.intake.tables.frame_rows import read_frames
+
+        return read_frames(frames)
+    if not source.is_dir():
+        return read_file(source, kind)
+    if kind:
+        raise UserError("--as names the kind of one file, and this is a folder.")
+    batch = read_folder(source)
+    read_companions(source, batch)
+    return batch

@@ -1,0 +1,12 @@
+"""Which cases are holdout."""
+
+from sqlalchemy import case, select
+
+from reviewbench.domain.vocabulary import Split
+from reviewbench.store.tables import cases
+
+_kin = cases.alias("kin")
+_HOLDOUT_FAMILIES = select(_kin.c.family).where(_kin.c.split == Split.HOLDOUT)
+
+SPLIT = case((cases.c.family.in_(_HOLDOUT_FAMILIES), Split.HOLDOUT.value), else_=cases.c.split).label("split")
+"""A case with no split of its own would give away its family's holdout, so it is holdout too."""
