@@ -1,5 +1,6 @@
 """The `reviewbench` command."""
 
+import atexit
 import gc
 import io
 import sys
@@ -64,8 +65,10 @@ for module in (
 
 
 def main() -> None:
-    # Loading the libraries makes many lasting objects, which the collector would otherwise scan over and over.
+    # Loading the libraries makes many lasting objects, which the collector would otherwise scan over and over,
+    # and once more on the way out.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # On Windows, redirected output would otherwise use a code page that cannot hold every finding.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

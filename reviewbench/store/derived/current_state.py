@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Collection
 
+from pydantic_core import from_json
 from sqlalchemy import Connection, Text, case, cast, exists, func, select
 
 from reviewbench.domain.vocabulary import Action
 from reviewbench.store.engine.bulk_rows import rows_where_in
 from reviewbench.store.tables import findings, matches, ratings, references
-from pydantic_core import from_json
 
 _later = ratings.alias("later")
 

@@ -12,6 +12,7 @@ from reviewbench.domain.protocol.look_settings import TakenLook
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import PENDING, EventKind, Split
 from reviewbench.store.derived.absent_runs import absent_runs
+from reviewbench.store.derived.case_splits import SPLIT
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.events import log_event, read_events
@@ -21,7 +22,7 @@ from reviewbench.support.errors import UserError
 from reviewbench.support.hashing import digest
 
 _ARMS = select(runs.c.arm).distinct()
-_IS_HOLDOUT = cases.c.split == Split.HOLDOUT
+_IS_HOLDOUT = SPLIT == Split.HOLDOUT
 _FINDINGS = select(findings.c.id).where(findings.c.case_id == cases.c.id, IS_LIVE, IS_OWN)
 _UNGROUPED = _FINDINGS.where(findings.c.concern_id.is_(None))
 _PENDING = _FINDINGS.join(concerns, concerns.c.id == findings.c.concern_id).where(concerns.c.verdict == PENDING)
