@@ -1,6 +1,6 @@
 """Takes off a finding's path whatever tells who ran the review."""
 
-from reviewbench.domain.diff import is_absolute
+from reviewbench.domain.cited_paths import is_absolute
 
 
 def without_root(path: str) -> str:

@@ -1,7 +1,7 @@
 """Unified diffs, parsed."""
 
 import codecs
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -72,21 +72,6 @@ def files_of_stored_diff(text: str | None, *, names_only: bool = False) -> list[
 def changed_paths(files: Iterable[FileDiff]) -> set[str]:
     """A renamed file counts under both names."""
     return {path for file in files for path in (file.old_path, file.new_path) if path}
-
-
-def is_absolute(path: str) -> bool:
-    return path.startswith(("/", "file:")) or path[1:3] == ":/"
-
-
-def resolve_path(cited: str, paths: Collection[str]) -> str | None:
-    """The one known path that a cited path means, despite an `a/` prefix, an absolute root or missing folders."""
-    if cited in paths:
-        return cited
-    is_rooted = cited.startswith(("a/", "b/")) or is_absolute(cited)
-    if is_rooted and (inside := [path for path in paths if cited.endswith(f"/{path}")]):
-        return max(inside, key=len)
-    longer = [path for path in paths if path.endswith(f"/{cited}")]
-    return longer[0] if len(longer) == 1 else None
 
 
 def _file_diff(file: PatchedFile) -> FileDiff:

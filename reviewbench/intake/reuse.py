@@ -20,6 +20,7 @@ from reviewbench.domain.records import (
 from reviewbench.domain.vocabulary import PENDING, EventKind, Round, Split
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.loading.load_batch import load_batch
+from reviewbench.store.derived.case_splits import SPLIT
 from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING, matches_by_unit
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.events import log_event, read_events
@@ -49,11 +50,11 @@ def reuse(store: Store, earlier: Store) -> Reused:
         raise UserError(f"{earlier.folder} is this same study, or a copy of it. Start the follow-up with `init`.")
     with earlier.read_at_length() as connection:
         offered = _read(connection, str(earlier.folder))
+        holdout = set(connection.scalars(select(cases.c.name).where(SPLIT == Split.HOLDOUT)))
         reveals = read_events(connection, EventKind.REVEAL, EventKind.REUSE)
     seen = any(
         Split.HOLDOUT in each.detail.get("splits", ()) or each.detail.get("holdout_revealed") for each in reveals
     )
-    holdout = {case.case for case in offered.cases if seen and case.split == Split.HOLDOUT}
     with store.write() as connection:
         own = {row.name: row for row in connection.execute(select(cases))}
         batch = _for_these_cases(connection, offered, own) if own else offered
@@ -63,7 +64,7 @@ def reuse(store: Store, earlier: Store) -> Reused:
                 connection,
                 EventKind.REUSE,
                 concerns=added["concerns"],
-                holdout_revealed=bool(holdout & own.keys() if own else holdout),
+                holdout_revealed=seen and bool(holdout & own.keys() if own else holdout),
             )
     return Reused(added["cases"], added["concerns"], batch.notes)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import fmean, median
 
-from reviewbench.analysis.figures.estimates import Estimate, percentiles
+from reviewbench.analysis.figures.estimates import Figure, percentiles
 from reviewbench.smoke.checklist import Count, RunScore
 
 NO_RUN = "no counted run"
@@ -52,7 +52,7 @@ class Summary:
     """A floor, where the cost of some runs is unknown."""
     severities: dict[str, int]
     """Published findings, by the arm's own label."""
-    figures: dict[str, Estimate]
+    figures: dict[str, Figure]
 
 
 def summarize(cases: Sequence[CaseRuns]) -> Summary:
@@ -73,7 +73,7 @@ def summarize(cases: Sequence[CaseRuns]) -> Summary:
         flags_seeded=flags.of,
         known_cost_usd=sum(cost or 0 for cost in costs),
         severities=dict(severities.most_common()),
-        figures=figures if runs else dict.fromkeys(figures, Estimate(reason=NO_RUN)),
+        figures=figures if runs else dict.fromkeys(figures, Figure(reason=NO_RUN)),
     )
 
 
@@ -92,17 +92,17 @@ def mean_overlap(pairs: Iterable[tuple[RunScore, RunScore]]) -> float | None:
     return fmean(overlaps) if overlaps else None
 
 
-def mean_of(values: Iterable[float | None], reason: str) -> Estimate:
+def mean_of(values: Iterable[float | None], reason: str) -> Figure:
     known = [value for value in values if value is not None]
-    return Estimate(value=fmean(known)) if known else Estimate(reason=reason)
+    return Figure(value=fmean(known)) if known else Figure(reason=reason)
 
 
-def _answer_figures(cases: list[CaseRuns]) -> dict[str, Estimate]:
+def _answer_figures(cases: list[CaseRuns]) -> dict[str, Figure]:
     """A case that was repeated more often weighs no more."""
     figures = {}
     for check, reason in CHECKS.items():
         total = pooled(case.counts[check] for case in cases if check in case.counts)
-        figures[check] = Estimate(value=total.met / total.of) if total.of else Estimate(reason=reason)
+        figures[check] = Figure(value=total.met / total.of) if total.of else Figure(reason=reason)
     return figures | {
         "consistency": mean_of((case.consistency for case in cases), "no case has two repetitions to compare"),
         "failure_rate": mean_of((fmean([run.failed for run in case.runs]) for case in cases), NO_RUN),
@@ -110,16 +110,16 @@ def _answer_figures(cases: list[CaseRuns]) -> dict[str, Estimate]:
     }
 
 
-def _time_figures(runs: list[RunScore]) -> dict[str, Estimate]:
+def _time_figures(runs: list[RunScore]) -> dict[str, Figure]:
     seconds = [run.seconds for run in runs if run.seconds is not None]
     if not seconds:
-        return dict.fromkeys(("median_seconds", "p95_seconds"), Estimate(reason="no run was timed"))
+        return dict.fromkeys(("median_seconds", "p95_seconds"), Figure(reason="no run was timed"))
     at = percentiles(seconds)
-    return {"median_seconds": Estimate(value=at[50]), "p95_seconds": Estimate(value=at[95])}
+    return {"median_seconds": Figure(value=at[50]), "p95_seconds": Figure(value=at[95])}
 
 
-def _cost_figures(costs: list[float | None], runs: list[RunScore]) -> dict[str, Estimate]:
+def _cost_figures(costs: list[float | None], runs: list[RunScore]) -> dict[str, Figure]:
     if None in costs:
-        return dict.fromkeys(("cost_usd", "cost_per_run"), Estimate(reason="the cost of some runs is unknown"))
+        return dict.fromkeys(("cost_usd", "cost_per_run"), Figure(reason="the cost of some runs is unknown"))
     total = sum(cost or 0 for cost in costs)
-    return {"cost_usd": Estimate(value=total), "cost_per_run": Estimate(value=total / max(len(runs), 1))}
+    return {"cost_usd": Figure(value=total), "cost_per_run": Figure(value=total / max(len(runs), 1))}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from reviewbench.analysis.figures.estimates import Estimate
+from reviewbench.analysis.figures.estimates import Figure
 from reviewbench.smoke.smoke_figures import Summary, summarize
 from reviewbench.smoke.smoke_files import CAUTION, LABEL
 from reviewbench.smoke.smoke_scoring import SmokeScores
@@ -74,7 +74,7 @@ def _caught(summary: Summary) -> str:
     return f"{summary.flags_caught:g} of {summary.flags_seeded}" if summary.flags_seeded else _UNKNOWN
 
 
-def _shown(figure: Estimate, style: str) -> str:
+def _shown(figure: Figure, style: str) -> str:
     return _UNKNOWN if figure.value is None else style.format(figure.value)
 
 

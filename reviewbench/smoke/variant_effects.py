@@ -6,7 +6,7 @@ from itertools import combinations, product
 from statistics import fmean
 from typing import TypeVar
 
-from reviewbench.analysis.figures.estimates import Estimate
+from reviewbench.analysis.figures.estimates import Figure
 from reviewbench.smoke.checklist import RunScore
 from reviewbench.smoke.smoke_figures import CHECKS, CaseRuns, mean_of, mean_overlap, pooled
 
@@ -22,9 +22,9 @@ class Movement:
     scores: dict[str, float]
     """Each variant's mean over its passes."""
     range: float
-    between_variants: Estimate
+    between_variants: Figure
     """The mean gap between two passes by different variants."""
-    between_repetitions: Estimate
+    between_repetitions: Figure
     """The same for two passes by one variant. If wording changes nothing, the two are alike."""
 
 
@@ -34,8 +34,8 @@ class WordingEffect:
     cases: int
     repetitions: int
     checks: dict[str, Movement]
-    overlap_between_variants: Estimate
-    overlap_between_repetitions: Estimate
+    overlap_between_variants: Figure
+    overlap_between_repetitions: Figure
 
 
 def wording_effect(variants: Mapping[str, Mapping[str, CaseRuns]]) -> WordingEffect | None:
@@ -77,7 +77,7 @@ def _movement(passes: dict[str, list[Pass]], check: str) -> Movement | None:
     return Movement(
         scores=means,
         range=max(means.values()) - min(means.values()),
-        between_variants=Estimate(value=fmean(abs(one - other) for one, other in _across(groups))),
+        between_variants=Figure(value=fmean(abs(one - other) for one, other in _across(groups))),
         between_repetitions=mean_of((abs(one - other) for one, other in _within(groups)), _ONE_REPETITION),
     )
 

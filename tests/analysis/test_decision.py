@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from reviewbench.analysis.decision.deciding import decide
+from reviewbench.analysis.decision.deciding import Trial
 from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
 from reviewbench.analysis.study_report import build_report
@@ -43,6 +43,11 @@ def study_of(make_study):
 @pytest.fixture
 def decision_on(study_of):
     return lambda *settings, **arms: next(iter(build_report(study_of(*settings, **arms)).decision.values()))
+
+
+def decide(tally, rule, baseline, error_rate=None):
+    trial = Trial(rule, tally, baseline, error_rate)
+    return {tally.arms[arm]: trial.decision(tally, arm) for arm in trial.challengers}
 
 
 def clause(decision, name):

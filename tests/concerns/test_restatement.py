@@ -4,6 +4,8 @@ from reviewbench.concerns.dedup import deduplicate
 from reviewbench.concerns.editing.regrouping import log_case_event, undo
 from reviewbench.concerns.editing.restatement import awaiting_restatement, restate_case, restore_original
 from reviewbench.domain.vocabulary import EventKind
+from reviewbench.store.derived.standings import settle_cases
+from reviewbench.store.tables import concerns
 from reviewbench.support.errors import UserError
 from tests.machine.support import by_name, ready_study
 from tests.rating.simulated import Rater, rating_rows, verdicts
@@ -19,6 +21,14 @@ def restated(make_study, *rows):
         waiting = awaiting_restatement(connection, CASE)
         restate_case(connection, CASE, {row.wording: f"Restated. {row.neutral_text}" for row in waiting})
     return study
+
+
+def verdicts_once_checked(study):
+    """An unchecked restatement is pending, whatever its ratings."""
+    with study.write() as connection:
+        connection.execute(concerns.update().values(reviewed=True))
+        settle_cases(connection, 1, None)
+    return verdicts(study)
 
 
 def reject(study, name):
@@ -48,7 +58,7 @@ def test_undoing_a_rejection_brings_back_the_restatement_and_its_verdict(make_st
     event_id = reject(study, "f1")
     with study.write() as connection:
         undo(connection, event_id, "rater-1")
-    assert verdicts(study) == {S: 1}
+    assert verdicts_once_checked(study) == {S: 1}
     assert [name for name, row in by_name(study).items() if not row.retired] == ["f1"]
 
 
@@ -57,7 +67,7 @@ def test_an_original_does_not_inherit_the_verdict_of_its_concern(make_study):
     (card,) = Rater(study, "rater-1").rate_all(S)
     reject(study, "f2" if ORIGINAL in card.claim else "f1")
     (restored,) = (row for row in by_name(study).values() if row.part_of)
-    assert not restored.confirmed and restored.restated_from is None and verdicts(study)[S] == 1
+    assert not restored.confirmed and restored.restated_from is None and verdicts_once_checked(study)[S] == 1
 
 
 def test_a_rejection_sent_twice_is_refused(make_study):
@@ -89,4 +99,4 @@ def test_an_arm_that_is_added_later_is_masked_in_earlier_findings(make_study, ad
 
     earlier = by_name(study)["f1"]
     assert earlier.restated_from == "As [name] would say, the lock leaks." and "nightowl" not in earlier.neutral_text
-    assert verdicts(study)[S] == 1 and deduplicate(study).findings == 0
+    assert verdicts_once_checked(study)[S] == 1 and deduplicate(study).findings == 0

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbench.domain.diff import parse_diff, resolve_path
+from reviewbench.domain.cited_paths import resolve_path
+from reviewbench.domain.diff import parse_diff
 from reviewbench.support.errors import UserError
 
 DIFF = r"""diff --git "a/caf\303\251.py" "b/caf\303\251.py"

@@ -12,12 +12,15 @@ class Figures(BaseModel):
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-class Estimate(Figures):
+class Figure(Figures):
     value: float | None = None
-    low: float | None = None
-    high: float | None = None
     reason: str | None = None
     """Why the value, or else its interval, is missing."""
+
+
+class Estimate(Figure):
+    low: float | None = None
+    high: float | None = None
 
 
 def percentiles(values: Sequence[float]) -> dict[int, float]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from reviewbench.domain.diff import resolve_path
+from reviewbench.domain.cited_paths import resolve_path
 from reviewbench.intake.outputs.review import Claim, Review
 
 _ABSOLUTE = re.compile(r"/|[A-Z]:/")

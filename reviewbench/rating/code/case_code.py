@@ -7,7 +7,8 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, select
 
-from reviewbench.domain.diff import FileDiff, files_of_stored_diff, resolve_path
+from reviewbench.domain.cited_paths import resolve_path
+from reviewbench.domain.diff import FileDiff, files_of_stored_diff
 from reviewbench.domain.vocabulary import Side
 from reviewbench.rating.code.frozen_repository import Repository
 from reviewbench.store.tables import cases, source_files

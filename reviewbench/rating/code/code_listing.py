@@ -5,7 +5,8 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from reviewbench.domain.diff import ADDED, CONTEXT, REMOVED, DiffLine, FileDiff, resolve_path
+from reviewbench.domain.cited_paths import resolve_path
+from reviewbench.domain.diff import ADDED, CONTEXT, REMOVED, DiffLine, FileDiff
 from reviewbench.rating.code import highlight
 from reviewbench.rating.code.case_code import CaseCode, Revision, load_case_code, split_lines, stored_files
 from reviewbench.store.study_store import Store

@@ -4,8 +4,7 @@ import pytest
 from sqlalchemy import event
 
 from reviewbench.intake.importing import import_batch
-from reviewbench.intake.provenance import read_provenance
-from reviewbench.intake.tables.table_files import read_folder
+from reviewbench.intake.table_sources import read_source
 from reviewbench.store import tables
 from tests.intake.loading.stored import everything, rows
 from tests.support import cli, cli_error, finding, write_tables
@@ -56,5 +55,5 @@ def test_a_commit_that_fails_puts_the_protocol_file_back(make_study, export):
     study = make_study()
     event.listen(study.engine, "commit", fail)
     with pytest.raises(OSError, match="No space"):
-        import_batch(study, read_folder(export), provenance=read_provenance(export))
+        import_batch(study, read_source(export, None, {}))
     assert (study.folder / "study.toml").read_text() == "raters = 2\n"
