@@ -141,4 +141,8 @@ class EventKind(StrEnum):
     """A model was asked to help. Detail: task."""
     LOOK = "look"
     """An interim look."""
+    ANALYSIS = "analysis"
+    """A report that could have adopted an arm, and so spent some of the error rate."""
+    LATE_REFERENCES = "late_references"
+    """References were added to cases that had been run. Detail: references (how many)."""
     REUSE = "reuse"

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ValidationError
 from sqlalchemy import Connection
 
 from reviewbench.domain.fields import explain
+from reviewbench.domain.protocol.protocol_upgrade import upgraded_protocol
 from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.domain.records import Exposed, MachineAnswer, ReviewScores, SourceFile
 from reviewbench.intake.batch import Batch, LoggedEvent, Provenance
@@ -35,7 +36,7 @@ def read_companions(folder: Path, batch: Batch) -> None:
     protocol, log = folder / PROTOCOL_FILE, folder / AUDIT_LOG_FILE
     if not (protocol.is_file() and log.is_file()):
         return
-    text = read_text(protocol, limits.PROTOCOL_BYTES)
+    text = upgraded_protocol(read_text(protocol, limits.PROTOCOL_BYTES))
     parse_protocol(text, str(protocol))
     batch.provenance = Provenance(text, _read_lines(log, LoggedEvent))
     batch.scores = _read_lines(folder / SCORES_FILE, ReviewScores)

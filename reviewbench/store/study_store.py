@@ -11,6 +11,7 @@ from typing import Self
 
 from sqlalchemy import Connection, select
 
+from reviewbench.domain.protocol.protocol_upgrade import upgraded_protocol
 from reviewbench.domain.protocol.study_toml import Protocol, parse_protocol
 from reviewbench.store import amendments, tables
 from reviewbench.store.derived.standings import settle_cases
@@ -24,7 +25,7 @@ from reviewbench.store.engine.database_location import (
 )
 from reviewbench.store.engine.sqlite import open_scratch, readers_stall_writers
 from reviewbench.store.engine.transactions import transaction
-from reviewbench.store.stored_protocol import stored_protocol
+from reviewbench.store.stored_protocol import stored_protocol, stored_text
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError
 from reviewbench.support.files import read_text, replace_file
@@ -77,9 +78,11 @@ class Store:
         """`as_stored` leaves study.toml unread, for what must work even while it has a mistake."""
         if not (folder / PROTOCOL_FILE).is_file():
             raise UserError(f"{folder} is not a study: it has no {PROTOCOL_FILE}. Run: reviewbench init {folder}")
-        text = "" if as_stored else _protocol_on_disk(folder)
+        if not as_stored:
+            # Before anything is created or migrated.
+            parse_protocol(upgraded_protocol(_protocol_on_disk(folder)), str(folder / PROTOCOL_FILE))
         store = cls(folder)
-        store._migrate(text)
+        store._migrate()
         store.key, store.secret = store._setting("key"), store._setting("secret")
         if not as_stored:
             store.sync_protocol()
@@ -126,6 +129,7 @@ class Store:
             # The change was made on another machine, and this copy must not undo it.
             self.replace_protocol_file(text := stored)
         elif text != stored:
+            parse_protocol(text, str(self.folder / PROTOCOL_FILE))
             with self.write() as connection:
                 amendments.store_protocol(connection, text)
         if pointer and pointer.protocol != digest(text):
@@ -144,7 +148,7 @@ class Store:
         with self.read() as connection:
             return str(connection.scalar(select(tables.study.c[name])))
 
-    def _migrate(self, protocol_text: str) -> None:
+    def _migrate(self) -> None:
         with self.read() as connection:
             if stored_format.readable_format(connection) == stored_format.FORMAT:
                 return
@@ -154,21 +158,28 @@ class Store:
             if stored is None:
                 stored_format.upgrade(connection, stored_format.FORMAT)
                 identity = {"key": secrets.token_hex(6), "secret": secrets.token_hex(32)}
-                connection.execute(tables.study.insert().values(id=1, revision=0, protocol=protocol_text, **identity))
+                connection.execute(tables.study.insert().values(id=1, revision=0, protocol="", **identity))
             elif stored != stored_format.FORMAT:
                 # Under the write lock, so that the backup holds exactly what is migrated.
                 self.back_up(label=f"format-{stored}")
                 stored_format.upgrade(connection, stored_format.FORMAT)
+                self._upgrade_protocol(connection)
                 # The release that stored the derived columns may have had other rules for them.
                 settle_cases(connection, stored_protocol(connection).raters, None)
                 connection.execute(_NEXT_REVISION)
 
+    def _upgrade_protocol(self, connection: Connection) -> None:
+        """The stored text and the file alike, so that no amendment is logged for a change that nobody made."""
+        connection.execute(tables.study.update().values(protocol=upgraded_protocol(stored_text(connection))))
+        on_disk = _protocol_on_disk(self.folder)
+        if (upgraded := upgraded_protocol(on_disk)) != on_disk:
+            self.replace_protocol_file(upgraded)
+            if (pointer := read_pointer(self.folder)) and pointer.protocol == digest(on_disk):
+                write_pointer(self.folder, pointer.model_copy(update={"protocol": digest(upgraded)}))
+
 
 def _protocol_on_disk(folder: Path) -> str:
-    path = folder / PROTOCOL_FILE
-    text = read_text(path, limits.PROTOCOL_BYTES)
-    parse_protocol(text, str(path))
-    return text
+    return read_text(folder / PROTOCOL_FILE, limits.PROTOCOL_BYTES)
 
 
 @contextmanager

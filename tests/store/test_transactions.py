@@ -62,10 +62,11 @@ def test_a_killed_writer_keeps_what_it_committed_and_nothing_else(make_study):
 @sqlite_only
 def test_a_full_database_gives_a_message_and_recovers(make_study):
     study = make_study()
+    before = study.revision
     with pytest.raises(StorageError, match=r"full\. Nothing was changed"), study.write() as connection:
         connection.execute(text("PRAGMA max_page_count=1"))
         log_event(connection, EventKind.IMPORT, filler="x" * 1_000_000)
-    assert study.revision == 0
+    assert study.revision == before
     with study.write() as connection:
         log_event(connection, EventKind.INVITE)
     assert [event.kind for event in rows(study, tables.events)] == ["invite"]

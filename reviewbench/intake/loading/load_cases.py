@@ -5,12 +5,13 @@ import secrets
 from sqlalchemy import select
 
 from reviewbench.domain.records import Case, Finding, Reference, Run, SourceFile
-from reviewbench.domain.vocabulary import Split
+from reviewbench.domain.vocabulary import EventKind, Split
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.loading.load_context import Loading, refuse_changes, refuse_lookalikes
 from reviewbench.store.derived.case_order import position
 from reviewbench.store.engine.bulk_rows import Values, insert_rows, rows_where_in, update_rows
-from reviewbench.store.tables import cases, references, source_files
+from reviewbench.store.events import log_event
+from reviewbench.store.tables import cases, references, runs, source_files
 from reviewbench.support.errors import UserError, suggest
 
 
@@ -59,6 +60,15 @@ def load_references(loading: Loading, records: list[Reference]) -> None:
             new.append({"case_id": case_id, "name": record.reference, **values})
             loading.touched.add(case_id)
     loading.added["references"] += len(insert_rows(loading.connection, references, new))
+    _log_late_references(loading, [row["case_id"] for row in new])
+
+
+def _log_late_references(loading: Loading, case_ids: list[int]) -> None:
+    """A reference that is written after a case was run may have been taken from an arm's findings."""
+    run_on = rows_where_in(loading.connection, select(runs.c.case_id), runs.c.case_id, set(case_ids))
+    already_run = {row.case_id for row in run_on}
+    if late := sum(case_id in already_run for case_id in case_ids):
+        log_event(loading.connection, EventKind.LATE_REFERENCES, loading.actor, references=late)
 
 
 def _naming_a_case(batch: Batch) -> list[Case | Run | Finding | Reference]:

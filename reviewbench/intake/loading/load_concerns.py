@@ -5,12 +5,16 @@ from collections.abc import Iterable
 
 from sqlalchemy import select
 
-from reviewbench.domain.records import Finding
+from reviewbench.domain.records import Finding, wording_key
 from reviewbench.intake.loading.load_context import Loading
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.placements import Placement, confirm_a_wording_where_none_is, create_concerns, place
 from reviewbench.store.tables import concerns, findings, placements
 from reviewbench.support.errors import UserError
+
+_WORDED = select(
+    *findings.c["id", "case_id", "concern_id", "confirmed", "wording", "text", "path", "line", "end_line", "side"]
+).where(~findings.c.retired)
 
 
 def load_concerns(loading: Loading, records: list[Finding], finding_ids: list[int]) -> None:
@@ -41,24 +45,29 @@ def load_concerns(loading: Loading, records: list[Finding], finding_ids: list[in
 
 
 def give_own_concerns(loading: Loading, rated: Iterable[AnyRow]) -> None:
-    """A rating holds for the wording that was rated, so it must not reach others through a merge nobody confirmed."""
+    """A rating holds for the wording that was rated: for every copy of it, and for no merge that nobody confirmed."""
     connection = loading.connection
-    groups: dict[object, list[AnyRow]] = defaultdict(list)
-    for finding in rated:
-        if not finding.confirmed and not finding.retired:
-            is_proposed = finding.concern_id and finding.wording
-            groups[(finding.concern_id, finding.wording) if is_proposed else finding.id].append(finding)
-    if not groups:
-        return
+    loose = {finding.id: finding.case_id for finding in rated if not finding.confirmed and not finding.retired}
+    members = list(rows_where_in(connection, _WORDED, findings.c.case_id, set(loose.values())))
+    arrived = {
+        row.id: (row.case_id, wording_key(row.text, row.path, row.line, row.end_line, row.side)) for row in members
+    }
+    # Neutral wording makes copies of more findings, where dedup has run.
+    neutral = {arrived[row.id]: (row.case_id, row.wording) for row in members if row.wording}
+    copies: dict[tuple[int, str], list[AnyRow]] = defaultdict(list)
+    for row in members:
+        copies[neutral.get(arrived[row.id], arrived[row.id])].append(row)
 
-    proposals = {group[0].concern_id for group in groups.values()} - {None}
-    query = select(*findings.c["id", "case_id", "concern_id", "wording"]).where(~findings.c.confirmed)
-    for twin in rows_where_in(connection, query, findings.c.concern_id, proposals):
-        if (twin.concern_id, twin.wording) in groups:
-            groups[twin.concern_id, twin.wording].append(twin)
-    ids = create_concerns(connection, [(group[0].case_id, None) for group in groups.values()], reviewed=True)
-    moves = {row.id: Placement(concern) for concern, group in zip(ids, groups.values(), strict=True) for row in group}
-    place(connection, moves, loading.log())
+    groups = [group for group in copies.values() if any(row.id in loose for row in group)]
+    homes = [{row.concern_id for row in group if row.confirmed} for group in groups]
+    homeless = [(group[0].case_id, None) for group, home in zip(groups, homes, strict=True) if len(home) != 1]
+    new = iter(create_concerns(connection, homeless, reviewed=True))
+    moves: dict[int, Placement] = {}
+    for group, home in zip(groups, homes, strict=True):
+        placement = Placement(home.pop() if len(home) == 1 else next(new))
+        moves |= {row.id: placement for row in group if not row.confirmed}
+    if moves:
+        place(connection, moves, loading.log())
 
 
 def _concern_ids(loading: Loading, records: Iterable[Finding]) -> dict[tuple[int, str | None], int]:

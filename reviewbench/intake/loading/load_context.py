@@ -40,7 +40,7 @@ class Loading:
         return self._event_id
 
     def findings_named_by(self, records: list[Match] | list[Rating]) -> dict[str, AnyRow]:
-        query = select(*findings.c["name", "id", "case_id", "concern_id", "confirmed", "retired", "wording"])
+        query = select(*findings.c["name", "id", "case_id", "confirmed", "retired"])
         names = {record.finding for record in records}
         found = {row.name: row for row in rows_where_in(self.connection, query, findings.c.name, names)}
         for record in records:
