@@ -1,6 +1,5 @@
 """All that an arm may know of a case. It has no field for references or the notes on them."""
 
-import glob
 from collections.abc import Set
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -15,6 +14,7 @@ from reviewbench.intake.changes.patch import original_of
 from reviewbench.intake.pull_request_address import PullRequest
 from reviewbench.runner.briefing.withholding import Withholding
 from reviewbench.store.engine.bulk_rows import rows_where_in
+from reviewbench.store.study_files import study_files_in
 from reviewbench.store.tables import cases
 
 _DOCUMENTS = ("title", "context", "contract", "policy", "prior_comments")
@@ -86,13 +86,5 @@ def load_materials(
 
 
 def _withholding(repository: str | None, rules: Collection, study_folder: Path) -> Withholding:
-    return Withholding([*rules.withhold_paths, *_study_inside(repository, study_folder)], rules.withhold_patterns)
-
-
-def _study_inside(repository: str | None, study_folder: Path) -> list[str]:
-    """A study that is kept in the repository under review may have been committed, references and all."""
-    folder, root = study_folder.resolve(), original_of(repository) if repository else None
-    if not (root and folder.is_relative_to(root)):
-        return []
-    inside = folder.relative_to(root).as_posix()
-    return ["/study.*", "/references.*"] if inside == "." else [f"/{glob.escape(inside)}/"]
+    own = study_files_in(original_of(repository), study_folder) if repository else []
+    return Withholding([*rules.withhold_paths, *own], rules.withhold_patterns)
