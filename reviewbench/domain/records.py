@@ -104,6 +104,8 @@ class Run(Record):
     configuration: Text | None = None
     """The arm's settings at the time, as JSON."""
     error: Text | None = None
+    checkout_gaps: Text | None = None
+    """What the arm's checkout lacked, such as submodules or the content behind LFS pointers."""
     metrics: dict[Name, Number] = {}
     """Any other numeric column."""
     raw_output: str | None = Field(default=None, exclude=True)
