@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -43,10 +44,18 @@ class Git:
         return output
 
     def first_bytes(self, most: int, *arguments: str) -> bytes:
-        """The start of an output that may be huge. A failure gives none."""
-        with self._start(arguments, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as git:
-            assert git.stdout
-            return git.stdout.read(most)
+        """The start of an output that may be huge. Status 1 with no error is a search that found nothing."""
+        with tempfile.TemporaryFile() as errors:
+            with self._start(arguments, stdin=subprocess.DEVNULL, stderr=errors.fileno()) as git:
+                assert git.stdout
+                output = git.stdout.read(most)
+                status = git.wait() if len(output) < most else 0
+            errors.seek(0)
+            complaint = errors.read().decode(errors="replace")
+        # A search passes over a file that it cannot read, and its status does not tell.
+        if status not in (0, 1) or "\nerror: " in f"\n{complaint}":
+            raise UserError(f"{self.folder}: git says: {excerpt(complaint, 400)}")
+        return output
 
     def text(self, *arguments: str) -> str:
         return self.run(*arguments).decode(errors="replace").strip()

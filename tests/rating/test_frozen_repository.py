@@ -3,7 +3,7 @@ from reviewbench.support import limits
 from reviewbench.support.git import new_repository
 
 
-def test_output_is_bounded_and_a_failure_gives_nothing(tmp_path):
+def test_output_is_bounded_and_an_absent_file_gives_nothing(tmp_path):
     git = new_repository(tmp_path)
     (tmp_path / "small.py").write_bytes(b"total = 0\n")
     (tmp_path / "huge.txt").write_bytes(b"x" * 2 * limits.SOURCE_FILE_BYTES)

@@ -18,6 +18,8 @@ class Repository:
         return cls(Path(path)) if Path(path).is_dir() else None
 
     def read(self, commit: str, path: str) -> str | None:
+        if path not in self.paths(commit):
+            return None
         content = self._git("cat-file", "blob", f"{commit}:{path}")
         is_text = content and len(content) < limits.SOURCE_FILE_BYTES and b"\0" not in content
         return content.decode(errors="replace") if is_text else None
