@@ -13,7 +13,7 @@ demo: .venv/.product
 test: .venv/.dev
 	$(PYTEST)
 
-# Debian's pg_virtualenv starts a server of its own, and removes it afterwards.
+# Debian's pg_virtualenv starts a server of its own, and removes it afterwards. Some tests put PgBouncer before it.
 test-postgres: .venv/.dev
 	REVIEWBENCH_DATABASE_URL=postgresql:// pg_virtualenv -t $(PYTEST) tests/store tests/rating tests/oversight tests/report tests/runner tests/intake/loading tests/export
 

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from typing import Annotated
+from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError
 
@@ -49,6 +50,11 @@ Ordinal = Annotated[int, Field(ge=1, lt=2**31)]
 Line = Annotated[int, Field(ge=0, lt=2**31), AfterValidator(lambda line: line or None)]
 Number = Annotated[float, Field(allow_inf_nan=False, gt=-1e15, lt=1e15)]
 Amount = Annotated[Number, Field(ge=0)]
+
+
+def as_it_looks(name: str) -> str:
+    """The same for names that differ only in letter case, spacing or the encoding of a letter."""
+    return " ".join(normalize("NFKC", normalize("NFKC", name).casefold()).split())
 
 
 def explain(error: ValidationError) -> str:

@@ -1,6 +1,8 @@
 """Brings an earlier study's confirmed concerns and their ratings into a follow-up on the same frozen cases."""
 
+import shutil
 from collections import defaultdict
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from sqlalchemy import Connection, select
@@ -25,6 +27,7 @@ from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING, matches_
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.events import log_event, read_events
 from reviewbench.store.exposure import NAMED_EXPOSURES
+from reviewbench.store.study_folder import REPOSITORIES_FOLDER
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, source_files
 from reviewbench.support.errors import UserError
@@ -58,6 +61,7 @@ def reuse(store: Store, earlier: Store) -> Reused:
     with store.write() as connection:
         own = {row.name: row for row in connection.execute(select(cases))}
         batch = _for_these_cases(connection, offered, own) if own else offered
+        batch.repositories = {case: _own_copy(path, earlier, store) for case, path in batch.repositories.items()}
         added = load_batch(connection, batch)
         if added:
             log_event(
@@ -67,6 +71,17 @@ def reuse(store: Store, earlier: Store) -> Reused:
                 holdout_revealed=seen and bool(holdout & own.keys() if own else holdout),
             )
     return Reused(added["cases"], added["concerns"], batch.notes)
+
+
+def _own_copy(repository: str, earlier: Store, store: Store) -> str:
+    """A patch's repository is inside the earlier study, which may later be moved or deleted."""
+    path = Path(repository)
+    if path.parent != earlier.folder.resolve() / REPOSITORIES_FOLDER or not path.is_dir():
+        return repository
+    copy = store.folder.resolve() / REPOSITORIES_FOLDER / path.name
+    if not copy.exists():
+        shutil.copytree(path, copy)
+    return str(copy)
 
 
 def _record(kind: type[R], row: AnyRow, source: str, **given: Any) -> R:

@@ -1,7 +1,6 @@
 """A study: a folder with study.toml and its database."""
 
 import secrets
-import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -17,22 +16,30 @@ from reviewbench.store import amendments, tables
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.engine import backups, stored_format
 from reviewbench.store.engine.database_location import (
-    DATABASE_FILE,
-    POINTER_FILE,
+    TRACE_FOLDER,
+    leave_trace,
+    lost_database,
     open_database,
     read_pointer,
     write_pointer,
 )
 from reviewbench.store.engine.sqlite import open_scratch, readers_stall_writers
 from reviewbench.store.engine.transactions import transaction
+from reviewbench.store.moved_repositories import moved_repositories, store_moves
+from reviewbench.store.person_names import fold_stored_names
 from reviewbench.store.stored_protocol import stored_protocol, stored_text
+from reviewbench.store.study_folder import (
+    BACKUPS_FOLDER,
+    keep_results_out_of_git,
+    new_study_folder,
+    require_study,
+    restoring,
+)
+from reviewbench.store.study_folder import PROTOCOL_FILE as PROTOCOL_FILE
 from reviewbench.support import limits
-from reviewbench.support.errors import UserError
 from reviewbench.support.files import read_text, replace_file
 from reviewbench.support.hashing import digest
 
-PROTOCOL_FILE = "study.toml"
-BACKUPS_FOLDER = "backups"
 TEMPLATE = Path(__file__).parent / "study.template.toml"
 
 _NEXT_REVISION = tables.study.update().values(revision=tables.study.c.revision + 1)
@@ -54,7 +61,7 @@ class Store:
     def create(cls, folder: Path, raters: int = 2) -> Self:
         text = read_text(TEMPLATE).replace("raters = 2", f"raters = {raters}", 1)
         parse_protocol(text)
-        with _new_study_folder(folder):
+        with new_study_folder(folder):
             replace_file(folder / PROTOCOL_FILE, text)
             return cls.open(folder)
 
@@ -62,27 +69,29 @@ class Store:
     def restore(cls, backup: Path, folder: Path) -> Self:
         """Make a new folder from a backup. Personal links keep working in it."""
         source, text = backups.open_backup(backup)
-        with _new_study_folder(folder):
-            target = open_database(folder)
-            try:
-                backups.copy_database(source, target)
-            finally:
-                source.dispose()
-                target.dispose()
-            # Written last, so that a restore that is cut short does not look like a study.
-            replace_file(folder / PROTOCOL_FILE, text)
+        with new_study_folder(folder):
+            with restoring(folder):
+                keep_results_out_of_git(folder)
+                target = open_database(folder)
+                try:
+                    backups.copy_database(source, target)
+                finally:
+                    source.dispose()
+                    target.dispose()
+                replace_file(folder / PROTOCOL_FILE, text)
             return cls.open(folder)
 
     @classmethod
     def open(cls, folder: Path, *, as_stored: bool = False) -> Self:
         """`as_stored` leaves study.toml unread, for what must work even while it has a mistake."""
-        if not (folder / PROTOCOL_FILE).is_file():
-            raise UserError(f"{folder} is not a study: it has no {PROTOCOL_FILE}. Run: reviewbench init {folder}")
+        require_study(folder)
         if not as_stored:
             # Before anything is created or migrated.
             parse_protocol(upgraded_protocol(_protocol_on_disk(folder)), str(folder / PROTOCOL_FILE))
         store = cls(folder)
         store._migrate()
+        leave_trace(folder)
+        store._follow_move()
         store.key, store.secret = store._setting("key"), store._setting("secret")
         if not as_stored:
             store.sync_protocol()
@@ -148,6 +157,13 @@ class Store:
         with self.read() as connection:
             return str(connection.scalar(select(tables.study.c[name])))
 
+    def _follow_move(self) -> None:
+        with self.read() as connection:
+            moved = moved_repositories(connection, self.folder)
+        if moved:
+            with self.write(changes_results=False) as connection:
+                store_moves(connection, moved)
+
     def _migrate(self) -> None:
         with self.read() as connection:
             if stored_format.readable_format(connection) == stored_format.FORMAT:
@@ -156,6 +172,9 @@ class Store:
             # Another process may have got here first.
             stored = stored_format.readable_format(connection)
             if stored is None:
+                if (self.folder / TRACE_FOLDER).exists():
+                    raise lost_database(self.folder)
+                keep_results_out_of_git(self.folder)
                 stored_format.upgrade(connection, stored_format.FORMAT)
                 identity = {"key": secrets.token_hex(6), "secret": secrets.token_hex(32)}
                 connection.execute(tables.study.insert().values(id=1, revision=0, protocol="", **identity))
@@ -165,6 +184,7 @@ class Store:
                 stored_format.upgrade(connection, stored_format.FORMAT)
                 self._upgrade_protocol(connection)
                 # The release that stored the derived columns may have had other rules for them.
+                fold_stored_names(connection)
                 settle_cases(connection, stored_protocol(connection).raters, None)
                 connection.execute(_NEXT_REVISION)
 
@@ -180,21 +200,3 @@ class Store:
 
 def _protocol_on_disk(folder: Path) -> str:
     return read_text(folder / PROTOCOL_FILE, limits.PROTOCOL_BYTES)
-
-
-@contextmanager
-def _new_study_folder(folder: Path) -> Iterator[None]:
-    """Leaves nothing behind if making the study fails."""
-    own_files = [folder / name for name in (PROTOCOL_FILE, DATABASE_FILE, POINTER_FILE)]
-    if any(path.exists() for path in own_files):
-        raise UserError(f"{folder} already holds a study. Choose another folder.")
-    existed = folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        yield
-    except BaseException:
-        for path in own_files:
-            path.unlink(missing_ok=True)
-        if not existed:
-            shutil.rmtree(folder, ignore_errors=True)
-        raise

@@ -97,10 +97,15 @@ class Git:
         listed = self.text("rev-list", "--boundary", head, f"^{base}").split()
         commits = dict.fromkeys([head, base, *(name.removeprefix("-") for name in listed)])
         objects = self.run("rev-list", "--objects", "--no-walk", "--stdin", send=_lines(commits))
-        with_history = {name for name in listed if not name.startswith("-")} - self._shallow_commits()
+        with_history = {name for name in listed if not name.startswith("-")} - self.shallow_commits()
         copy.run("index-pack", "--stdin", send=self.run("pack-objects", "-q", "--stdout", send=objects))
         (target / ".git" / "shallow").write_bytes(_lines(name for name in commits if name not in with_history))
         return copy
+
+    def shallow_commits(self) -> set[str]:
+        """The commits at which a shallow clone's history is cut."""
+        listing = self.folder / self.text("rev-parse", "--git-path", "shallow")
+        return set(listing.read_text().split()) if listing.is_file() else set()
 
     @contextmanager
     def _start(self, arguments: Iterable[str], *, stdin: int, stderr: int) -> Iterator[subprocess.Popen[bytes]]:
@@ -114,10 +119,6 @@ class Git:
                 yield git
             finally:
                 git.kill()
-
-    def _shallow_commits(self) -> set[str]:
-        listing = self.folder / self.text("rev-parse", "--git-path", "shallow")
-        return set(listing.read_text().split()) if listing.is_file() else set()
 
 
 def new_repository(folder: Path, *, sha256: bool = False) -> Git:

@@ -1,9 +1,12 @@
-"""The page for someone who is not signed in."""
+"""The page for someone who is not signed in, or whose link cannot be checked."""
 
 from starlette.responses import HTMLResponse
 
 NO_LINK = "Open the personal link that your study's lead sent you. Some pages are for leads only."
 DEAD_LINK = "This link has expired, or was replaced or revoked. Ask your study's lead for a new one."
+NO_DATABASE = (
+    "The server cannot use its database just now. Your answers are kept. Reload in a moment, or tell your study's lead."
+)
 
 _PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">

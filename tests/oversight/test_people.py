@@ -15,7 +15,7 @@ def test_a_link_signs_in_with_its_role_and_only_its_hash_is_stored(make_study):
     person = authenticate(study, token)
     assert (person.name, person.role) == ("lead-1", "lead")
     assert authenticate(study, token[:-1]) is None
-    assert not any(token.encode() in path.read_bytes() for path in study.folder.iterdir())
+    assert not any(token.encode() in path.read_bytes() for path in study.folder.rglob("*") if path.is_file())
 
 
 def test_links_end_when_replaced_revoked_or_expired(make_study, monkeypatch):

@@ -8,6 +8,7 @@ from reviewbench.domain.records import Case
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.changes import commit_range, fixtures, patch, plain_prompts
 from reviewbench.intake.changes.change import Change, as_batch
+from reviewbench.store.study_folder import REPOSITORIES_FOLDER
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.files import read_text
@@ -56,7 +57,7 @@ def _read_changes(
     if given == {"patch"}:
         return [patch.read_patch(origin["patch"])]
     if given == {"patch", "repo", "base"}:
-        return [patch.apply_patch(origin["patch"], origin["repo"], origin["base"], folder / "repositories")]
+        return [patch.apply_patch(origin["patch"], origin["repo"], origin["base"], folder / REPOSITORIES_FOLDER)]
     if given == {"fixtures"}:
         return fixtures.read_fixtures(origin["fixtures"])
     if given == {"prompt"}:

@@ -25,8 +25,17 @@ def open_repository(folder: Path) -> Git:
 def find_commit(git: Git, revision: str) -> str:
     commit = git.commit(revision)
     if commit is None:
-        raise UserError(f"{git.folder}: there is no revision '{revision}' in this repository.")
+        raise UserError(f"{git.folder}: there is no revision '{revision}' in this repository.{_shallow_hint(git)}")
     return commit
+
+
+def _shallow_hint(git: Git) -> str:
+    if not git.shallow_commits():
+        return ""
+    return (
+        " It is a shallow clone. Run: git fetch --unshallow origin '+refs/heads/*:refs/remotes/origin/*'"
+        " (in GitHub Actions, check out with fetch-depth: 0)."
+    )
 
 
 def read_repository(folder: Path, base: str, head: str) -> Change:
@@ -35,9 +44,7 @@ def read_repository(folder: Path, base: str, head: str) -> Change:
     try:
         merge_base = git.text("merge-base", base_commit, head_commit)
     except UserError as error:
-        raise UserError(
-            f"{folder}: '{base}' and '{head}' have no common ancestor. In a shallow clone, run: git fetch --unshallow"
-        ) from error
+        raise UserError(f"{folder}: '{base}' and '{head}' have no common ancestor.{_shallow_hint(git)}") from error
     values = {
         "case": f"{git.folder.name}-{head_commit[:10]}",
         "title": git.text("rev-list", "-1", "--format=%s", head_commit).partition("\n")[2][:500] or None,

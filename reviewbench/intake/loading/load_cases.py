@@ -4,10 +4,17 @@ import secrets
 
 from sqlalchemy import select
 
+from reviewbench.domain.fields import as_it_looks
 from reviewbench.domain.records import Case, Finding, Reference, Run, SourceFile
 from reviewbench.domain.vocabulary import EventKind, Split
 from reviewbench.intake.batch import Batch
-from reviewbench.intake.loading.load_context import Loading, refuse_changes, refuse_lookalikes
+from reviewbench.intake.loading.load_context import (
+    CaseName,
+    Loading,
+    refuse_changes,
+    refuse_lookalikes,
+    refuse_lookalikes_in_a_case,
+)
 from reviewbench.store.derived.case_order import position
 from reviewbench.store.engine.bulk_rows import Values, insert_rows, rows_where_in, update_rows
 from reviewbench.store.events import log_event
@@ -18,6 +25,7 @@ from reviewbench.support.errors import UserError, suggest
 def load_cases(loading: Loading, batch: Batch) -> None:
     """Add the cases that the batch describes or merely names. A known case may gain values, and never change one."""
     connection = loading.connection
+    loading.from_a_study = batch.provenance is not None or any(finding.reused for finding in batch.findings)
     mentions = {record.case: record.source for record in reversed(_naming_a_case(batch))}
     query = select(cases.c.name, cases.c.id)
     loading.case_ids = {name: case_id for name, case_id in rows_where_in(connection, query, cases.c.name, mentions)}
@@ -30,6 +38,7 @@ def load_cases(loading: Loading, batch: Batch) -> None:
     described = rows_where_in(connection, select(cases), cases.c.name, {record.case for record in batch.cases})
     rows = {row.name: row._asdict() for row in described} | {name: _blank_case(name) for name in new}
     changed = set(new)
+    groups = _stored_groups(loading, batch.cases)
     for record in batch.cases:
         if _fill(rows[record.case], record, batch.repositories.get(record.case)):
             changed.add(record.case)
@@ -41,6 +50,9 @@ def load_cases(loading: Loading, batch: Batch) -> None:
     loading.new_cases = set(new)
     loading.added["cases"] += len(changed)
     _refuse_spanning_families(loading, batch.cases)
+    for column, known_names in groups.items():
+        named = {name: record.source for record in batch.cases if (name := getattr(record, column))}
+        refuse_lookalikes(column, known_names, {name: named[name] for name in named if name not in known_names})
     _load_source_files(loading, batch.source_files)
 
 
@@ -48,7 +60,8 @@ def load_references(loading: Loading, records: list[Reference]) -> None:
     case_ids = {loading.case_ids[record.case] for record in records}
     stored = rows_where_in(loading.connection, select(references), references.c.case_id, case_ids)
     held = {(row.case_id, row.name): row._asdict() for row in stored}
-    new = []
+    known, new = list(held), []
+    sources: dict[CaseName, str] = {}
     for record in records:
         case_id = loading.case_ids[record.case]
         values = record.model_dump(exclude={"case", "reference"})
@@ -57,8 +70,11 @@ def load_references(loading: Loading, records: list[Reference]) -> None:
             refuse_changes(what, record.source, held[case_id, record.reference], values)
         else:
             held[case_id, record.reference] = values
+            sources[case_id, record.reference] = record.source
             new.append({"case_id": case_id, "name": record.reference, **values})
             loading.touched.add(case_id)
+    if not loading.from_a_study:
+        refuse_lookalikes_in_a_case("reference", known, sources)
     loading.added["references"] += len(insert_rows(loading.connection, references, new))
     _log_late_references(loading, [row["case_id"] for row in new])
 
@@ -109,19 +125,28 @@ def _fill(row: Values, record: Case, repository: str | None) -> bool:
     return bool(gained)
 
 
+def _stored_groups(loading: Loading, records: list[Case]) -> dict[str, set[str]]:
+    """The study's families and kinds, where the records' must be checked against them."""
+    return {
+        column: set(filter(None, loading.connection.scalars(select(cases.c[column]).distinct())))
+        for column in ("family", "kind")
+        if not loading.from_a_study and any(getattr(record, column) for record in records)
+    }
+
+
 def _refuse_spanning_families(loading: Loading, records: list[Case]) -> None:
     if not any(record.family or record.split for record in records):
         return
     query = select(cases.c.name, cases.c.family, cases.c.split).where(cases.c.family.is_not(None))
     stored = loading.connection.execute(query).all()
-    holdout = {row.family for row in stored if row.split == Split.HOLDOUT}
-    spanning = {row.family for row in stored if row.split == Split.TUNING} & holdout
-    family_of = {row.name: row.family for row in stored}
+    family_of = {row.name: row.family if loading.from_a_study else as_it_looks(row.family) for row in stored}
+    holdout = {family_of[row.name] for row in stored if row.split == Split.HOLDOUT}
+    spanning = {family_of[row.name] for row in stored if row.split == Split.TUNING} & holdout
     for record in reversed(records):
         if family_of.get(record.case) in spanning:
             raise UserError(
-                f"{record.source}: the family '{family_of[record.case]}' would have both tuning and holdout cases. "
-                "A family must be wholly one or the other."
+                f"{record.source}: the family '{record.family or family_of[record.case]}' would have both tuning and "
+                "holdout cases. A family must be wholly one or the other."
             )
 
 

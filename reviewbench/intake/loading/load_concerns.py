@@ -1,12 +1,12 @@
 """The concerns that a findings table names, and those that imported ratings need."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from sqlalchemy import select
 
 from reviewbench.domain.records import Finding, wording_key
-from reviewbench.intake.loading.load_context import Loading
+from reviewbench.intake.loading.load_context import Loading, refuse_lookalikes_in_a_case
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.placements import Placement, confirm_a_wording_where_none_is, create_concerns, place
 from reviewbench.store.tables import concerns, findings, placements
@@ -70,7 +70,7 @@ def give_own_concerns(loading: Loading, rated: Iterable[AnyRow]) -> None:
         place(connection, moves, loading.log())
 
 
-def _concern_ids(loading: Loading, records: Iterable[Finding]) -> dict[tuple[int, str | None], int]:
+def _concern_ids(loading: Loading, records: Collection[Finding]) -> dict[tuple[int, str | None], int]:
     named = {
         (loading.case_ids[record.case], record.concern): record.reviewed for record in records if not record.retired
     }
@@ -78,6 +78,11 @@ def _concern_ids(loading: Loading, records: Iterable[Finding]) -> dict[tuple[int
     stored = rows_where_in(loading.connection, query, concerns.c.case_id, {case_id for case_id, _ in named})
     ids = {(case_id, name): concern_id for case_id, name, concern_id in stored}
     new = [key for key in named if key not in ids]
+    if not loading.from_a_study:
+        sources = {(loading.case_ids[record.case], record.concern): record.source for record in records}
+        refuse_lookalikes_in_a_case(
+            "concern", ids, {(case_id, name): sources[case_id, name] for case_id, name in new if name}
+        )
     for reviewed in (True, False):
         some = [key for key in new if named[key] == reviewed]
         ids.update(zip(some, create_concerns(loading.connection, some, reviewed=reviewed), strict=True))

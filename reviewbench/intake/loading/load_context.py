@@ -1,13 +1,13 @@
 """What the loaders of each table share."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
-from unicodedata import normalize
 
 from sqlalchemy import Connection, select
 
+from reviewbench.domain.fields import as_it_looks
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.records import Match, Rating
 from reviewbench.domain.vocabulary import EventKind
@@ -19,6 +19,8 @@ from reviewbench.support.phrases import excerpt
 
 RunKey = tuple[int, str, int]
 """Case id, arm and repetition."""
+CaseName = tuple[int, str]
+"""A case's id, and a name within that case."""
 
 
 @dataclass
@@ -32,6 +34,8 @@ class Loading:
     """Cases whose derived columns must be settled."""
     added: Counter[str] = field(default_factory=Counter)
     """How many records of each kind were new or changed."""
+    from_a_study: bool = False
+    """The records were another study's. It may hold names that look alike, and they stay as they were."""
     _event_id: int | None = None
 
     def log(self) -> int:
@@ -51,9 +55,9 @@ class Loading:
 
 def refuse_lookalikes(noun: str, known: Iterable[str], new: Mapping[str, str]) -> None:
     """Stop at a new name that differs from another only in how it is typed. `new` gives where each was read."""
-    spellings = {_as_it_looks(name): name for name in known}
+    spellings = {as_it_looks(name): name for name in known}
     for name, source in new.items():
-        other = spellings.setdefault(_as_it_looks(name), name)
+        other = spellings.setdefault(as_it_looks(name), name)
         if other != name:
             raise UserError(
                 f"{source}: the {noun} '{name}' differs from '{other}' only in letter case, spacing or the encoding "
@@ -61,8 +65,16 @@ def refuse_lookalikes(noun: str, known: Iterable[str], new: Mapping[str, str]) -
             )
 
 
-def _as_it_looks(name: str) -> str:
-    return " ".join(normalize("NFKC", name).casefold().split())
+def refuse_lookalikes_in_a_case(noun: str, known: Iterable[CaseName], new: Mapping[CaseName, str]) -> None:
+    """For the ids that are unique only within their case."""
+    known_in: dict[int, list[str]] = defaultdict(list)
+    new_in: dict[int, dict[str, str]] = defaultdict(dict)
+    for case_id, name in known:
+        known_in[case_id].append(name)
+    for (case_id, name), source in new.items():
+        new_in[case_id][name] = source
+    for case_id, names in new_in.items():
+        refuse_lookalikes(noun, known_in[case_id], names)
 
 
 def same_value(left: object, right: object) -> bool:

@@ -15,6 +15,8 @@ from reviewbench.support.files import read_text, replace_file
 
 DATABASE_FILE = "study.db"
 POINTER_FILE = "study.postgres.json"
+TRACE_FOLDER = ".reviewbench"
+"""Shows that the folder has had a database. It hides itself from git, so a fresh clone starts a new study."""
 
 
 class Pointer(BaseModel):
@@ -40,7 +42,11 @@ def write_pointer(folder: Path, pointer: Pointer) -> None:
 
 def open_database(folder: Path) -> Engine:
     """A study is only ever in one place. Guessing between two would split its ratings."""
+    # A study that was last opened by the first release has no trace, but may have a journal.
+    had_database = (folder / TRACE_FOLDER).exists() or any(folder.glob(f"{DATABASE_FILE}-*"))
     url, pointer = os.environ.get(URL_VARIABLE), read_pointer(folder)
+    if had_database and not pointer and not (folder / DATABASE_FILE).exists():
+        raise lost_database(folder)
     if not url:
         if pointer:
             raise UserError(f"{folder} keeps its records in PostgreSQL. Set {URL_VARIABLE} to that server's URL.")
@@ -55,6 +61,21 @@ def open_database(folder: Path) -> Engine:
 
     pointer = pointer or _first_pointer(folder)
     return open_postgres(url, pointer.schema_name, is_new=pointer.protocol is None)
+
+
+def leave_trace(folder: Path) -> None:
+    ignore = folder / TRACE_FOLDER / ".gitignore"
+    if not ignore.exists() and os.access(folder, os.W_OK):
+        ignore.parent.mkdir(exist_ok=True)
+        ignore.write_text("# This folder shows that the study has had a database.\n*\n", encoding="utf-8")
+
+
+def lost_database(folder: Path) -> UserError:
+    name = POINTER_FILE if os.environ.get(URL_VARIABLE) else DATABASE_FILE
+    return UserError(
+        f"{folder} has held a study's records, but its {name} is missing or leads to none. Put it back, or run: "
+        "reviewbench restore FILE NEW-FOLDER. To start again with no records, copy study.toml to a new folder."
+    )
 
 
 def _first_pointer(folder: Path) -> Pointer:

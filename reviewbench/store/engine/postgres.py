@@ -1,7 +1,5 @@
 """A PostgreSQL engine for one study's schema."""
 
-from typing import Any
-
 from sqlalchemy import Connection, Engine, create_engine, event, inspect, make_url
 from sqlalchemy.exc import ArgumentError
 from sqlalchemy.schema import CreateSchema
@@ -16,19 +14,16 @@ def open_postgres(address: str, schema_name: str, *, is_new: bool) -> Engine:
     quoted = engine.dialect.identifier_preparer.quote_schema(schema_name)
     lock = int(digest(schema_name), 16) >> 1
 
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: Any) -> None:
-        connection.execute(f"SET search_path TO {quoted}")
-        # Compiling takes longer than any query here runs.
-        connection.execute("SET jit TO off")
-        connection.commit()
+    # A pooler may give each transaction another server connection, so nothing is set for longer than one.
+    # Compiling a query takes longer than any here runs.
+    settings = f"SET LOCAL search_path TO {quoted}; SET LOCAL jit TO off"
 
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
         connection.exec_driver_sql(
-            f"SELECT pg_advisory_xact_lock({lock})"
+            f"{settings}; SELECT pg_advisory_xact_lock({lock})"
             if is_writing(connection)
-            else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"
+            else f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY; {settings}"
         )
 
     with transaction(engine, writing=is_new) as connection:
@@ -47,7 +42,8 @@ def _engine(address: str) -> Engine:
             raise ValueError(url.get_backend_name())
         return create_engine(
             url.set(drivername="postgresql+psycopg"),
-            connect_args={"connect_timeout": 10},
+            # A prepared statement stays on its server connection, which a pooler hands to others.
+            connect_args={"connect_timeout": 10, "prepare_threshold": None},
             isolation_level="READ COMMITTED",
             max_overflow=15,
             pool_pre_ping=True,

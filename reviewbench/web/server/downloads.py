@@ -5,6 +5,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from reviewbench.domain.vocabulary import Role
+from reviewbench.store.engine.transactions import StorageError
 from reviewbench.store.reveals import NotRevealed
 from reviewbench.study import Study
 from reviewbench.support.errors import UserError
@@ -41,6 +42,8 @@ def _download(request: Request) -> Response:
         if not study.has_revealed():
             raise NotRevealed
         content = _content(study, name, request.query_params.get("baseline") or None)
+    except StorageError:
+        raise
     except UserError as error:
         return PlainTextResponse(str(error), 403 if isinstance(error, NotRevealed) else 400)
     if content is None:

@@ -1,5 +1,6 @@
 """Who is asking, and whether they may. It is checked on every request, so a revoked link stops at once."""
 
+import logging
 from urllib.parse import urlsplit
 
 from starlette.concurrency import run_in_threadpool
@@ -9,11 +10,14 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from reviewbench.domain.vocabulary import Role
+from reviewbench.store.engine.transactions import StorageError
 from reviewbench.store.group_commit import GroupCommit
 from reviewbench.store.study_store import Store
 from reviewbench.web.server.security_headers import SECURITY_HEADERS
 from reviewbench.web.sessions import signed_in
-from reviewbench.web.sign_in_notice import sign_in_notice
+from reviewbench.web.sign_in_notice import NO_DATABASE, sign_in_notice
+
+_LOG = logging.getLogger(__name__)
 
 # These hold nothing of the study, or check for themselves.
 _UNGUARDED = ("/join/", "/api/", "/assets/", "/static/", "/favicon", "/_stcore/health")
@@ -38,14 +42,24 @@ class Guard:
             await send(message)
 
         scope.update(store=self.store, writer=self.writer)
+        try:
+            await self._answer(scope, receive, send_with_headers)
+        except StorageError as error:
+            _LOG.error("%s", error)
+            if scope["type"] == "websocket":
+                await send({"type": "websocket.close", "code": 1013})
+            else:
+                await sign_in_notice(503, NO_DATABASE)(scope, receive, send_with_headers)
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["path"] == "/_stcore/host-config":
-            await JSONResponse(_HOST_CONFIG)(scope, receive, send_with_headers)
+            await JSONResponse(_HOST_CONFIG)(scope, receive, send)
         elif scope["type"] == "lifespan" or await self._admits(HTTPConnection(scope)):
-            await self.app(scope, receive, send_with_headers)
+            await self.app(scope, receive, send)
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close", "code": 1008})
         else:
-            await sign_in_notice(200 if scope["path"] == "/" else 403)(scope, receive, send_with_headers)
+            await sign_in_notice(200 if scope["path"] == "/" else 403)(scope, receive, send)
 
     async def _admits(self, connection: HTTPConnection) -> bool:
         path, origin = connection.scope["path"], connection.headers.get("origin")

@@ -1,5 +1,6 @@
 """Serves one study."""
 
+import logging
 import runpy
 import socket
 import threading
@@ -16,6 +17,7 @@ from streamlit.web.bootstrap import load_config_options
 
 from reviewbench.rating.code.highlight import load_lexers
 from reviewbench.rating.sign_in import DAY, authenticate
+from reviewbench.store.engine.transactions import StorageError
 from reviewbench.store.study_store import Store
 from reviewbench.support import limits
 from reviewbench.support.bundled import bundled
@@ -24,7 +26,9 @@ from reviewbench.web.panels.styling import ASSETS
 from reviewbench.web.server import api, downloads
 from reviewbench.web.server.guard import Guard
 from reviewbench.web.sessions import cookie_name
-from reviewbench.web.sign_in_notice import DEAD_LINK, sign_in_notice
+from reviewbench.web.sign_in_notice import DEAD_LINK, NO_DATABASE, sign_in_notice
+
+_LOG = logging.getLogger(__name__)
 
 # Streamlit's own defaults send usage statistics and show tracebacks, which can hold an arm's name.
 _STREAMLIT_OPTIONS = {
@@ -67,13 +71,21 @@ def serve(store: Store, listener: socket.socket) -> None:
     visit.host(store)
     # Given a function, Streamlit never runs a file in pages/ by its URL.
     navigate = runpy.run_path(str(bundled("app.py")))["navigate"]
+
+    def draw_page() -> None:
+        try:
+            navigate()
+        except StorageError as error:
+            _LOG.error("%s", error)
+            st.error(NO_DATABASE)
+
     routes = [
         Route("/join/{token}", _join),
         Mount("/assets", _Assets(directory=ASSETS)),
         *api.ROUTES,
         *downloads.ROUTES,
     ]
-    app = st.App(navigate, routes=routes, middleware=[Middleware(Guard, store=store)])
+    app = st.App(draw_page, routes=routes, middleware=[Middleware(Guard, store=store)])
     # While the first browser is busy with the page, and the server is idle.
     threading.Timer(0.5, load_lexers).start()
     load_config_options(_STREAMLIT_OPTIONS)
