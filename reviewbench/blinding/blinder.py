@@ -6,14 +6,15 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
+from reviewbench.blinding.arm_names import read_names as read_names
+from reviewbench.blinding.committed_study import without_study
 from reviewbench.blinding.link_masking import mask_links
-from reviewbench.blinding.name_masking import CodeWords, Names, names_for
+from reviewbench.blinding.name_masking import CodeWords, Names
 from reviewbench.blinding.neutral_wording import neutral_text
-from reviewbench.blinding.path_masking import without_root
+from reviewbench.blinding.path_masking import mask_paths
 from reviewbench.domain.records import wording_key
 from reviewbench.store.engine.bulk_rows import Values
-from reviewbench.store.stored_protocol import stored_protocol
-from reviewbench.store.tables import cases, findings, runs, source_files
+from reviewbench.store.tables import cases, findings, source_files
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,16 @@ class Blinder:
 
     names: Names
     code: CodeWords
-    case_url: str | None = None
+    cited: frozenset[str]
+    """The paths of the case's findings."""
+    case_url: str | None
 
     def neutral(self, text: str) -> str:
         return self.masked(neutral_text(text, self.names.unsign), in_claim=True)
 
     def masked(self, text: str, *, in_claim: bool = False) -> str:
-        return self.names.mask(mask_links(text, self.names, self.code, self.case_url, in_claim=in_claim), self.code)
+        text = mask_links(text, self.names, self.code, self.case_url, in_claim=in_claim)
+        return self.names.mask(mask_paths(text, self.names, self.code, self.cited), self.code)
 
 
 def blind_texts(connection: Connection, case_id: int, texts: Sequence[str], *, plain: bool) -> list[str]:
@@ -48,20 +52,16 @@ def worded(finding: Any, neutral: str, restated_from: str | None) -> Values:
 
 
 def case_blinder(names: Names, read: Callable[[], str], paths: Sequence[str | None], url: str | None) -> Blinder:
-    return Blinder(names, CodeWords(read, "\n".join(map(without_root, filter(None, paths)))), url)
-
-
-def read_names(connection: Connection) -> Names:
-    arms = stored_protocol(connection).arms
-    words = {word for name, arm in arms.items() for word in (name, *arm.identifying_words())}
-    for row in connection.execute(select(runs.c.arm, runs.c.model, runs.c.provider).distinct()):
-        words.update(filter(None, row))
-    return names_for(frozenset(words))
+    return Blinder(names, CodeWords(read), frozenset(filter(None, paths)), url)
 
 
 def read_code(connection: Connection, case_id: int) -> str:
-    diff = connection.scalar(select(cases.c.diff).where(cases.c.id == case_id)) or ""
+    """All that can excuse a name. Nothing that an arm wrote is in it, nor a committed study."""
+    case = connection.execute(select(*cases.c["diff", "repository", "base", "head"]).filter_by(id=case_id)).first()
+    if case is None:
+        return ""
+    shown = without_study(case.diff or "", case.repository, case.base, case.head)
     # A patch file may open with its commit message, which is not code and may credit a reviewer.
-    diff = diff[max(0, diff.find("diff --git ")) :]
+    diff = shown.diff[max(0, shown.diff.find("diff --git ")) :]
     files = connection.execute(select(*source_files.c["path", "content"]).where(source_files.c.case_id == case_id))
-    return "\n".join(filter(None, [diff, *(text for row in files for text in row)]))
+    return "\n".join(filter(None, [diff, *(text for row in files if row.path not in shown.hidden for text in row)]))

@@ -37,15 +37,15 @@ _VARIANT = (
     r"|-(?:mini|nano|pro|flash|turbo|latest|bot|ai|\d+[a-z])\b| (?-i:Code|Assist|AI|Pro|Flash|Merge)\b)"
 )
 _ROLE = r"(?: (?:code )?(?:review(?:er)?|bot|ai|agent|arm|analysis|findings?|says|found|warning|error|note|report))*"
-_IDENTIFIER_GLUE = re.compile(r"\w[_./]$"), re.compile(r"[_./]\w|[(\[]")
+_IDENTIFIER_GLUE = re.compile(r"\w[_.]$"), re.compile(r"[_.]\w|[(\[]")
 
 
 class CodeWords:
     """The code under review. A name that is a word in it says nothing of who wrote a finding."""
 
-    def __init__(self, read: Callable[[], str], paths: str) -> None:
+    def __init__(self, read: Callable[[], str]) -> None:
         """`read` gives the diff and the stored files, and is called only when a text holds a name or a link."""
-        self._read, self._paths = read, paths
+        self._read = read
         self._answers: dict[str, bool] = {}
 
     @cached_property
@@ -56,7 +56,7 @@ class CodeWords:
         """As a word, or as a part of an identifier."""
         pattern = _pattern(tuple(_TOKEN.findall(name.lower())))
         if pattern not in self._answers:
-            uses = (use for code in (self._paths, self.text) for use in re.finditer(pattern, code, re.IGNORECASE))
+            uses = re.finditer(pattern, self.text, re.IGNORECASE)
             self._answers[pattern] = any(map(_is_whole_word, uses))
         return self._answers[pattern]
 
@@ -66,6 +66,7 @@ class Names:
 
     def __init__(self, names: frozenset[str]) -> None:
         self.given = names
+        self._given_in_lower_case = {name.lower() for name in names}
         whole = {part for name in (*names, *_PRODUCTS) for part in (name, *name.split("/"))}
         spellings = {tuple(_TOKEN.findall(name.lower())) for name in whole} - {()}
         words = {word for spelling in spellings for word in spelling}
@@ -98,6 +99,22 @@ class Names:
         masked = self._mention.sub(lambda found: self._replacement(found, code), text)
         return re.sub(r"\[name\](?:[ /:_-]\[name\])+", MASK, masked)
 
+    def is_in_folder(self, folder: str, *, everyday_too: bool = True) -> bool:
+        """A folder may be named after an arm whose name is too short or too common to be masked in prose."""
+        if everyday_too and folder.lower() in self._given_in_lower_case:
+            return True
+        return any(everyday_too or use[0].lower() not in _EVERYDAY for use in self._uses(folder))
+
+    def mask_file_name(self, name: str) -> str:
+        for use in reversed(self._uses(name)):
+            if use[0].lower() not in _EVERYDAY:
+                name = name[: use.start()] + MASK + name[use.end() :]
+        return name
+
+    def _uses(self, part_of_path: str) -> list[re.Match[str]]:
+        uses = self._name.finditer(part_of_path) if self.may_be_in(part_of_path) else ()
+        return [use for use in uses if _is_whole_word(use) and use[0].lower() not in self._merely_assistants]
+
     def _replacement(self, found: re.Match[str], code: CodeWords) -> str:
         name = found["name"]
         text, start = found.string, found.start()
@@ -117,8 +134,12 @@ class Names:
         return found[0] if is_ordinary else MASK
 
     @cached_property
+    def _name(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(_pattern, self._maskable)), re.IGNORECASE)
+
+    @cached_property
     def _mention(self) -> re.Pattern[str]:
-        names = "|".join(map(_pattern, self._maskable))
+        names = self._name.pattern
         return re.compile(rf"@?(?<![A-Za-z0-9])(?P<name>{names}){_VARIANT}{{0,6}}(?![A-Za-z0-9])", re.IGNORECASE)
 
     @cached_property

@@ -12,6 +12,7 @@ from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.changes.plain_prompts import PROSE_FILES
+from reviewbench.intake.frozen_paths import paths_at_hand
 from reviewbench.intake.outputs.model_answers import Prose
 from reviewbench.intake.outputs.output_formats import read_output, read_values
 from reviewbench.intake.outputs.relative_paths import relocate
@@ -46,7 +47,8 @@ def read_saved_output(
         else:
             review = _read(text, source, arm, authors, stored.head if stored else None)
         files = files_of_stored_diff(stored.diff) if stored else []
-        relocate(review, changed_paths(files), stored.repository if stored else None)
+        repository, head = (stored.repository, stored.head) if stored else (None, None)
+        relocate(review, changed_paths(files), repository, frozen=paths_at_hand(repository, head))
         if files and isinstance(settings, DrivenArm):
             limit_to_scope(review, files, settings.scope)
         key: dict[str, Any] = {"case": case, "arm": arm, "repetition": repetition, "source": source}

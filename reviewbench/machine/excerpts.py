@@ -6,7 +6,7 @@ from sqlalchemy import Connection
 
 from reviewbench.domain.diff import FileDiff
 from reviewbench.machine.question_prompts import Block
-from reviewbench.rating.code.case_code import CaseCode, Revision, split_lines, stored_files
+from reviewbench.rating.code.case_code import CaseCode, Revision, split_lines
 from reviewbench.rating.code.places import Place
 from reviewbench.runner.briefing.withholding import Withholding
 
@@ -15,7 +15,7 @@ _LONGEST_LINE = 500
 
 
 class Excerpts:
-    """Of one case, without what the protocol withholds."""
+    """Of one case, without a committed study or what the protocol withholds."""
 
     def __init__(self, code: CaseCode, withholding: Withholding, characters: int) -> None:
         self._code, self._withholding, self._characters = code, withholding, characters
@@ -44,7 +44,7 @@ class Excerpts:
         if not path or self._withholding.hides(path) or (changed and self._hides(changed)):
             return []
         revision: Revision = "base" if place.on_base else "head"
-        text = dict(stored_files(connection, code.id, revision, path)).get(path)
+        text = code.stored_files(connection, revision, path).get(path)
         if text is None and code.repository:
             text = code.repository.read(code.commit(revision), path)
         lines = split_lines(self._withholding.text(text or ""))
@@ -53,7 +53,7 @@ class Excerpts:
     def _diff(self, claim: str, place: Place | None, room: int) -> Iterator[str]:
         # An imported diff may be a mere excerpt, in which withheld files cannot be told from others.
         if not self._code.files and not self._withholding:
-            yield _around([line[:_LONGEST_LINE] for line in split_lines(self._code.diff or "")], 0, room)
+            yield _around([line[:_LONGEST_LINE] for line in split_lines(self._code.diff)], 0, room)
         cited = place.path if place else None
         for path in sorted(self._files, key=lambda path: (path != cited, path.rpartition("/")[2] not in claim)):
             if room < _LONGEST_LINE:

@@ -2,7 +2,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbench.domain.cited_paths import resolve_path
 from reviewbench.domain.diff import parse_diff
 from reviewbench.support.errors import UserError
 
@@ -41,18 +40,3 @@ def test_any_text_gives_files_or_a_message(lines):
         assert all(isinstance(file.path, str) for file in parse_diff("".join(lines)))
     except UserError as error:
         assert "not a well-formed unified diff" in str(error)
-
-
-@pytest.mark.parametrize(
-    ("cited", "meant"),
-    [
-        ("b/src/app.py", "src/app.py"),
-        ("/builds/7/src/app.py", "src/app.py"),
-        ("C:/work/src/app.py", "src/app.py"),
-        ("app.py", "src/app.py"),
-        ("util.py", None),
-        ("vendor/src/app.py", None),
-    ],
-)
-def test_a_cited_path_resolves_only_where_it_is_clear(cited, meant):
-    assert resolve_path(cited, ["src/app.py", "src/util.py", "lib/util.py"]) == meant

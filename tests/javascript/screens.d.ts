@@ -10,7 +10,16 @@ type Session = { headers?: Record<string, string>; storagePrefix?: string; isLea
 
 type Place = Pick<Api.Place, "path"> & Partial<Api.Place>;
 type View = Api.ListingRequest["view"];
-type OpenedCode = { overview: Partial<Api.CaseOverview>; path: string; view: View; listing: Partial<Api.Listing> };
+type OpenedCode = {
+  overview: Partial<Api.CaseOverview>;
+  path: string;
+  view: View;
+  listing: Partial<Api.Listing>;
+  /** Neither the diff nor the repository has a file to show for the path. */
+  isUnknown?: boolean;
+  /** Where to open, as nearly as the listing allows. */
+  near?: Place;
+};
 type Viewer = ReturnType<typeof import("../../reviewbench/web/assets/viewer.js").viewer>;
 type ViewerState = Partial<Omit<OpenedCode, "listing">> & {
   case?: string;
@@ -18,6 +27,7 @@ type ViewerState = Partial<Omit<OpenedCode, "listing">> & {
   rows: Api.Row[] & { texts?: string[] };
   start?: number;
   cursor?: number | null;
+  anchor?: number | null;
 };
 
 type HeldCard = Api.Card & { revising?: Api.PastAnswer | null; interrupted?: boolean; evidence?: string };

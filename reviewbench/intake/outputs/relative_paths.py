@@ -1,29 +1,41 @@
 """Makes findings' paths relative to the repository's root."""
 
+import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from reviewbench.domain.cited_paths import resolve_path
+from reviewbench.domain.cited_paths import KnownPaths, folders_of
 from reviewbench.intake.outputs.review import Claim, Review
 
 _ABSOLUTE = re.compile(r"/|[A-Z]:/")
 
 
-def relocate(review: Review, changed: Collection[str], root: str | None = None, checkout: Path | None = None) -> None:
-    """`changed` holds the diff's paths. Where the tool did not run in `root`, its folder is worked out from them."""
+def relocate(
+    review: Review,
+    changed: Collection[str],
+    root: str | None = None,
+    checkout: Path | None = None,
+    *,
+    frozen: Set[str] = frozenset(),
+) -> None:
+    """`changed` holds the diff's paths. The repository's others are in `checkout` or `frozen`, if they are known.
+
+    Where the tool did not run in `root`, its folder is worked out from them.
+    """
     given = {claim.path: _normal(claim.path) for claim in review.claims if claim.path}
     roots = [_normal(root)] if root else []
+    is_plain = all(_inside(path, roots) in changed for path in given.values())
+    known = KnownPaths(changed, _files_in(checkout) if checkout and not is_plain else frozen)
     elsewhere = [path for path in given.values() if _ABSOLUTE.match(_inside(path, roots))]
-    roots += _likely_root(elsewhere, changed)
+    roots += _likely_root(elsewhere, known)
     paths = {written: _inside(path, roots) for written, path in given.items()}
-    for written, path in paths.items():
-        # Models copy the diff's `b/`, or give only the end of a path. A linter means what it says.
-        if not review.from_linter and not (checkout and _exists(checkout, path)):
-            paths[written] = resolve_path(path, changed) or path
+    # Models copy the diff's `b/`, or give only the end of a path. A linter means what it says.
+    if not review.from_linter:
+        paths = {written: known.resolve(path) or path for written, path in paths.items()}
     prefix = _prefix_pattern(roots, paths.values())
     review.claims = [_moved(claim, paths.get(claim.path or ""), prefix) for claim in review.claims]
 
@@ -42,19 +54,15 @@ def _inside(path: str, roots: Iterable[str]) -> str:
     return path
 
 
-def _exists(checkout: Path, path: str) -> bool:
-    try:
-        return (checkout / path).exists()
-    except (OSError, ValueError):
-        return False
+def _files_in(checkout: Path) -> set[str]:
+    files = (Path(folder, name) for folder, _, names in os.walk(checkout) for name in names)
+    return {file.relative_to(checkout).as_posix() for file in files}
 
 
-def _likely_root(paths: list[str], changed: Collection[str]) -> list[str]:
-    """Of the folders that turn some path into a changed one, that which holds most paths, then matches most."""
-    matches = Counter(
-        path[: slash.start()] for path in paths for slash in re.finditer("/", path) if path[slash.end() :] in changed
-    )
-    held = {root: sum(path.startswith(f"{root}/") for path in paths) for root in matches}
+def _likely_root(paths: list[str], known: KnownPaths) -> list[str]:
+    """Of the folders that turn some path into a known one, that which holds most paths, then matches most."""
+    matches = Counter(path[: -len(inside) - 1] for path in paths if (inside := known.under_a_root(path)))
+    held = Counter(folder for path in paths for folder in folders_of(path))
     return [max(matches, key=lambda root: (held[root], matches[root], -len(root)))] if matches else []
 
 

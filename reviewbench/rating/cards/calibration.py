@@ -2,7 +2,10 @@
 
 from sqlalchemy import Connection, select
 
+from reviewbench.blinding.arm_names import read_names
 from reviewbench.blinding.blinder import blind_texts
+from reviewbench.blinding.path_masking import shown_path
+from reviewbench.domain.cited_paths import KnownPaths
 from reviewbench.domain.protocol.study_toml import CalibrationCard, Protocol
 from reviewbench.domain.vocabulary import EventKind, Side
 from reviewbench.rating.cards.card import Card, Practice
@@ -39,6 +42,7 @@ def _card(connection: Connection, card: CalibrationCard) -> Card:
     if case:
         place = places_in_case(connection, case.key)(card.path, card.line, None, Side.RIGHT)
     else:
-        place = Place(path=card.path, line=card.line) if card.path else None
+        path = card.path and shown_path(card.path, KnownPaths([]), read_names(connection))
+        place = Place(path=path, line=card.line) if path else None
     practice = Practice(verdict=card.verdict, feedback=feedback)
     return Card(ticket=_ticket(card), case=case.key if case else None, claim=claim, place=place, practice=practice)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, select
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import Round
 from reviewbench.rating.cards.tickets import Tickets
-from reviewbench.rating.code.places import Place, places_in_case
+from reviewbench.rating.code.places import Place, places_in_cases
 from reviewbench.store.engine.bulk_rows import rows_where_in
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import cases, findings
@@ -51,7 +51,7 @@ def make_cards(connection: Connection, tickets: Tickets, dealt: Sequence[Dealt])
     rows = {
         row.id: row for row in rows_where_in(connection, _SHOWN, findings.c.id, {item.finding_id for item in dealt})
     }
-    locators = {case: places_in_case(connection, case) for case in {row.case for row in rows.values()}}
+    locators = places_in_cases(connection, {row.case for row in rows.values()})
     protocol = stored_protocol(connection)
     return [
         Card(

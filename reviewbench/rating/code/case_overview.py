@@ -7,7 +7,7 @@ from reviewbench.blinding.blinder import blind_texts
 from reviewbench.domain.diff import ADDED, REMOVED
 from reviewbench.rating.code.case_code import load_case_code
 from reviewbench.rating.code.code_listing import Line
-from reviewbench.rating.code.places import Place, locate
+from reviewbench.rating.code.places import Place, places_in_case
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases
@@ -77,4 +77,4 @@ def find_place(
         key = connection.scalar(select(cases.c.key).where(cases.c.name == case_name))
         if key is None:
             raise UserError(f"There is no case '{case_name}'.")
-        return key, locate(load_case_code(connection, key), path, line, end_line, side)
+        return key, places_in_case(connection, key)(path, line, end_line, side)

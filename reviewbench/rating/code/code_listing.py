@@ -5,10 +5,9 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from reviewbench.domain.cited_paths import resolve_path
 from reviewbench.domain.diff import ADDED, CONTEXT, REMOVED, DiffLine, FileDiff
 from reviewbench.rating.code import highlight
-from reviewbench.rating.code.case_code import CaseCode, Revision, load_case_code, split_lines, stored_files
+from reviewbench.rating.code.case_code import CaseCode, Revision, load_case_code, split_lines
 from reviewbench.store.study_store import Store
 
 HUNK = "@"
@@ -23,6 +22,7 @@ Painter = Callable[[list[str]], list[str]]
 class ListingRequest(BaseModel):
     case: Line
     path: Line
+    """Exactly as it is in the repository."""
     view: Literal["diff", "base", "head"]
     patient: bool = False
     """Wait for the colours, however long the listing is."""
@@ -50,7 +50,7 @@ def list_code(store: Store, request: ListingRequest) -> Listing:
             "head": changed.new_path if changed else request.path,
         }
         texts = {
-            revision: dict(stored_files(connection, code.id, revision, path)).get(path) if path else None
+            revision: code.stored_files(connection, revision, path).get(path) if path else None
             for revision, path in paths.items()
         }
 
@@ -71,13 +71,7 @@ def list_code(store: Store, request: ListingRequest) -> Listing:
 
 
 def _from_repository(code: CaseCode, revision: Revision, path: str | None) -> str | None:
-    if not (code.repository and path):
-        return None
-    commit = code.commit(revision)
-    if text := code.repository.read(commit, path):
-        return text
-    meant = resolve_path(path, code.repository.paths(commit))
-    return code.repository.read(commit, meant) if meant else None
+    return code.repository.read(code.commit(revision), path) if code.repository and path else None
 
 
 def _painter(request: ListingRequest, length: int) -> tuple[Painter, bool]:

@@ -2,12 +2,13 @@
 
 from pydantic import BaseModel
 
-from reviewbench.rating.code.case_code import CaseCode, Revision, load_case_code, split_lines, stored_files
+from reviewbench.rating.code.case_code import CaseCode, Revision, load_case_code, split_lines
 from reviewbench.rating.code.code_listing import Line
 from reviewbench.store.study_store import Store
 from reviewbench.support.phrases import excerpt
 
 MOST_HITS = 200
+_MOST_NAMES = 50
 
 
 class SearchRequest(BaseModel):
@@ -33,14 +34,15 @@ def search_code(store: Store, request: SearchRequest) -> SearchResult:
     wanted = request.text.casefold()
     with store.read() as connection:
         code = load_case_code(connection, request.case)
-        stored = {} if code.repository else dict(stored_files(connection, code.id, request.revision))
+        stored = {} if code.repository else code.stored_files(connection, request.revision)
     if code.repository:
         commit = code.commit(request.revision)
-        paths, lines = code.repository.paths(commit), code.repository.search(commit, request.text, MOST_HITS + 1)
+        paths = code.repository.paths_with(commit, request.text, _MOST_NAMES)
+        lines = code.repository.search(commit, request.text, MOST_HITS + 1)
     else:
-        paths = list(code.files)
+        paths = [path for path in code.files if wanted in path.casefold()][:_MOST_NAMES]
         lines = [line for line in _known_lines(code, stored, request.revision) if wanted in line[2].casefold()]
-    hits = [Hit(path=path) for path in paths if wanted in path.casefold()][: MOST_HITS // 4]
+    hits = [Hit(path=path) for path in paths]
     hits += [Hit(path=path, line=number, text=excerpt(text, 160)) for path, number, text in lines[: MOST_HITS + 1]]
     return SearchResult(hits=hits[:MOST_HITS], more=len(hits) > MOST_HITS)
 

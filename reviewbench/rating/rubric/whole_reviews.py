@@ -6,9 +6,10 @@ from collections.abc import Callable
 from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
-from reviewbench.blinding.blinder import blind_texts, read_names
+from reviewbench.blinding.arm_names import read_names
+from reviewbench.blinding.blinder import blind_texts
+from reviewbench.rating.code.places import Place, places_in_case
 from reviewbench.store.derived.current_scores import IS_IN_REVIEW
-from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.tables import cases, findings, runs
 
 _FENCED = re.compile(r"(^```.*?^```$)", re.MULTILINE | re.DOTALL)
@@ -30,7 +31,7 @@ class BlindReview(BaseModel):
 def blind_review(connection: Connection, run_id: int) -> BlindReview:
     """What a run published, in neutral wording, with what it was asked."""
     query = (
-        select(*cases.c["id", "title", "context", "gold_review"], cases.c.diff.is_(None))
+        select(*cases.c["id", "title", "context", "gold_review"], cases.c.diff.is_(None), cases.c.key)
         .join(runs)
         .where(runs.c.id == run_id)
     )
@@ -38,7 +39,8 @@ def blind_review(connection: Connection, run_id: int) -> BlindReview:
     published = select(findings).where(findings.c.run_id == run_id, IS_IN_REVIEW)
     rows = connection.execute(published.order_by(findings.c.id)).all()
     title, prompt, gold_review = blind_texts(connection, case.id, [text or "" for text in case[1:4]], plain=False)
-    texts = [_with_place(row) for row in rows]
+    locate = places_in_case(connection, case.key)
+    texts = [_with_place(row.text, locate(row.path, row.line, row.end_line, row.side)) for row in rows]
     if is_one_answer := case[4] and len(rows) == 1 and not rows[0].path:
         texts = [_whole(text, read_names(connection).unsign) for text in texts]
     claims = blind_texts(connection, case.id, texts, plain=not is_one_answer)
@@ -52,8 +54,8 @@ def _whole(answer: str, unsign: Callable[[str], str]) -> str:
     return "".join(parts).strip()
 
 
-def _with_place(finding: AnyRow) -> str:
-    if not finding.path:
-        return str(finding.text)
-    line = f", line {finding.line}" if finding.line else ""
-    return f"{finding.text}\n\nIn `{finding.path.rpartition('/')[2]}`{line}."
+def _with_place(text: str, place: Place | None) -> str:
+    if place is None:
+        return text
+    line = f", line {place.line}" if place.line else ""
+    return f"{text}\n\nIn `{place.path.rpartition('/')[2]}`{line}."

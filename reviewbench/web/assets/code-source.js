@@ -1,5 +1,6 @@
 // Cases and listings from the server, remembered so that the next card's code is drawn with the card.
 import { call } from "./api.js";
+import { lineOf } from "./line-numbers.js";
 
 const MOST_REMEMBERED = 120;
 const remembered = new Map();
@@ -33,8 +34,6 @@ export const overviewOf = (caseKey) => fetched("case", { case: caseKey });
 /** @param {string} caseKey @param {string} path @param {View} view */
 export const listingOf = (caseKey, path, view, patient = false) =>
   fetched("code", { case: caseKey, path, view, patient });
-/** @param {Api.Row} row @param {boolean} onBase */
-const lineOf = ([, old, fresh], onBase) => (onBase ? old : fresh);
 
 /** @param {Place | null} place @param {string} path @param {Api.Row} row */
 export function covers(place, path, row) {
@@ -57,7 +56,7 @@ export function openingView(caseKey, place) {
       if (holdsLine || !path) return asDiff;
       const view = place?.on_base ? "base" : "head";
       return whenHere(listingOf(caseKey, path, view), (whole) =>
-        whole.rows ? { ...asDiff, view, listing: whole } : asDiff,
+        whole.rows ? { ...asDiff, view, listing: whole } : { ...asDiff, isUnknown: !diff.rows },
       );
     });
   });

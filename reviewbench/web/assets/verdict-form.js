@@ -26,6 +26,8 @@ export function verdictForm({ onDone, onCitedChange }) {
   let chosen = {};
   /** @type {Place[]} */
   let cited = [];
+  /** @type {Place[]} */
+  let latest = [];
   const choices = box("choices");
   const chips = box("chips");
   const prompt = muted();
@@ -108,7 +110,7 @@ export function verdictForm({ onDone, onCitedChange }) {
     );
     /** @param {Place} place */
     const chip = (place) =>
-      button(`${where(place).split("/").at(-1)} ✕`, () => cite(place), { "aria-label": `Remove ${where(place)}` });
+      button(`${where(place).split("/").at(-1)} ✕`, () => cite([place]), { "aria-label": `Remove ${where(place)}` });
     fill(chips, cited.map(chip));
   }
 
@@ -117,23 +119,21 @@ export function verdictForm({ onDone, onCitedChange }) {
     draw();
   }
 
-  // Adds a line, or takes it out. `extend` stretches the last citation to it.
-  /** @param {Place} place */
-  function cite(place, extend = false) {
+  // Adds a line, or takes it out. A range takes the place of the latest citation, and of any that it holds.
+  /** @param {Place[]} places */
+  function cite(places, isRange = false) {
     if (!card) return;
-    /** @param {Place} [other] */
-    const alongside = (other) => other?.path === place.path && other.on_base === place.on_base;
-    const holding = cited.find(
-      (other) => alongside(other) && place.line >= other.line && place.line <= (other.end_line ?? other.line),
+    /** @param {Place} outer @param {Place} inner */
+    const holds = (outer, inner) =>
+      outer.path === inner.path &&
+      outer.on_base === inner.on_base &&
+      outer.line <= inner.line &&
+      (inner.end_line ?? inner.line) <= (outer.end_line ?? outer.line);
+    const replaced = cited.filter((other) =>
+      isRange ? latest.includes(other) || places.some((place) => holds(place, other)) : holds(other, places[0]),
     );
-    const last = cited.at(-1);
-    if (holding) cited = cited.filter((other) => other !== holding);
-    else if (!extend || !alongside(last)) cited.push(place);
-    else
-      Object.assign(last, {
-        line: Math.min(last.line, place.line),
-        end_line: Math.max(last.end_line ?? last.line, place.line),
-      });
+    latest = isRange || !replaced.length ? places : [];
+    cited = [...cited.filter((other) => !replaced.includes(other)), ...latest];
     keepDraft();
     draw();
     onCitedChange();

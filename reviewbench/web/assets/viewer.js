@@ -4,6 +4,7 @@ import { caseHeader } from "./case-header.js";
 import { codeRows, textOf } from "./code-rows.js";
 import { covers, listingOf, openingView, whenHere } from "./code-source.js";
 import { box, button, dialog, fill, h, message, muted, where } from "./dom.js";
+import { lineOpposite, nearestRow, rangesOf } from "./line-numbers.js";
 
 /** @type {[View, string][]} */
 const VIEWS = [
@@ -16,7 +17,7 @@ const NEXT_VIEW = { diff: "head", head: "base", base: "diff" };
 
 /**
  * @param {HTMLElement} root
- * @param {{ evidence?(): Place[], onCite?(place: Place, extend: boolean): void }} [options]
+ * @param {{ evidence?(): Place[], onCite?(places: Place[], extend: boolean): void }} [options]
  */
 export function viewer(root, { evidence = () => [], onCite } = {}) {
   /** @type {ViewerState} */
@@ -62,11 +63,11 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
   }
 
   /** @param {OpenedCode} opened @param {Place | null} target @param {number} mine */
-  function present({ overview, path, view, listing }, target, mine) {
-    Object.assign(at, { overview, path, view, rows: listing.rows ?? [], cursor: null });
-    const index = at.rows.findIndex((row) => covers(target, path, row));
+  function present({ overview, path, view, listing, isUnknown, near }, target, mine) {
+    Object.assign(at, { overview, path, view, isUnknown, rows: listing.rows ?? [], cursor: null, anchor: null });
+    const index = near ? nearestRow(at.rows, near) : at.rows.findIndex((row) => covers(target, path, row));
     at.start = Math.max(0, index);
-    if (target !== at.cited && index >= 0) at.cursor = index;
+    if ((near || target !== at.cited) && index >= 0) at.cursor = index;
     header.show(overview, path);
     toolbar.hidden = !overview.has_diff && !overview.has_repository;
     fill(fileName, path).title = path;
@@ -95,6 +96,14 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
         ? ["The claim cites ", h("code", {}, where(at.cited)), "."]
         : "The claim gives no location either.";
       return message("This study holds no code for this change", h("p", {}, advice), link);
+    }
+    if (at.isUnknown && at.overview.has_repository) {
+      const name = at.path.split("/").at(-1);
+      const search = button(`Search for ${name}`, () => ((finder.value = name), searchEverywhere()));
+      return [
+        "No file to show. The path fits several files, or none, or one that is binary or kept from raters.",
+        search,
+      ];
     }
     if (!listing.rows)
       return [
@@ -125,17 +134,18 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
   function switchView(view) {
     if (!at.overview || toolbar.hidden) return;
     const { overview, path } = at;
-    const [, old, fresh] = at.rows[at.cursor ?? at.start] ?? [];
-    const onBase = view === "base" || !fresh;
-    const target = {
-      path,
-      line: (onBase ? old : fresh) ?? old ?? fresh,
-      on_base: view === "diff" ? onBase : view === "base",
+    // A hunk's heading stands for its first line.
+    const [, old, fresh] = at.rows.slice(at.cursor ?? at.start).find(([kind]) => kind !== "@") ?? [];
+    const onBase = view === "diff" ? !fresh : view === "base";
+    /** @param {Api.Listing} diff @returns {Place} */
+    const near = (diff) => {
+      const opposite = (old || fresh) && lineOpposite(diff.rows ?? [], old ?? fresh, !onBase);
+      return { path, line: (onBase ? old : fresh) ?? opposite, on_base: onBase };
     };
-    load(
-      whenHere(listingOf(at.case, path, view), (listing) => ({ overview, path, view, listing })),
-      target,
+    const opened = whenHere(listingOf(at.case, path, "diff"), (diff) =>
+      whenHere(listingOf(at.case, path, view), (listing) => ({ overview, path, view, listing, near: near(diff) })),
     );
+    load(opened, null);
   }
 
   /** @param {number} index */
@@ -145,8 +155,11 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
   }
 
   function cite(extend = false) {
-    const [, old, fresh] = at.rows[at.cursor ?? at.start] ?? [];
-    if (old || fresh) onCite?.({ path: at.path, line: fresh ?? old, on_base: !fresh }, extend);
+    const index = at.cursor ?? at.start;
+    const isRange = extend && at.anchor !== null;
+    if (!isRange) at.anchor = index;
+    const places = rangesOf(at.rows.slice(Math.min(at.anchor, index), Math.max(at.anchor, index) + 1), at.path);
+    if (places.length) onCite?.(places, isRange);
   }
 
   /** @param {number} step */
@@ -164,6 +177,8 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
 
   async function searchEverywhere() {
     if (!finder.value.trim()) return finder.focus();
+    // Otherwise closing the results would return the keys to the search box.
+    finder.blur();
     const onBase = at.view === "base";
     const results = box("list", muted("Searching…"));
     const scope = at.overview?.has_repository ? "the repository" : "the changed files";
@@ -172,7 +187,6 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     const entry = (hit) =>
       button([h("b", {}, where(hit)), h("code", {}, hit.text || "file")], () => {
         shown.close();
-        finder.blur();
         open({ path: hit.path, line: hit.line, on_base: onBase });
       });
     try {
@@ -188,7 +202,7 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
       );
       results.querySelector("button")?.focus();
     } catch (error) {
-      fill(results, error.message);
+      fill(results, h("p", { role: "alert" }, h("b", {}, "The search failed. "), error.message));
     }
   }
 
