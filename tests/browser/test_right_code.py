@@ -55,3 +55,17 @@ def test_a_failed_search_says_so_and_gives_the_keys_back(rating, tmp_path):
     press(page, "2")
     saved(page)
     assert len(rating_rows(study)) == 1
+
+
+def test_an_ambiguous_path_leaves_the_choice_to_the_rater(make_study, add_tables, tmp_path, serve, sign_in):
+    repository = Repository(tmp_path / "repo")
+    repository.commit({"redis/health.go": "package redis\nvar cited = 1\n"})
+    repository.commit({"kafka/health.go": "package kafka\nvar other = 1\n"})
+    study = freeze(make_study(), repository)
+    add_tables(study, findings=[finding("f1", path="health.go", line=2)])
+    cli("dedup", study.folder)
+    page = sign_in(serve(study), "rater-1")
+    page.get_by_role("button", name="Search for health.go").click()
+    page.get_by_role("dialog").get_by_role("button", name="redis/health.go").click()
+    expect(page.locator(".row.cursor")).to_contain_text("var cited")
+    expect(page.get_by_text("The change does not touch this file.")).to_be_visible()

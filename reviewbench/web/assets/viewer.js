@@ -114,7 +114,8 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
       ];
     if (!listing.rows.length) return "No text to show: the file is binary, empty or only renamed.";
     if (lineIsMissing) return [`The cited line, ${at.cited.line}, is not in this view.`, link];
-    return null;
+    const isUnchanged = at.overview.files.length && !at.overview.files.some((file) => file.path === at.path);
+    return isUnchanged && at.view === "head" && "The change does not touch this file.";
   }
 
   /** @param {string | null} caseKey @param {Place | null} place */
@@ -185,9 +186,10 @@ export function viewer(root, { evidence = () => [], onCite } = {}) {
     const shown = dialog(root, `“${finder.value}” in ${scope}, ${onBase ? "before" : "after"} the change`, results);
     /** @param {Api.Hit} hit */
     const entry = (hit) =>
-      button([h("b", {}, where(hit)), h("code", {}, hit.text || "file")], () => {
+      button([h("b", {}, where(hit)), hit.text && h("code", {}, hit.text)], () => {
         shown.close();
-        open({ path: hit.path, line: hit.line, on_base: onBase });
+        const mayBeCited = `/${hit.path}`.endsWith(`/${at.cited?.path}`);
+        open({ path: hit.path, line: hit.line ?? (mayBeCited ? at.cited.line : null), on_base: onBase });
       });
     try {
       const { hits, more } = await call("search", {
