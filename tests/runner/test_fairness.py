@@ -167,7 +167,8 @@ def test_an_echoed_key_is_stored_and_shown_nowhere(serve, study_of, monkeypatch)
     said = cli("run", study.folder)
     assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
     assert rows(study, "findings")[0].text == "Uses [key removed]"
-    assert b"0123456789" not in said.encode() + b"".join(path.read_bytes() for path in study.folder.iterdir())
+    stored = b"".join(path.read_bytes() for path in study.folder.rglob("*") if path.is_file())
+    assert b"0123456789" not in said.encode() + stored
 
 
 def test_a_missing_key_is_named_before_anything_runs(serve, study_of):
