@@ -12,8 +12,7 @@ from reviewbench.blinding.blinder import Blinder, case_blinder, read_code, read_
 from reviewbench.blinding.name_masking import Names
 from reviewbench.concerns.editing.splitting import repeat_splits
 from reviewbench.concerns.parallel_batches import in_parallel
-from reviewbench.concerns.proposing.learned_threshold import learn_threshold, read_matched_cases
-from reviewbench.concerns.proposing.proposals import THRESHOLD, PlacedWording, propose
+from reviewbench.concerns.proposing.proposals import PlacedWording, propose
 from reviewbench.concerns.proposing.similarity import ComparedClaim
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.derived.current_state import IS_LIVE, NEEDS_DEDUP
@@ -72,17 +71,14 @@ def deduplicate(store: Store, actor: str | None = None, *, parallel: bool = Fals
     `parallel` is for the command line: inside Streamlit, a new process would run the page's script again.
     """
     with store.read() as connection:
-        matched_cases = read_matched_cases(connection)
         query = select(findings.c.case_id, func.count()).where(NEEDS_DEDUP).group_by(findings.c.case_id)
         waiting = dict(connection.execute(query).all())
-    threshold = learn_threshold(matched_cases) if waiting else THRESHOLD
     waiting = _cases_that_may_name_an_arm(store) | waiting
 
     handled = proposed = 0
-    plan_cases = partial(_plan_cases, threshold=threshold)
     while batches := list(_batches(waiting)):
         changed: set[int] = set()
-        planned = in_parallel(plan_cases, store, batches) if parallel else map(partial(plan_cases, store), batches)
+        planned = in_parallel(_plan_cases, store, batches) if parallel else map(partial(_plan_cases, store), batches)
         for names, plans in planned:
             saved = _save(store, names, plans, actor) if plans else {}
             changed |= plans.keys() - saved.keys()
@@ -128,7 +124,7 @@ def _read_findings(connection: Connection, case_ids: Collection[int]) -> dict[in
     return by_case
 
 
-def _plan_cases(store: Store, case_ids: Collection[int], threshold: float) -> tuple[Names, dict[int, _Plan]]:
+def _plan_cases(store: Store, case_ids: Collection[int]) -> tuple[Names, dict[int, _Plan]]:
     with store.read() as connection:
         names = read_names(connection)
         by_case = _read_findings(connection, case_ids)
@@ -146,7 +142,7 @@ def _plan_cases(store: Store, case_ids: Collection[int], threshold: float) -> tu
             _mask_again(row, blinder, plan) if row.blinded else _blind(row, texts[row.id], blinder, plan)
             for row in rows
         ]
-        _plan_places(_follow_restatements([row for row in blinded if row.is_live], plan), threshold, plan)
+        _plan_places(_follow_restatements([row for row in blinded if row.is_live], plan), plan)
         if plan.texts or plan.joins or plan.new_concerns:
             plans[case_id] = plan
     return names, plans
@@ -190,7 +186,7 @@ def _reword(finding: _Finding, neutral: str, restated_from: str | None, plan: _P
     return finding._replace(**plan.texts[finding.id])
 
 
-def _plan_places(rows: list[_Finding], threshold: float, plan: _Plan) -> None:
+def _plan_places(rows: list[_Finding], plan: _Plan) -> None:
     # Where twins are in different concerns, a confirmed one decides.
     placed = {row.wording: row for row in sorted(rows, key=lambda row: row.confirmed) if row.concern_id}
     new: dict[str, list[_Finding]] = defaultdict(list)
@@ -207,7 +203,7 @@ def _plan_places(rows: list[_Finding], threshold: float, plan: _Plan) -> None:
         PlacedWording(ComparedClaim(r.neutral_text, r.path, r.line, r.end_line), r.wording, r.concern_id)
         for r in distinct
     ]
-    for concern_id, keys in propose(wordings, threshold):
+    for concern_id, keys in propose(wordings):
         if concern_id:
             plan.joins |= {row.id: Placement(concern_id, confirmed=False) for key in keys for row in new[key]}
         else:

@@ -16,13 +16,14 @@ from pathlib import Path
 from sqlalchemy import select
 
 from reviewbench.concerns.dedup import deduplicate
+from reviewbench.concerns.proposing.proposals import PlacedWording, propose
 from reviewbench.concerns.proposing.similarity import ComparedClaim, reference_scores
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import findings
 from tests.support import SHARED, cli, read_csv, write_tables
 
 MARTIAN = SHARED / "data" / "martian"
-HELD_OUT = "grafana"
+THRESHOLDS = [hundredths / 100 for hundredths in range(10, 21)]
 NO_DATA = "Skipped: give --data a folder of Code Review Bench's tables. See docs/deduplication.md."
 
 
@@ -40,9 +41,24 @@ def proposed_findings(folder, data=MARTIAN):
         stored = {row.name: row for row in connection.execute(select(findings))}
     study.engine.dispose()
     return [
-        {**row, "concern": str(stored[row["finding"]].concern_id), "text": stored[row["finding"]].neutral_text}
+        {**row, "concern": str(found.concern_id), "text": found.neutral_text, "wording": found.wording}
         for row in read_csv(data / "findings.csv")
+        for found in [stored[row["finding"]]]
     ]
+
+
+def proposed_at(threshold, rows):
+    """The same findings, grouped at another threshold."""
+    cases = defaultdict(dict)
+    for row in rows:
+        cases[row["case"]][row["wording"]] = PlacedWording(ComparedClaim(row["text"]), row["wording"])
+    concerns = {
+        (case, key): group.keys[0]
+        for case, wordings in cases.items()
+        for group in propose(list(wordings.values()), threshold)
+        for key in group.keys
+    }
+    return [{**row, "concern": concerns[row["case"], row["wording"]]} for row in rows]
 
 
 def score_proposals(rows, data=MARTIAN):
@@ -102,13 +118,21 @@ def score_suggestions(rows, data=MARTIAN):
 
 def print_scores(folder, data):
     rows = proposed_findings(folder, data)
-    parts = {
-        "chosen on": [row for row in rows if not row["case"].startswith(HELD_OUT)],
-        "held out": [row for row in rows if row["case"].startswith(HELD_OUT)],
-        "all": rows,
-    }
-    for name, part in parts.items():
-        print(name, score_proposals(part, data), score_suggestions(part, data))
+    grouped = {threshold: proposed_at(threshold, rows) for threshold in THRESHOLDS}
+    left_out = []
+    for project in sorted(set(map(project_of, rows))):
+        others = {at: [row for row in found if project_of(row) != project] for at, found in grouped.items()}
+        _, chosen = max((score_proposals(found, data)["f1"], at) for at, found in others.items())
+        part = [row for row in grouped[chosen] if project_of(row) == project]
+        left_out += part
+        print(project, "as shipped", score_proposals([row for row in rows if project_of(row) == project], data))
+        print(project, f"left out, at {chosen}", score_proposals(part, data))
+    print("all as shipped", score_proposals(rows, data), score_suggestions(rows, data))
+    print("all left out", score_proposals(left_out, data))
+
+
+def project_of(row):
+    return row["case"].rpartition("-")[0]
 
 
 def print_time(folder, data, total, per_case):

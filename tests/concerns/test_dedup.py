@@ -5,11 +5,7 @@ from sqlalchemy import select
 
 from reviewbench.concerns import dedup
 from reviewbench.concerns.dedup import deduplicate
-from reviewbench.concerns.proposing.learned_threshold import read_matched_cases
-from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store import tables
-from reviewbench.store.events import log_event
-from reviewbench.store.placements import Placement, place
 from reviewbench.store.study_store import Store
 from tests.benchmarks.dedup import proposed_findings, score_proposals, score_suggestions
 from tests.rating.simulated import Rater
@@ -111,6 +107,21 @@ def test_neither_row_order_nor_arm_names_choose_the_card(make_study, arms):
     assert card(renamed) == card([finding("f1", LEAK), finding("f2", SAME_LEAK, arm="beta")])
 
 
+def test_other_cases_and_batches_make_no_difference(make_study, monkeypatch):
+    def confirmed_by_concern(rows):
+        study = make_study(findings=rows)
+        deduplicate(study)
+        found = [row for name, row in sorted(stored(study).items()) if name.startswith("own")]
+        return [(row.confirmed, [row.concern_id == other.concern_id for other in found]) for row in found]
+
+    own = [finding(f"own{n}", text) for n, text in enumerate([LEAK, SAME_LEAK, INJECTION])]
+    others = [finding(f"other{n}", f"{LEAK} See {n}.", case="c2") for n in range(30)]
+    alone = confirmed_by_concern(own)
+    assert confirmed_by_concern([*others, *own]) == alone
+    monkeypatch.setattr(dedup, "_BATCH_FINDINGS", 1)
+    assert confirmed_by_concern([*own[::-1], *others]) == alone
+
+
 def test_an_import_that_commits_meanwhile_is_respected(make_study, add_tables, monkeypatch):
     study = make_study(findings=[finding("f1", LEAK), finding("f2", f"{SAME_LEAK} Ask heron why.")])
     propose = dedup.propose
@@ -138,19 +149,10 @@ def test_two_at_once_place_each_finding_once(make_study):
     assert (len(stored(study, tables.concerns)), len(stored(study, tables.placements))) == (20, 100)
 
 
-def test_only_a_matchers_decisions_are_learnt_from(make_study):
-    study = make_study(findings=[finding("f1", LEAK), finding("f2", SAME_LEAK)])
-    deduplicate(study)
-    with study.write() as connection:
-        assert read_matched_cases(connection) == []
-        place(connection, {1: Placement(1), 2: Placement(1)}, log_event(connection, EventKind.MATCHING, "rater-1"))
-        assert [len(wordings) for wordings in read_matched_cases(connection)] == [2]
-
-
 @needs_shared
 def test_real_findings_are_grouped_and_ranked_well(tmp_path):
     rows = proposed_findings(tmp_path)
-    assert score_proposals(rows)["f1"] >= 0.85
+    assert score_proposals(rows)["f1"] >= 0.86
     assert all(right / total >= 0.95 for right, total in score_suggestions(rows).values())
 
 

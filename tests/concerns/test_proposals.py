@@ -1,10 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbench.concerns.proposing.learned_threshold import learn_threshold
-from reviewbench.concerns.proposing.proposals import MOST_COMPARED, THRESHOLD, PlacedWording, propose
+from reviewbench.concerns.proposing.likeness import near_misses
+from reviewbench.concerns.proposing.proposals import MOST_COMPARED, THRESHOLD, PlacedWording, match_scores, propose
 from reviewbench.concerns.proposing.similarity import NEAR_MISS, ComparedClaim, reference_scores, similarities
 
 LEAK = "The file handle opened in load_config is never closed, so descriptors leak."
@@ -70,6 +72,55 @@ def test_two_linters_pair_up_line_by_line():
     assert grouped(*claims) == [[0, 1], [2, 3]]
 
 
+LOCK = [
+    "The mutex in flush_queue is released on error, so a second writer corrupts the queue.",
+    "On an error flush_queue unlocks the mutex early and a second writer corrupts the queue.",
+    "A second writer can corrupt the queue, as flush_queue drops the mutex on error.",
+    "Queue corruption by a second writer: the error path of flush_queue gives up the mutex.",
+    "flush_queue lets go of the mutex after an error; the queue is then corrupted by a second writer.",
+    "Corrupted queue when flush_queue hits an error and frees the mutex for a second writer.",
+]
+
+
+def test_a_negation_stays_apart_from_its_claim_without_dividing_the_others():
+    denials = [
+        "The mutex in flush_queue is not released on error, so a second writer waits on the queue.",
+        "The mutex in flush_queue is never released on error, so a second writer waits on the queue.",
+    ]
+    for count in (1, 2):
+        groups = grouped(*LOCK, *denials[:count])
+        assert not any(0 in group and max(group) >= len(LOCK) for group in groups)
+        assert any({1, 2, 3, 4, 5} <= set(group) for group in groups)
+
+
+def test_a_crowd_of_rewordings_does_not_join_a_linters_repeats():
+    groups = grouped(*[(text, "a.py", 1) for text in LOCK], (LOCK[0], "a.py", 2))
+    assert groups == [[0, 1, 2, 3, 4, 5], [6]]
+
+
+@given(st.lists(st.sampled_from([None, 1, 2, 3]), min_size=len(LOCK), max_size=len(LOCK)))
+def test_each_new_wording_is_placed_once_and_no_other_is_moved(held):
+    wordings = [PlacedWording(ComparedClaim(text), text, at) for text, at in zip(LOCK, held, strict=True)]
+    groups = propose(wordings)
+    assert sorted(key for group in groups for key in group.keys) == sorted(w.key for w in wordings if not w.concern_id)
+    assert {group.concern_id for group in groups} <= set(held)
+
+
+def test_two_lists_match_where_proposals_would():
+    new = [SAME_LEAK, SAME_INJECTION, "The lock is not released on error."]
+    judged = [INJECTION, LEAK, "The lock is released on error."]
+    scores = match_scores(list(map(ComparedClaim, new)), list(map(ComparedClaim, judged)))
+    assert np.argwhere(scores >= THRESHOLD).tolist() == [[0, 1], [1, 0]]
+
+
+def test_near_misses_in_a_crowded_case_are_found_among_neighbours():
+    def concern(text, line):
+        return [SimpleNamespace(neutral_text=text, path="a.py", line=line, end_line=None)]
+
+    crowd = [concern("Missing docstring", line + 1) for line in range(MOST_COMPARED)]
+    assert near_misses([concern(LEAK, 5000), *crowd, concern(SAME_LEAK, 5000)]) == [(0, MOST_COMPARED + 1)]
+
+
 def test_the_most_central_wording_comes_first():
     texts = ["The handle leaks in load_config.", LEAK, "A file is opened and never closed, so descriptors run out."]
     [group] = propose([PlacedWording(ComparedClaim(text), text) for text in texts])
@@ -93,24 +144,8 @@ def test_a_crowded_case_places_every_wording_once():
     assert grouped(*[("Missing docstring", "a.py", line + 1) for line in lines]) == [[line] for line in lines]
 
 
-def test_the_threshold_follows_matchers_who_keep_splitting():
-    split = [
-        PlacedWording(ComparedClaim(LEAK), "a", 1),
-        PlacedWording(ComparedClaim("load_config opens the file in the wrong mode, as text."), "b", 2),
-    ]
-    split.append(
-        PlacedWording(
-            ComparedClaim("The file opened in load_config is read twice, so the handle is at its end."), "c", 3
-        )
-    )
-    assert learn_threshold([]) == learn_threshold([split]) == THRESHOLD
-    stricter = learn_threshold([split] * 20)
-    new = [wording._replace(concern_id=None) for wording in split]
-    assert len(propose(new)) < len(propose(new, stricter)) == 3
-
-
 def test_near_misses_score_above_strangers():
-    [[same, other]] = similarities([ComparedClaim(LEAK)], [ComparedClaim(SAME_LEAK), ComparedClaim(INJECTION)])
+    _, same, other = similarities([ComparedClaim(text) for text in (LEAK, SAME_LEAK, INJECTION)])[0]
     assert same > NEAR_MISS > other
 
 
@@ -126,6 +161,6 @@ CLAIMS = st.lists(
 
 @given(CLAIMS, CLAIMS)
 def test_scores_lie_between_zero_and_one(left, right):
-    for scores in (similarities(left, right), reference_scores(left, [[claim] for claim in right])):
+    for scores in (match_scores(left, right), reference_scores(left, [[claim] for claim in right])):
         assert scores.shape == (len(left), len(right))
         assert np.all((scores >= 0) & (scores <= 1))

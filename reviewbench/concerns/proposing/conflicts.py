@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from reviewbench.concerns.proposing.similarity import ComparedClaim, line_gaps
-from reviewbench.concerns.proposing.term_vectors import NEGATIONS, Matrix, stems_of, words_of
+from reviewbench.concerns.proposing.similarity import NEAR_MISS, ComparedClaim, Matrix, line_gaps
+from reviewbench.concerns.proposing.term_vectors import NEGATIONS, stems_of, words_of
 
 _BRIEF_CHARACTERS = 100
 _SAME_SPOT_LINES = 3
-_WORTH_CHECKING = 0.15
 _NEARLY_ALL = 0.75
 _CACHED = 2_000
 
@@ -43,12 +42,12 @@ def conflicts(claims: Sequence[ComparedClaim], scores: Matrix) -> Pairs:
     """Which pairs must never share a proposal, given their similarities."""
     texts = [claim.text[:600] for claim in claims]
     gaps = line_gaps(claims, claims)
-    is_brief = np.array([len(text) <= _BRIEF_CHARACTERS for text in texts])
+    is_brief = np.array([len(text) <= _BRIEF_CHARACTERS for text in texts], bool)
     both_brief = is_brief & is_brief[:, None]
     # "Missing docstring" says what it is about only by where it stands.
     apart: Pairs = both_brief & (gaps > _SAME_SPOT_LINES)
 
-    alike = (scores > _WORTH_CHECKING) & ~np.eye(len(claims), dtype=bool)
+    alike = (scores > NEAR_MISS) & ~np.eye(len(claims), dtype=bool)
     lengths = np.array([text.count(" ") for text in texts])
     apart |= _repeats(texts, gaps, alike & ~apart & (both_brief | (lengths == lengths[:, None])))
 
@@ -100,7 +99,9 @@ def _opening(text: str) -> str:
 
 @lru_cache(maxsize=_CACHED)
 def _opening_stems(text: str) -> frozenset[str]:
-    return _stems(_opening(text)) - _ABSENCE
+    """An identifier counts once, or sharing a long one would make any two openings nearly the same."""
+    words = filterfalse(str.isdigit, words_of(_opening(text)))
+    return frozenset("".join(stems) for stems in map(stems_of, words) if stems) - _ABSENCE
 
 
 def _is_denial(clause: str) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reviewbench.concerns.proposing.conflicts import conflicts
+from reviewbench.concerns.proposing.proposals import runs_of_neighbours
 from reviewbench.concerns.proposing.similarity import NEAR_MISS, ComparedClaim, reference_scores, similarities
 from reviewbench.store.engine.bulk_rows import AnyRow
 
@@ -26,10 +27,12 @@ def _claim(finding: AnyRow) -> ComparedClaim:
 
 def near_misses(groups: Groups) -> list[tuple[int, int]]:
     cards = [_claim(group[0]) for group in groups]
-    if len(cards) < 2:
-        return []
-    scores = similarities(cards, cards)
-    # A linter's one message on many lines would otherwise fill every place.
-    pairs = np.argwhere(np.triu((scores > NEAR_MISS) & ~conflicts(cards, scores), k=1))
-    likeliest = np.argsort(-scores[pairs[:, 0], pairs[:, 1]], kind="stable")[:_MOST_NEAR_MISSES]
-    return [(int(first), int(second)) for first, second in pairs[likeliest]]
+    likeliest = []
+    for run in runs_of_neighbours(cards):
+        claims = [cards[position] for position in run]
+        scores = similarities(claims)
+        # A linter's one message on many lines would otherwise fill every place.
+        pairs = np.argwhere(np.triu((scores > NEAR_MISS) & ~conflicts(claims, scores), k=1))
+        for one, other in pairs[np.argsort(-scores[*pairs.T], kind="stable")[:_MOST_NEAR_MISSES]]:
+            likeliest.append((-scores[one, other], *sorted((run[one], run[other]))))
+    return [(first, second) for _, first, second in sorted(likeliest)[:_MOST_NEAR_MISSES]]

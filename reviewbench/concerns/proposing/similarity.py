@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from reviewbench.concerns.proposing.term_vectors import Matrix, products, vectors, words_of
+from reviewbench.concerns.proposing.term_vectors import vectors
 
-NEAR_MISS = 0.15
-"""Two concerns that score above this are worth offering for a join."""
+Matrix = NDArray[np.float64]
 
-OTHER_FILE = np.inf
-"""The gap between claims on different files. It is NaN where a location is unknown."""
+NEAR_MISS = 0.1
+"""Claims that score no more than this have little in common."""
 
 _NEARBY_LINES = 10
-_FAR_AWAY_WEIGHT = 0.5
+_FAR_AWAY_WEIGHT = 1 / 3
 
 
 class ComparedClaim(NamedTuple):
@@ -25,63 +25,42 @@ class ComparedClaim(NamedTuple):
     end_line: int | None = None
 
 
-def similarities(left: Sequence[ComparedClaim], right: Sequence[ComparedClaim]) -> Matrix:
-    """Scores from 0 to 1, with a row for each of `left` and a column for each of `right`.
-
-    Words are weighed by how rare they are among all the claims given, so pass a whole case at once.
-    """
-    # A list that is compared with itself counts once, or none of its words would seem rare.
-    directions = _directions(left if left == right else [*left, *right])
-    scores = products(directions[: len(left)], directions[len(directions) - len(right) :])
-    if left == right:
-        np.fill_diagonal(scores, 1)
-    return _clip(scores * nearness(line_gaps(left, right)))
+def similarities(claims: Sequence[ComparedClaim]) -> Matrix:
+    """A score from 0 to 1 for each pair. Words are weighed by their rarity among these claims, so pass a whole case."""
+    directions = vectors([claim.text for claim in claims])
+    return _weigh_by_distance((directions @ directions.T).toarray(), line_gaps(claims, claims))
 
 
 def reference_scores(references: Sequence[ComparedClaim], concerns: Sequence[Sequence[ComparedClaim]]) -> Matrix:
     """How well each concern (a column), given as all its wordings, describes each reference (a row)."""
     wordings = [claim for concern in concerns for claim in concern]
-    directions = _directions([*references, *wordings])
-    theirs = directions[len(references) :]
-    by_wording = products(directions[: len(references)], theirs) * nearness(line_gaps(references, wordings))
-    scores = np.zeros((len(references), len(concerns)), np.float32)
-    start = 0
-    for column, concern in enumerate(concerns):
-        members = slice(start, start := start + len(concern))
-        # The cosine with the wordings' sum, in which what they have in common counts most.
-        overlap = products(theirs[members], theirs[members])
-        length = np.sqrt(overlap.sum() - overlap.trace() + len(concern))
-        scores[:, column] = by_wording[:, members].sum(axis=1) / max(length, 1)
-    return _clip(scores)
+    directions = vectors([claim.text for claim in (*references, *wordings)])
+    known, found = directions[: len(references)], directions[len(references) :]
+    by_wording = _weigh_by_distance((known @ found.T).toarray(), line_gaps(references, wordings))
+    # The cosine with the sum of a concern's wordings, in which what they have in common counts most.
+    starts = np.cumsum([0, *map(len, concerns)])
+    members = csr_array((np.ones(len(wordings)), np.arange(len(wordings)), starts), (len(concerns), len(wordings)))
+    lengths = np.sqrt(((members @ found) ** 2).sum(axis=1))
+    return np.asarray(np.minimum(by_wording @ members.T / np.maximum(lengths, 1), 1))
 
 
 def line_gaps(left: Sequence[ComparedClaim], right: Sequence[ComparedClaim]) -> Matrix:
-    """How many lines lie between each pair: 0 where they overlap."""
-    if not any(claim.path or claim.line for claim in left):
-        return np.full((len(left), len(right)), np.nan, np.float32)
+    """How many lines lie between each pair: 0 where they overlap, infinity across files, and NaN if it is unknown."""
     files: dict[str | None, float] = {None: np.nan}
     (file, first, last), (other_file, other_first, other_last) = _places(left, files), _places(right, files)
     gaps = np.maximum(0, np.maximum(first[:, None] - other_last, other_first - last[:, None]))
-    return np.where(np.abs(file[:, None] - other_file) > 0, np.float32(OTHER_FILE), gaps)
+    return np.where(np.abs(file[:, None] - other_file) > 0, np.inf, gaps)
 
 
-def nearness(gaps: Matrix) -> Matrix:
+def _weigh_by_distance(cosines: Matrix, gaps: Matrix) -> Matrix:
     """Distance lowers a score. Closeness never raises one, so that location alone joins nothing."""
     weights = _FAR_AWAY_WEIGHT + (1 - _FAR_AWAY_WEIGHT) * np.exp(-gaps / _NEARBY_LINES)
-    return np.where(np.isnan(gaps), np.float32(1), weights)
+    return np.asarray(np.minimum(cosines, 1) * np.where(np.isnan(gaps), 1, weights))
 
 
-def _places(claims: Sequence[ComparedClaim], files: dict[str | None, float]) -> NDArray[np.float32]:
+def _places(claims: Sequence[ComparedClaim], files: dict[str | None, float]) -> Matrix:
     rows = [
         (files.setdefault(claim.path or None, len(files)), claim.line or np.nan, claim.end_line or claim.line or np.nan)
         for claim in claims
     ]
-    return np.array(rows, np.float32).reshape(-1, 3).T
-
-
-def _directions(claims: Sequence[ComparedClaim]) -> Matrix:
-    return vectors([words_of(claim.text) for claim in claims])
-
-
-def _clip(scores: Matrix) -> Matrix:
-    return np.clip(scores, 0, 1).astype(np.float32)
+    return np.array(rows, float).reshape(-1, 3).T

@@ -4,14 +4,11 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
-from zlib import crc32
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from reviewbench.intake.markdown.house_style import word_set
-
-Matrix = NDArray[np.float32]
 
 NEGATIONS = word_set("""
     not no never cannot without missing lacks lack lacking doesn don isn aren won wasn didn hasn haven shouldn
@@ -38,8 +35,6 @@ _PLACE = re.compile(rf"(?<![\w./-])[\w./-]+{_EXTENSION.pattern}(?![.(]\w)(?::\d+
 _FENCE = re.compile(r"^```\n.*?\n```$", re.MULTILINE | re.DOTALL)
 
 _MOST_CHARACTERS = 2_000
-_MOST_COLUMNS = 8_192
-_SMALL_PRODUCT = 50_000_000
 _HALF_WEIGHT_POSITION = 40
 # Rarity is reckoned as if there were a few more claims, or a case whose claims all agree would have no rare words.
 _UNSEEN_CLAIMS = 2
@@ -65,48 +60,33 @@ def stems_of(word: str) -> tuple[str, ...]:
     return tuple(_stem(part.lower()) for part in _PART.findall(word))
 
 
-def vectors(claims: Sequence[Sequence[str]]) -> Matrix:
-    """A row for each claim, given as its words. The product of two rows is their cosine.
+def vectors(texts: Sequence[str]) -> csr_array:
+    """A row for each text. The product of two rows is their cosine.
 
-    A term weighs more when few of these claims hold it and when it comes early. Terms that only one claim holds have no
-    column, as they add to no product, but they do add to its length.
+    A term weighs more when few of these texts hold it and when it comes early.
     """
-    counts = np.array([len(words) for words in claims], dtype=np.int64)
-    word_terms = list(map(_terms_of, chain.from_iterable(claims)))
-    sizes = np.fromiter(map(len, word_terms), np.int64, len(word_terms)) // 4
-    positions = np.arange(len(sizes)) - np.repeat(counts.cumsum() - counts, counts)
-    rows = np.repeat(np.repeat(np.arange(len(claims)), counts), sizes)
-    terms = np.frombuffer(b"".join(word_terms), np.uint32).astype(np.int64)
+    words = list(map(words_of, texts))
+    terms_by_word = list(map(_terms_of, chain.from_iterable(words)))
+    terms = list(chain.from_iterable(terms_by_word))
+    columns = {term: column for column, term in enumerate(dict.fromkeys(terms))}
+    lengths, sizes = np.fromiter(map(len, words), int), np.fromiter(map(len, terms_by_word), int)
+    rows = np.arange(len(texts)).repeat(lengths).repeat(sizes)
+    positions = (np.arange(len(sizes)) - (lengths.cumsum() - lengths).repeat(lengths)).repeat(sizes)
 
-    cells, cell_of_use = np.unique(terms * len(claims) + rows, return_inverse=True)
-    weights = np.sqrt(np.bincount(cell_of_use, np.repeat((1 + positions / _HALF_WEIGHT_POSITION) ** -2.0, sizes)))
-    terms, rows = np.divmod(cells, max(1, len(claims)))
-    is_first = np.diff(terms, prepend=-1) != 0
-    term_of_cell = is_first.cumsum() - 1
-    holders = np.bincount(term_of_cell)[term_of_cell]
-    is_shared = holders > 1
-    weights *= np.log((1 + _UNSEEN_CLAIMS + len(claims)) / (1 + holders)) + 0.5
-
-    columns = (is_first & is_shared).cumsum()[is_shared] % _MOST_COLUMNS
-    matrix = np.zeros((len(claims), columns.max(initial=0) + 1), np.float32)
-    lengths = np.sqrt(np.bincount(rows, weights**2, len(claims)))
-    matrix[rows[is_shared], columns] = (weights / lengths[rows])[is_shared]
+    earliness = (1 + positions / _HALF_WEIGHT_POSITION) ** -2.0
+    matrix = csr_array((earliness, (rows, np.fromiter(map(columns.get, terms), int))), (len(texts), len(columns)))
+    holders = np.bincount(matrix.indices)[matrix.indices]
+    weights = np.sqrt(matrix.data) * (np.log((1 + _UNSEEN_CLAIMS + len(texts)) / (1 + holders)) + 0.5)
+    row_of_weight = np.arange(len(texts)).repeat(np.diff(matrix.indptr))
+    matrix.data = weights / np.sqrt(np.bincount(row_of_weight, weights**2))[row_of_weight]
     return matrix
 
 
-def products(left: Matrix, right: Matrix) -> Matrix:
-    """Each row of `left` times each row of `right`."""
-    # For a small product, BLAS takes far longer to wake its threads than to multiply.
-    is_small = left.size * len(right) < _SMALL_PRODUCT
-    return np.asarray(np.einsum("ik,jk->ij", left, right) if is_small else left @ right.T)
-
-
 @lru_cache(maxsize=100_000)
-def _terms_of(word: str) -> bytes:
-    """Hashes of each stem and of its runs of four letters, which let `validate` resemble `invalid`."""
-    padded = [f" {stem} " for stem in stems_of(word)]
-    terms = [f"={stem}" for stem in padded] + [stem[i : i + 4] for stem in padded for i in range(max(1, len(stem) - 3))]
-    return np.array([crc32(term.encode(errors="replace")) for term in terms], np.uint32).tobytes()
+def _terms_of(word: str) -> tuple[str, ...]:
+    """A word counts whole as well as by its stems, so `getUser` is more like itself than like `getUserRole`."""
+    stems = stems_of(word)
+    return (f"={word.lower()}", *stems) if stems else ()
 
 
 def _stem(word: str) -> str:
