@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 
 from reviewbench.domain.protocol.machine_settings import Task
+from reviewbench.domain.protocol.written_keys import refuse_written_keys
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.machine.model_calls import Ended, ModelCall
 from reviewbench.machine.questions import Inquiry, Question
@@ -59,7 +60,9 @@ class Asker:
 
     def check(self) -> None:
         """Raises UserError if it could not start."""
-        self._client.key()
+        role = "judge" if self._inquiry.model == self._inquiry.settings.judge else "assistant"
+        refuse_written_keys(f"machine.{role}", self._inquiry.model)
+        self._client.check()
         if self._cap.usd < math.inf and self._inquiry.model.prices is None:
             raise UserError("A spending cap needs the model's prices in study.toml.")
 

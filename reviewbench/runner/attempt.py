@@ -48,6 +48,7 @@ class Attempt:
     prompts: list[str] = field(default_factory=list)
     delivered: bool | None = None
     """Whether the reviewer was given the whole diff."""
+    checkout_gaps: str | None = None
     leftovers: dict[str, Any] = field(default_factory=dict)
     """The folder and the process that a kill would leave behind."""
     is_timed: bool = True
@@ -79,7 +80,9 @@ class Attempt:
 
     def cost(self, failure: Failure | None = None) -> Cost:
         turned_away = failure and failure.cause in (Stop.WRONG_KEY, Stop.EMPTY_ACCOUNT, Stop.SETUP)
-        if not self.has_begun or (turned_away and not any(charge.usd for charge in self.spend.charges)):
+        # A program whose output cannot be read may still have spent something.
+        may_have_spent = any(charge.usd or (failure and failure.slip) for charge in self.spend.charges)
+        if not self.has_begun or (turned_away and not may_have_spent):
             return Cost(0, CostBasis.ESTIMATED, "nothing was served")
         return self.spend.cost(self.seconds() or 0)
 
@@ -106,6 +109,7 @@ class Attempt:
             mandatory_pages_complete=False if failure and failure.cause == Cause.TOO_LARGE else self.delivered,
             treatment_delivered=review.treatment_delivered,
             format_compliant=review.format_compliant,
+            checkout_gaps=self.checkout_gaps,
             started_at=self._started_at,
             metrics=self.metrics(),
             raw_output=encodable("\n".join(outputs)) if outputs else None,

@@ -30,7 +30,7 @@ class Budget:
         expected = estimate(plan, arm, plan.reviewers[arm].calls(attempt.brief, attempt.slot.repetition)) or 0
         reserve = max([expected, *plan.past_costs[arm]])
         held = [max(self._reserved[id(other)], other.cost().usd or 0) for other in active]
-        is_untried = arm not in plan.proven_arms
+        is_untried = arm not in plan.tried_arms
         if (active and is_untried) or not self.cap.admits(expected, reserve, held):
             return False
         self._reserved = {id(other): self._reserved[id(other)] for other in active} | {id(attempt): reserve}

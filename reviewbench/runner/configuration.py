@@ -4,6 +4,8 @@ import json
 from typing import Any
 
 from reviewbench.domain.protocol.collection_settings import Collection
+from reviewbench.domain.protocol.written_keys import apart_from_keys
+from reviewbench.intake.outputs.scope import ALL
 from reviewbench.runner.reviewers.reviewer import Reviewer
 from reviewbench.support.hashing import digest
 
@@ -14,11 +16,16 @@ _INCIDENTAL = {"notes", "known_as", "prices", "api_key_env", "api_key_header", "
 
 def configuration_of(reviewer: Reviewer, rules: Collection) -> str:
     """Defaults are left out, so that a later release's new key is not a change."""
-    settings = reviewer.arm.model_dump(mode="json", exclude_defaults=True, exclude={"variants"})
+    settings = reviewer.arm.model_dump(mode="json", exclude_defaults=True, exclude={"variants", "scope"})
     settings |= rules.model_dump(mode="json", exclude_defaults=True, include={"withhold_paths", "withhold_patterns"})
     if files := reviewer.files():
         settings["digests"] = files
-    return json.dumps({name: _short(value) for name, value in settings.items()}, sort_keys=True, ensure_ascii=False)
+    return with_scope(_written({name: _short(value) for name, value in settings.items()}), reviewer.arm.scope)
+
+
+def with_scope(configuration: str, scope: str | None) -> str:
+    """A configuration names the scope that was applied, unless every finding was kept."""
+    return configuration if scope in (None, ALL) else _written(json.loads(configuration) | {"scope": scope})
 
 
 def differences(recorded: str, current: str) -> list[str]:
@@ -27,7 +34,12 @@ def differences(recorded: str, current: str) -> list[str]:
         old, new = _flat(json.loads(recorded)), _flat(json.loads(current))
     except (ValueError, TypeError):
         return ["configuration"]
-    return sorted(name for name in (old.keys() | new.keys()) - _INCIDENTAL if old.get(name) != new.get(name))
+    names = (old.keys() | new.keys()) - _INCIDENTAL
+    return sorted(name for name in names if apart_from_keys(old.get(name)) != apart_from_keys(new.get(name)))
+
+
+def _written(settings: dict[str, Any]) -> str:
+    return json.dumps(settings, sort_keys=True, ensure_ascii=False)
 
 
 def _flat(settings: dict[str, Any]) -> dict[str, Any]:

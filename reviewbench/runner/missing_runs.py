@@ -7,14 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
-from reviewbench.domain.protocol.arm_settings import DrivenArm, GitHubArm, HttpArm, ServedArm, with_variants
+from reviewbench.domain.protocol.arm_settings import DrivenArm, GitHubArm, HttpArm, ProcessArm, ServedArm, with_variants
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.runner.briefing.brief import Material, load_materials
 from reviewbench.runner.briefing.review_prompts import Template, placeholders
-from reviewbench.store.derived.absent_runs import AbsentRuns, absent_runs
+from reviewbench.store.derived.absent_runs import IS_COUNTED, AbsentRuns, absent_runs
+from reviewbench.store.tables import runs
 from reviewbench.support.errors import UserError
+
+_MADE = select(*runs.c["arm", "case_id", "repetition"]).where(IS_COUNTED, runs.c.configuration.is_not(None))
 
 
 @dataclass
@@ -30,9 +33,13 @@ def missing_runs(
     folder: Path,
     only_arms: Collection[str] | None = None,
     only_cases: Set[int] | None = None,
+    afresh: Collection[str] = (),
 ) -> MissingRuns:
+    """The runs that the runner has made of the arms in `afresh` are taken as absent."""
     driven = {name: arm for name, arm in with_variants(protocol.arms).items() if isinstance(arm, DrivenArm)}
     absent = absent_runs(connection, protocol, driven if only_arms is None else only_arms)
+    for run in connection.execute(_MADE.where(runs.c.arm.in_(afresh), runs.c.repetition <= protocol.repetitions)):
+        absent[run.arm][run.case_id] = absent[run.arm].get(run.case_id, frozenset()) | {run.repetition}
     case_ids = set[int]().union(*absent.values())
     materials = load_materials(
         connection, case_ids if only_cases is None else case_ids & only_cases, protocol.collection, folder
@@ -62,4 +69,6 @@ def _why_skipped(arm: DrivenArm, case: Material, folder: Path) -> str | None:
         with suppress(UserError):
             if not Template(arm, folder).holds_diff:
                 return "a diff, because its prompt has no {diff}"
+    if isinstance(arm, ProcessArm) and case.lost_from:
+        return f"a commit that is gone from {case.lost_from}, which you can fetch or put back"
     return None if case.diff or case.context else "no diff to send"

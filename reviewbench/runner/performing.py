@@ -6,8 +6,9 @@ from pydantic import ValidationError
 
 from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.arm_settings import Treatment
-from reviewbench.intake.outputs.scope import limit_to_scope
+from reviewbench.intake.outputs.scope import limit_to_scope, scope_for
 from reviewbench.runner.attempt import Attempt
+from reviewbench.runner.configuration import with_scope
 from reviewbench.runner.reviewers.reviewer import Reviewer
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError
@@ -28,6 +29,9 @@ def perform(reviewer: Reviewer, attempt: Attempt, redact: Redactor) -> None:
     attempt.end()
     review = attempt.review
     review.metrics.setdefault("main_candidates", len(review.claims))
+    attempt.described["configuration"] = with_scope(
+        attempt.described["configuration"], scope_for(review, attempt.arm.scope)
+    )
     if attempt.brief.files:
         limit_to_scope(review, attempt.brief.files, attempt.arm.scope)
     if len(review.claims) > limits.FINDINGS_PER_CASE:

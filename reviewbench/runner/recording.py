@@ -15,6 +15,7 @@ from reviewbench.runner.performing import too_many_findings
 from reviewbench.runner.run_holds import INTERRUPTION
 from reviewbench.runner.run_plan import Plan
 from reviewbench.store.derived.absent_runs import IS_COUNTED
+from reviewbench.store.derived.answered_runs import ANSWERING, NOT_STARTED
 from reviewbench.store.tables import findings, runs
 from reviewbench.support import limits
 from reviewbench.support.failures import Failure, Stop
@@ -55,7 +56,8 @@ class Recorder:
         """Returns the slots that need another attempt."""
         batch, again = Batch(runs=list(recovered)), []
         added: Counter[int] = Counter()
-        for attempt in attempts:
+        # Answers come first, so that a failure beside one is not taken for a slip.
+        for attempt in sorted(attempts, key=lambda each: bool(each.review.failure and each.review.failure.slip)):
             slot, claims = attempt.slot, attempt.review.claims
             # Another runner took it over while this one was asleep, or an import filled it.
             is_lost = slot not in held or is_done(connection, slot)
@@ -77,9 +79,10 @@ class Recorder:
 
     def _failure(self, connection: Connection, attempt: Attempt, unsaved: int) -> Failure | None:
         failure, claims = attempt.review.failure, len(attempt.review.claims)
-        if failure and failure.absent and attempt.slot.arm not in self._plan.proven_arms:
-            advice = "This arm has never answered, so check its address and model"
-            return Failure(Stop.SETUP, f"{str(failure).rstrip('.')}. {advice}", output=failure.output)
+        if failure and failure.slip and not claims and attempt.slot.arm not in self._plan.proven_arms:
+            check = "its address and model" if failure.absent else "its settings"
+            advice = f"This arm has never answered, so check {check}. If only this case is at fault, run another first"
+            return Failure(Stop.SETUP, f"{str(failure).rstrip('.')}. {advice}", output=failure.output, slip=True)
         stored = connection.scalar(_FINDINGS_OF_CASE, {"case_id": attempt.slot.case_id}) if claims else 0
         return too_many_findings() if (stored or 0) + unsaved + claims > limits.FINDINGS_PER_CASE else failure
 
@@ -91,7 +94,9 @@ class Recorder:
         return None
 
     def _learn(self, attempt: Attempt, run: Run) -> None:
-        self._plan.proven_arms.add(run.arm)
+        self._plan.tried_arms.add(run.arm)
+        if (run.status in ANSWERING or attempt.review.claims) and NOT_STARTED not in run.metrics:
+            self._plan.proven_arms.add(run.arm)
         self.outcome.left_out += attempt.review.left_out
         if run.status == RunStatus.COMPLETED and run.cost_usd is not None:
             self._plan.past_costs[run.arm].append(run.cost_usd)

@@ -9,18 +9,20 @@ from sqlalchemy import Connection, func, select
 
 from reviewbench.domain.protocol.arm_settings import DrivenArm, with_variants
 from reviewbench.domain.protocol.study_toml import Protocol
+from reviewbench.domain.protocol.written_keys import key_variables, refuse_written_keys
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.loading.load_context import refuse_lookalikes
+from reviewbench.intake.outputs.scope import scope_of_arm
 from reviewbench.runner.attempt import Slot
 from reviewbench.runner.briefing.brief import Brief, load_brief
-from reviewbench.runner.configuration import configuration_of, differences
+from reviewbench.runner.changed_arms import answered_arms, mended_arms
+from reviewbench.runner.configuration import configuration_of
 from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.runner.reviewers.kinds import make_reviewer
 from reviewbench.runner.reviewers.reviewer import Reviewer
-from reviewbench.runner.run_holds import is_abandoned
 from reviewbench.store.derived.absent_runs import IS_COUNTED, AbsentRuns
 from reviewbench.store.study_store import PROTOCOL_FILE, Store
-from reviewbench.store.tables import cases, run_holds, runs
+from reviewbench.store.tables import cases, runs
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.http.keys import Redactor
 from reviewbench.support.phrases import counted
@@ -36,8 +38,11 @@ class Plan:
     slots: list[Slot] = field(default_factory=list)
     past_costs: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
     """Of each arm's completed runs."""
+    tried_arms: set[str] = field(default_factory=set)
+    """Those with a counted run, which has shown what one costs."""
     proven_arms: set[str] = field(default_factory=set)
-    """Those with a counted run, whose address and model are therefore no slip."""
+    """Those that have answered, whose command, address and model are therefore no slip."""
+    mended_arms: set[str] = field(default_factory=set)
     repositories: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -57,28 +62,32 @@ def make_plan(store: Store, only_arms: Collection[str] = (), only_cases: Collect
     driven = {name: arm for name, arm in arms.items() if isinstance(arm, DrivenArm)}
     if not driven:
         raise UserError(f"{store.folder / PROTOCOL_FILE} has no arm to run. Add an [arms.NAME] section.")
-    plan = Plan(store, protocol, Redactor(getattr(arm, "api_key_env", None) for arm in driven.values()))
+    plan = Plan(store, protocol, Redactor(name for arm in driven.values() for name in key_variables(arm)))
     for name in _chosen("arm", driven, only_arms):
+        refuse_written_keys(f"arms.{name}", driven[name])
+        with store.read() as connection:
+            arm = driven[name].model_copy(update={"scope": scope_of_arm(connection, name, driven[name])})
         with _naming_arm(name):
-            plan.reviewers[name] = make_reviewer(name, driven[name], store, plan.redact)
+            plan.reviewers[name] = make_reviewer(name, arm, store, plan.redact)
             plan.configurations[name] = configuration_of(plan.reviewers[name], protocol.collection)
     with store.read() as connection:
         case_ids = {
             row.name: row.id for row in connection.execute(select(cases.c.name, cases.c.id).order_by(cases.c.id))
         }
         done = connection.execute(select(*runs.c["arm", "status", "cost_usd"]).where(IS_COUNTED)).all()
-        recorded = _recorded_configurations(connection)
+        plan.proven_arms = answered_arms(connection)
+        plan.mended_arms = mended_arms(connection, plan.reviewers, plan.configurations)
         known_arms = set(connection.scalars(select(runs.c.arm).distinct()))
     if not case_ids:
         raise UserError(f"The study has no case. Run: reviewbench case {store.folder} --repo DIR --base REV --head REV")
     refuse_lookalikes("arm", known_arms, dict.fromkeys(arms, PROTOCOL_FILE))
     for row in done:
-        plan.proven_arms.add(row.arm)
+        plan.tried_arms.add(row.arm)
         if row.status == RunStatus.COMPLETED and row.cost_usd is not None:
             plan.past_costs[row.arm].append(row.cost_usd)
     chosen = {case_ids[name] for name in _chosen("case", case_ids, only_cases)}
     with store.read() as connection:
-        missing = missing_runs(connection, protocol, store.folder, plan.reviewers, chosen)
+        missing = missing_runs(connection, protocol, store.folder, plan.reviewers, chosen, plan.mended_arms)
         plan.slots = list(_schedule(missing.to_make, list(case_ids.values()), protocol.repetitions))
         # Each brief is loaded now, so that one which cannot be is refused before anything is spent.
         for case_id in dict.fromkeys(slot.case_id for slot in plan.slots):
@@ -86,7 +95,10 @@ def make_plan(store: Store, only_arms: Collection[str] = (), only_cases: Collect
             if brief.repository:
                 plan.repositories[brief.repository] = brief.case
     plan.notes = [f"Arm '{arm}' skips {counted(n, 'case')} with {lack}." for (arm, lack), n in missing.skipped.items()]
-    _refuse_changed_arms(plan, recorded)
+    plan.notes += [
+        f"Arm '{arm}' never answered and has changed, so it starts afresh. Its earlier runs are excluded as setup."
+        for arm in sorted(plan.mended_arms)
+    ]
     return plan
 
 
@@ -104,22 +116,6 @@ def _schedule(to_make: AbsentRuns, case_ids: list[int], repetitions: int) -> Ite
             for name in names[first:] + names[:first]:
                 if repetition in to_make[name].get(case_id, ()):
                     yield Slot(case_id, name, repetition)
-
-
-def _recorded_configurations(connection: Connection) -> set[tuple[str, str]]:
-    query = select(runs.c.arm, runs.c.configuration).where(IS_COUNTED, runs.c.configuration.is_not(None)).distinct()
-    recorded = {(row.arm, row.configuration) for row in connection.execute(query)}
-    held = connection.execute(select(run_holds)).all()
-    return recorded | {(row.arm, row.progress["run"]["configuration"]) for row in held if not is_abandoned(row)}
-
-
-def _refuse_changed_arms(plan: Plan, recorded: set[tuple[str, str]]) -> None:
-    for name, configuration in sorted(recorded):
-        if name in plan.reviewers and (changed := differences(configuration, plan.configurations[name])):
-            raise UserError(
-                f"Arm '{name}' has changed since its earlier runs ({', '.join(changed)}), and their results must not "
-                f"mix. Undo the change, or give the changed arm a new name in {PROTOCOL_FILE}."
-            )
 
 
 def _chosen(noun: str, known: Collection[str], wanted: Collection[str]) -> list[str]:

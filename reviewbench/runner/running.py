@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.runner.attempt import Attempt, Slot
 from reviewbench.runner.budget import Budget
+from reviewbench.runner.changed_arms import set_aside
 from reviewbench.runner.performing import perform
 from reviewbench.runner.processes import clear_away
 from reviewbench.runner.recording import Recorder, RunSummary, is_done
@@ -45,7 +46,8 @@ class Runner:
     def run(self, on_progress: Callable[[int], None] = lambda remaining: None) -> RunSummary:
         self._plan.check()
         outcome, store = self._recorder.outcome, self._plan.store
-        with store.write(changes_results=False) as connection:
+        with store.write(changes_results=bool(self._plan.mended_arms)) as connection:
+            set_aside(connection, self._plan.mended_arms)
             log_event(connection, EventKind.RUNNER, action="started", runs=len(self._pending), jobs=self._jobs)
         workers = Workers(min(self._jobs, len(self._pending)), self._perform)
         try:

@@ -2,7 +2,8 @@
 
 from sqlalchemy import Connection
 
-from reviewbench.domain.protocol.study_toml import parse_protocol
+from reviewbench.domain.protocol.study_toml import Protocol, parse_protocol
+from reviewbench.domain.protocol.written_keys import refuse_keys_in_comments, refuse_written_keys
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.derived.case_order import reorder_cases
 from reviewbench.store.derived.standings import settle_cases
@@ -24,6 +25,7 @@ def freeze_protocol(connection: Connection) -> None:
 
 def store_protocol(connection: Connection, text: str) -> None:
     before, after = stored_protocol(connection), parse_protocol(text)
+    _refuse_keys(text, after)
     connection.execute(study.update().values(protocol=text))
     old, new = before.stated(), after.stated()
     changed = sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
@@ -33,6 +35,15 @@ def store_protocol(connection: Connection, text: str) -> None:
         settle_cases(connection, after.raters, None)
     if "seed" in changed:
         reorder_cases(connection, after.seed)
+
+
+def _refuse_keys(text: str, protocol: Protocol) -> None:
+    refuse_keys_in_comments(text)
+    for name, arm in protocol.arms.items():
+        refuse_written_keys(f"arms.{name}", arm)
+    for name in ("assistant", "judge"):
+        if model := getattr(protocol.machine, name, None):
+            refuse_written_keys(f"machine.{name}", model)
 
 
 def give_reason(connection: Connection, reason: str) -> list[str]:

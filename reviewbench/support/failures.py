@@ -31,13 +31,17 @@ class Stop(StrEnum):
 
 
 class Failure(Exception):
-    def __init__(self, cause: Cause | Stop, message: str, *, output: str | None = None, absent: bool = False) -> None:
+    def __init__(
+        self, cause: Cause | Stop, message: str, *, output: str | None = None, absent: bool = False, slip: bool = False
+    ) -> None:
         super().__init__(message)
         self.cause = cause
         self.output = output
         """What the reviewer sent, if anything."""
         self.absent = absent
-        """Nothing answers at that address, which may be a slip in the protocol."""
+        """Nothing answers at that address."""
+        self.slip = slip or absent
+        """In an arm that has never answered, it points to a slip in the protocol."""
 
     def as_stop(self) -> str:
         return f"Stopped ({self.cause.replace('_', ' ')}): {str(self).rstrip('.')}."

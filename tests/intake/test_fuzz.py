@@ -129,6 +129,6 @@ PIECES = [
 @given(st.lists(st.sampled_from([*PIECES, ANSWER]), max_size=8).map("".join), st.sampled_from(Prose))
 def test_no_answer_is_taken_as_clean_without_an_empty_list(answer, prose):
     review = read_output(answer, prose=prose)
-    assert review.claims or review.failure or prose is Prose.SPLIT or "[]" in "".join(answer.split())
+    assert review.claims or review.failure or prose in (Prose.SPLIT, Prose.SUMMARY) or "[]" in "".join(answer.split())
     with suppress(ValueError):
         assert isinstance(reply_object(answer), dict)

@@ -65,8 +65,8 @@ def seen_by(study):
 def test_each_run_gets_a_fresh_checkout_and_is_told_its_case(run_on, repository):
     first, second = seen_by(run_on(script_arm(LOOK, "{repetition}", "{head}", "$HOME; {x}", "{files}"), 2))
     assert first["files"] == second["files"] == [".git", "app.py", "conf.py", "keys"]
-    assert (first["base"], first["head"], first["arm"]) == (repository.base, repository.head, "tool")
-    assert second["arguments"] == ["2", repository.head, "$HOME; {x}", "./app.py", "./conf.py", "./keys/id.pem"]
+    assert (first["base"], first["head"], first["arm"]) == (second["base"], second["head"], "tool")
+    assert second["arguments"] == ["2", second["head"], "$HOME; {x}", "./app.py", "./conf.py", "./keys/id.pem"]
     assert first["changed"] == ["app.py", "conf.py", "keys/id.pem"]
     assert "+b = 3" in first["text"] == first["stdin"]
     assert not Path(first["folder"]).parent.exists()
@@ -76,7 +76,7 @@ def test_a_checkout_leads_to_no_later_commit_and_no_study(run_on, repository, mo
     monkeypatch.setenv("PWD", str(tmp_path / "study-1"))
     monkeypatch.delenv("PYTEST_CURRENT_TEST")
     [seen] = seen_by(run_on(script_arm(LOOK)))
-    assert repository.head in seen["objects"]
+    assert "+b = 3" in seen["objects"]
     assert repository.fix not in seen["objects"]
     assert "the_fix" not in seen["objects"]
     assert str(tmp_path) not in json.dumps(seen)
@@ -90,9 +90,13 @@ def test_withheld_paths_and_patterns_are_in_neither_diff_files_nor_history(run_o
     assert not any(secret in json.dumps(seen) for secret in ("hidden-", "PIN-1234"))
 
 
-def test_commits_keep_their_ids_unless_something_in_them_is_withheld(run_on, repository):
-    assert seen_by(run_on(script_arm(LOOK) + "[collection]\nwithhold_paths = ['*.key']"))[0]["head"] == repository.head
-    assert "conf.py" not in seen_by(run_on(script_arm(LOOK) + "[collection]\nwithhold_paths = ['conf.*']"))[0]["files"]
+@pytest.mark.parametrize("rules", ["", "[collection]\nwithhold_paths = ['*.pem']"])
+def test_the_history_tells_an_agent_nothing(run_on, repository, rules):
+    repository.head = repository.commit({"app.py": "a = 0\n"}, "Seed bug: drop the guard")
+    [seen] = seen_by(run_on(script_arm(LOOK) + rules))
+    assert "+a = 0" in seen["objects"]
+    assert seen["objects"].count(" commit ") == 2
+    assert not any(tell in json.dumps(seen) for tell in ("Seed bug", "lead-1", "the_fix", repository.head))
 
 
 def test_a_study_committed_to_the_repository_is_kept_from_the_arm(repository):
@@ -133,12 +137,6 @@ def test_a_linter_can_be_limited_to_the_change(run_on, scope, lines):
     assert [finding.line for finding in rows(study, "findings")] == lines
 
 
-def test_a_linter_with_no_files_to_read_is_not_clean(study_of):
-    study = study_of(printing())
-    cli("run", study.folder)
-    assert rows(study, "runs")[0].status == "incomplete"
-
-
 @pytest.mark.parametrize(
     ("arm", "error"),
     [
@@ -148,14 +146,23 @@ def test_a_linter_with_no_files_to_read_is_not_clean(study_of):
         (script_arm("sys.exit('No config')"), "crashed: exit code 1. It said: No config"),
         (script_arm("""print('{"findings": []}'); sys.exit(1)"""), "crashed"),
         (printing(code=1), "crashed"),
-        (printing(sarif(), code=2), "crashed"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
-def test_a_broken_command_is_a_failure_and_not_a_clean_review(study_of, arm, error):
+def test_a_broken_command_is_a_slip_until_it_has_answered_and_then_a_failure(study_of, arm, error):
     study = study_of(arm)
+    assert error.partition(": ")[2] in cli_error("run", study.folder)
+    assert rows(study, "runs")[0].exclusion_reason == "setup"
+
+    answers_once = f"if os.environ['REVIEWBENCH_REPETITION'] == '1': print({ANSWER!r}); sys.exit()\n"
+    study = study_of(arm.replace("sys\\n", "sys\\n" + json.dumps(answers_once)[1:-1], 1), 2)
     assert error in cli("run", study.folder)
-    assert rows(study, "runs")[0].status == "failed"
+    assert [run.status for run in rows(study, "runs")] == ["completed", "failed"]
+
+
+def test_a_linter_that_reports_and_then_crashes_has_failed(study_of):
+    study = study_of(printing(sarif(), code=2))
+    assert "crashed" in cli("run", study.folder)
 
 
 def test_endless_output_is_cut_off(study_of, monkeypatch):
@@ -248,9 +255,10 @@ def test_a_python_function_gets_the_case_and_may_print(study_of, keyword, functi
 
 @pytest.mark.parametrize(("body", "error"), [("1 / 0", "ZeroDivisionError"), ("return None", "unparseable")])
 def test_a_function_that_raises_or_returns_nothing_fails(study_of, body, error):
-    study = python_study(study_of, f"def review(case):\n    {body}")
+    source = f"def review(case):\n    if case['repetition'] == 1: return []\n    {body}"
+    study = python_study(study_of, source, repetitions=2)
     cli("run", study.folder)
-    [run] = rows(study, "runs")
+    _, run = rows(study, "runs")
     assert run.status == "failed"
     assert error in run.error
 

@@ -50,7 +50,7 @@ def test_a_review_keeps_its_findings_model_and_tokens_with_none_counted_twice(ru
     server, run = run_against(completion(usage=usage))
     [request] = server.requests
     assert request.path == "/v1/chat/completions"
-    assert request.body.keys() == {"model", "messages"}
+    assert request.body.keys() == {"model", "messages", "stream", "stream_options"}
     assert DIFF in request.prompt
     assert [(f.text, f.path, f.line) for f in server.findings] == [tuple(FINDING.values())]
     assert (run.status, run.model, run.format_compliant, run.mandatory_pages_complete) == (
@@ -111,7 +111,6 @@ def test_anthropic_joins_text_blocks_and_adds_cached_input(run_against, monkeypa
         ("openai", completion(""), "unparseable"),
         ("openai", completion("Looks good to me!"), "unparseable"),
         ("openai", reply("<html>Sign in</html>"), "unparseable"),
-        ("openai", error(400, code="unsupported_value"), "rejected"),
         ("anthropic", message("max_tokens"), "cut_off"),
         ("anthropic", message("pause_turn"), "cut_off"),
         ("anthropic", message("refusal"), "refused"),
@@ -169,7 +168,11 @@ def test_retries_run_out(run_against):
         (error(200, code=402), "empty_account"),
         (error(429, type="rate_limit_error", details={"error_code": "enforced_spend_limit_reached"}), "empty_account"),
         (error(400, message="Your credit balance is too low to access the API"), "empty_account"),
+        (error(400, message="You have reached your specified API usage limits."), "empty_account"),
+        (error(400, message="You have reached your specified workspace API usage limits."), "empty_account"),
         (error(404, code="model_not_found"), "setup"),
+        (error(400, message="maker/modle is not a valid model ID"), "setup"),
+        (error(400, code="unsupported_value", param="temperature"), "setup"),
     ],
 )
 def test_what_is_not_the_reviewers_failure_stops_the_runner(run_against, answer, code):
@@ -215,14 +218,48 @@ def test_a_large_diff_goes_in_pages(run_against):
         error(400, type="exceed_context_size_error"),
         error(400, code="context_length_exceeded"),
         completion(usage={"prompt_tokens": 2048, "completion_tokens": 9}),
+        completion(usage={"prompt_tokens": 2051, "completion_tokens": 9}),
+        completion(usage={"prompt_tokens": 1503, "completion_tokens": 9}),
+        error(429, message="Request too large for gpt on tokens per min (TPM): Limit 30000, Requested 45000."),
+        reply([{"error": {"message": "The input token count (9) exceeds the maximum number of tokens allowed"}}], 400),
+        error(400, message="the prompt is longer than the context length currently available to the model"),
+        error(500, message="the input length exceeds the context length"),
     ],
-    ids=["llama.cpp", "openai", "ollama truncates silently"],
+    ids=range(9),
 )
 def test_a_page_that_does_not_fit_is_sent_again_in_smaller_ones(run_against, overflow):
     server, run = run_against(lambda request: overflow if len(request.prompt) > 9500 else completion(), cases=LARGE)
     fitting = [request.prompt for request in server.requests if len(request.prompt) <= 9500]
     assert delivered(fitting) == LINES
     assert (run.status, run.mandatory_pages_complete, len(server.findings)) == ("completed", True, len(fitting))
+
+
+def test_ollamas_cut_is_seen_in_a_prompt_of_few_words(run_against):
+    diff = added_file("a.txt", ["abcdefghij" * 30] * 40)
+    server, _ = run_against(completion(usage={"prompt_tokens": 2051}), completion(), cases=cases(diff=diff))
+    assert len(server.requests) > 2
+
+
+def test_a_request_that_is_rejected_after_an_answer_is_a_failure(run_against):
+    _, _, run = run_against(completion(), error(400), cases=cases(2))
+    assert (run.status, run.error) == ("failed", "rejected: HTTP 400: No.")
+
+
+@pytest.mark.parametrize(
+    ("usage", "usd", "basis"),
+    [
+        ({"cost": 0.001, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.036}}, 0.037, "billed"),
+        ({"cost": 0.036, "is_byok": False, "cost_details": {"upstream_inference_cost": 0.036}}, 0.036, "billed"),
+        ({"cost": 0, "is_byok": True}, 0.003, "estimated"),
+        ({"total_tokens": 1100}, 0.003, "estimated"),
+        ({"total_tokens": 6100}, 0.053, "estimated"),
+        ({"total_tokens": 6100, "completion_tokens_details": {"reasoning_tokens": 5000}}, 0.053, "estimated"),
+        ({"cost_in_usd_ticks": 510_000_000}, 0.051, "billed"),
+    ],
+)
+def test_the_cost_includes_the_providers_own_bill_and_hidden_thinking(run_against, usage, usd, basis):
+    _, run = run_against(completion(usage={"prompt_tokens": 1000, "completion_tokens": 100} | usage))
+    assert (run.cost_usd, run.cost_basis, run.metrics["output_tokens"]) == (pytest.approx(usd), basis, 100)
 
 
 def test_a_diff_that_cannot_be_delivered_is_incomplete(run_against):
@@ -262,7 +299,7 @@ def test_the_client_answers_a_bare_prompt(serve):
 
 
 def test_openais_own_api_is_sent_the_newer_token_limit():
-    assert "max_completion_tokens" in model_client(OpenAIArm(kind="openai", model="x", max_tokens=5)).body("")
+    assert "max_completion_tokens" in model_client(OpenAIArm(kind="openai", model="x", max_tokens=5)).body("", {})
 
 
 @pytest.mark.parametrize(

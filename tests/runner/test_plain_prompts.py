@@ -52,9 +52,10 @@ def test_a_program_can_give_its_cost_beside_its_answer(study_of, output):
     "code", ["print()", "print('x' * 100_001)", "print(json.dumps({'error': 'Down'}))", "sys.exit(1)"]
 )
 def test_no_answer_is_a_failure(study_of, code):
-    study = study_of(script_arm(code), cases=PLAIN)
+    answers_once = """if sys.argv[1] == '1': print('{"findings": []}'); sys.exit()\n"""
+    study = study_of(script_arm(answers_once + code, "{repetition}"), 2, cases=PLAIN)
     cli("run", study.folder)
-    assert ([run.status for run in rows(study, "runs")], rows(study, "findings")) == (["failed"], [])
+    assert ([run.status for run in rows(study, "runs")], rows(study, "findings")) == (["completed", "failed"], [])
 
 
 def test_a_function_sees_neither_the_gold_review_nor_the_key(study_of):
@@ -79,7 +80,7 @@ def test_a_service_answers_in_prose(serve, study_of, at, body, answer):
 
 
 def test_an_arm_skips_a_case_that_it_would_not_deliver(serve, study_of):
-    server = serve(completion(PROSE))
+    server = serve(lambda request: completion(PROSE) if request.prompt else reply({"comments": []}))
     service = f'[arms.h]\nkind = "http"\nurl = "{server.url}"\nbody = {{ patch = "{{diff}}" }}\n'
     study = study_of(service + model_arm(server, 'prompt = "As a lawyer: {context}"'), cases=PLAIN + cases())
     said = cli("run", study.folder)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, Serializ
 from reviewbench.domain.fields import Amount, Name
 from reviewbench.domain.protocol.base_settings import Settings
 from reviewbench.domain.protocol.collection_settings import Pattern
+from reviewbench.domain.protocol.written_keys import ADVICE, NAMED_KEY
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.http.keys import SECRET_NAME
 
@@ -27,9 +28,9 @@ def _variable_name(name: str) -> str:
 
 
 def _holds_no_secret(values: dict[str, str]) -> dict[str, str]:
-    for name in values:
-        if SECRET_NAME.search(name):
-            raise ValueError(f"'{name}' looks like a key, and study.toml is stored. Keep keys in the environment")
+    for name, value in values.items():
+        if SECRET_NAME.search(name) and not NAMED_KEY.search(value):
+            raise ValueError(f"'{name}' looks like a key, and study.toml is stored. {ADVICE}")
     return values
 
 
@@ -39,7 +40,8 @@ def _web_address(url: str) -> str:
         raise ValueError("give an address that begins with http:// or https://")
     if "@" in parts.netloc:
         raise ValueError("the address holds a password, and study.toml is stored. Use api_key_env")
-    _holds_no_secret(dict(parse_qsl(parts.query)))
+    if any(SECRET_NAME.search(name) for name, _ in parse_qsl(parts.query)):
+        raise ValueError("the address holds a key, and study.toml is stored. Use api_key_env")
     return url
 
 
@@ -111,8 +113,8 @@ class DrivenArm(ArmSettings):
     """What a cost is estimated from."""
     treatment: Treatment | None = None
     """A check that the arm's treatment was delivered."""
-    scope: Literal["all", "changed_files", "changed_lines"] = "all"
-    """Which findings are kept."""
+    scope: Literal["all", "changed_files", "changed_lines"] | None = None
+    """Which findings are kept. Without it: as in the arm's earlier runs, or changed_lines for a linter, or all."""
 
 
 class PromptSettings(Settings):
@@ -161,6 +163,8 @@ class ProcessArm(PromptedArm):
     """A variable that must be set, and whose value must never be stored."""
     reports_time: bool = False
     """Take the review's time from the output's `seconds`, for a replay or a remote job."""
+    needs_checkout: bool | None = None
+    """Whether a run is incomplete if its checkout lacks a changed file. Without it: for linters and known agents."""
 
 
 class CommandArm(ProcessArm):
@@ -170,6 +174,8 @@ class CommandArm(ProcessArm):
     """What the command reads on standard input."""
     format: Literal["auto", "rdjsonl"] = "auto"
     """With rdjsonl, no output means no findings. Every format is recognised without this."""
+    files: list[Annotated[str, Field(min_length=1)]] | None = None
+    """Patterns such as `*.py` for what `{files}` holds. Without it: a well-known linter's own language, or all."""
     success_codes: list[int] | None = None
     """Exit codes of a finished review. Without it: 0, or 1 from a linter that reports something."""
 

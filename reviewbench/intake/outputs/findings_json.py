@@ -14,15 +14,24 @@ from reviewbench.support.json_text import dig, encodable
 
 _SPELLINGS = {
     "text": ("text", "body", "message", "comment", "description", "content"),
-    "path": ("path", "file", "file_path", "filename"),
-    "line": ("line", "start_line", "line_number"),
-    "end_line": ("end_line",),
+    "path": (
+        "path",
+        "file",
+        "file_path",
+        "filename",
+        "code_location.absolute_file_path",
+        "location.path",
+        "location.file",
+    ),
+    "line": ("line", "start_line", "line_number", "line_start", "code_location.line_range.start", "location.line"),
+    "end_line": ("end_line", "line_end", "code_location.line_range.end"),
     "side": ("side",),
     "severity": ("severity",),
     "published": ("published",),
     "verifier": ("verifier",),
 }
 _LINES = re.compile(r"L?(\d{1,9})(?:\.0)?(?:\s*[-–:]\s*L?(\d{1,9}))?")
+_PRIORITY = re.compile(r"\[(P\d)\]\s*")
 _CAUSES = {"failed": Cause.CRASHED, "timeout": Cause.TIMEOUT, "incomplete": Cause.NOT_REVIEWED}
 
 
@@ -94,6 +103,9 @@ def _claim(item: Any, fields: Mapping[Any, str]) -> Claim:
             if (value := dig(item, spelling)) is not None and (value := _stripped(value)) != "":
                 given.setdefault(name, value)
     title, text = _stripped(dig(item, "title")), given.get("text", "")
+    if isinstance(title, str) and (priority := _PRIORITY.match(title)):
+        title = title[priority.end() :]
+        given.setdefault("severity", priority[1])
     if "text" not in fields and isinstance(title, str) and isinstance(text, str) and title not in text:
         given["text"] = f"{title}\n\n{text}".rstrip()
     lines = _lines(given.pop("line", None)) + _lines(given.pop("end_line", None)) + _lines(dig(item, "start_line"))

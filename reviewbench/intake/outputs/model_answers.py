@@ -3,11 +3,13 @@
 import json
 import re
 from contextlib import suppress
+from dataclasses import replace
 from enum import Enum, auto
 from functools import lru_cache
 from typing import Any
 
 from reviewbench.intake.outputs.bot_comments import add_comment
+from reviewbench.intake.outputs.codex_review import is_summary, listed_comments
 from reviewbench.intake.outputs.findings_json import is_only_findings, read_findings
 from reviewbench.intake.outputs.review import Review
 from reviewbench.support.errors import UserError
@@ -33,6 +35,8 @@ class Prose(Enum):
     """It is a review in Markdown, with a finding for each claim."""
     WHOLE = auto()
     """No format was asked for, so all of it is one finding."""
+    SUMMARY = auto()
+    """The tool lists its findings apart, so prose alone says that it has none."""
 
 
 def read_answer(text: str, *, prose: Prose = Prose.FAILS) -> Review:
@@ -48,6 +52,8 @@ def read_answer(text: str, *, prose: Prose = Prose.FAILS) -> Review:
             return read_findings(document["findings"])
     except (ValueError, RecursionError, LookupError, AttributeError):
         pass
+    if comments := listed_comments(answer):
+        return replace(read_findings(comments), format_compliant=None)
     items = _embedded_list(answer)
     if items is not None:
         review = read_findings(items)
@@ -55,6 +61,8 @@ def read_answer(text: str, *, prose: Prose = Prose.FAILS) -> Review:
         review = Review()
         add_comment(review, answer)
         return review
+    elif prose is Prose.SUMMARY and is_summary(answer):
+        return Review()
     else:
         problem = 'the answer is not {"findings": [...]}' if answer.strip() else "the answer is empty"
         review = Review(failure=Failure(Cause.UNPARSEABLE, problem))
@@ -64,7 +72,17 @@ def read_answer(text: str, *, prose: Prose = Prose.FAILS) -> Review:
 
 def after_thinking(text: str) -> str:
     """Some servers leave a model's reasoning in its message. If that never ends, there is no answer."""
-    return text.partition("</think>")[2] if text.lstrip().startswith("<think>") else text
+    if text.lstrip().startswith("<think>"):
+        return text.partition("</think>")[2]
+    # Where the chat template opens the tag, the message only closes it. A finding may also quote the tag.
+    before, tag, after = text.partition("</think>")
+    line_start, line_end = before.rpartition("\n")[2], after.partition("\n")[0]
+    is_quoted = any(_is_open(mark, line_start) and _is_open(mark, line_end) for mark in '"`')
+    return after if tag and not (is_quoted or "<think>" in before or _is_json(text)) else text
+
+
+def _is_open(mark: str, text: str) -> bool:
+    return re.sub(r"\\.", "", text).count(mark) % 2 == 1
 
 
 def _whole(answer: str) -> Review:

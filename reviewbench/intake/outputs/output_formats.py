@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from reviewbench.domain.fields import explain
-from reviewbench.intake.outputs.agent_output import read_claude, read_codex
+from reviewbench.intake.outputs.agent_output import is_gemini, read_claude, read_codex, read_gemini
 from reviewbench.intake.outputs.findings_json import add_account, is_only_findings, is_own_format, read_findings
 from reviewbench.intake.outputs.model_answers import Prose, read_answer
 from reviewbench.intake.outputs.rdjson import read_rdjson
@@ -17,7 +17,7 @@ from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.json_text import dig, json_values
 
-_UNKNOWN = 'not a known format: {"findings": [...]}, SARIF, rdjson, or the JSON of claude or codex'
+_UNKNOWN = 'not a known format: {"findings": [...]}, SARIF, rdjson, or the JSON of claude, codex or gemini'
 
 
 def read_output(text: str, *, prose: Prose = Prose.FAILS) -> Review:
@@ -30,7 +30,7 @@ def read_output(text: str, *, prose: Prose = Prose.FAILS) -> Review:
         # A model's command line prints the bare answer.
         review = read_answer(text, prose=prose)
         if review.failure and review.failure.cause == Cause.UNPARSEABLE:
-            review.failure = Failure(Cause.UNPARSEABLE, str(error))
+            review.failure = Failure(Cause.UNPARSEABLE, str(error), slip=True)
         return review
     if prose is Prose.WHOLE and not _is_a_tools_format(values):
         return read_answer(text, prose=prose)
@@ -69,6 +69,8 @@ def _is_a_tools_format(values: list[Any]) -> bool:
 
 
 def _agents_reader(rows: list[Any]) -> Callable[..., Review] | None:
+    if len(rows) == 1 and is_gemini(rows[0]):
+        return read_gemini
     types = {str(dig(row, "type")) for row in rows}
     if types & {"result", "system", "assistant"}:
         return read_claude
@@ -76,10 +78,14 @@ def _agents_reader(rows: list[Any]) -> Callable[..., Review] | None:
 
 
 def _is_document(value: Any) -> bool:
-    return isinstance(value, dict) and (
-        bool(value.keys() & {"findings", "runs", "diagnostics"})
-        or value.keys() == {"source"}
-        or ("type" not in value and bool(value.keys() & {"status", "error"}))
+    return (
+        isinstance(value, dict)
+        and not is_gemini(value)
+        and (
+            bool(value.keys() & {"findings", "runs", "diagnostics"})
+            or value.keys() == {"source"}
+            or ("type" not in value and bool(value.keys() & {"status", "error"}))
+        )
     )
 
 
@@ -107,4 +113,4 @@ def _read_rows(values: list[Any], prose: Prose) -> Review | None:
 
 
 def _unparseable(problem: str) -> Review:
-    return Review(failure=Failure(Cause.UNPARSEABLE, problem), format_compliant=False)
+    return Review(failure=Failure(Cause.UNPARSEABLE, problem, slip=True), format_compliant=False)

@@ -102,7 +102,7 @@ def read_sarif(document: Any) -> Review:
     runs = _Log.model_validate(document).runs or []
     review = Review(from_linter=True, format_compliant=True, model=runs[0].tool.driver.name if runs else None)
     if not runs:
-        review.failure = Failure(Cause.CRASHED, "the SARIF log holds no run")
+        review.failure = Failure(Cause.CRASHED, "the SARIF log holds no run", slip=True)
     for run in runs:
         review.failure = review.failure or _failure(run)
         for result in run.results or []:
@@ -119,9 +119,11 @@ def _failure(run: _Run) -> Failure | None:
     for invocation in run.invocations or []:
         if not invocation.execution_successful:
             said = dig(invocation.tool_execution_notifications, "0.message.text")
-            return Failure(Cause.CRASHED, f"the tool says that it failed{f': {said}' if said else ''}")
+            return Failure(Cause.CRASHED, f"the tool says that it failed{f': {said}' if said else ''}", slip=True)
     return (
-        Failure(Cause.CRASHED, "the SARIF run has no results, so nothing was analysed") if run.results is None else None
+        Failure(Cause.CRASHED, "the SARIF run has no results, so nothing was analysed", slip=True)
+        if run.results is None
+        else None
     )
 
 

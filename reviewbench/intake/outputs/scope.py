@@ -1,14 +1,45 @@
 """Limits a review to what the change touched."""
 
+import json
 from bisect import bisect_left
+from contextlib import suppress
+
+from sqlalchemy import Connection, select
 
 from reviewbench.domain.diff import ADDED, REMOVED, FileDiff
+from reviewbench.domain.protocol.arm_settings import DrivenArm
 from reviewbench.domain.vocabulary import Side
 from reviewbench.intake.outputs.review import Claim, Review
+from reviewbench.store.derived.answered_runs import HAS_ANSWERED
+from reviewbench.store.tables import runs
+from reviewbench.support.json_text import dig
+
+ALL = "all"
 
 
-def limit_to_scope(review: Review, files: list[FileDiff], scope: str) -> None:
-    if scope == "all":
+def scope_for(review: Review, stated: str | None) -> str:
+    """A linter reports on all that it reads, however little of it the change touched."""
+    return stated or ("changed_lines" if review.from_linter else ALL)
+
+
+def scope_of_arm(connection: Connection, name: str, arm: DrivenArm) -> str | None:
+    """An arm that states none keeps that of its earlier runs, so that two scopes never mix in it."""
+    query = select(runs.c.configuration).where(runs.c.arm == name, HAS_ANSWERED).distinct()
+    earlier = set(map(_recorded_scope, connection.scalars(query)))
+    return arm.scope or (earlier.pop() if len(earlier) == 1 else None)
+
+
+def _recorded_scope(configuration: str) -> str:
+    """An imported configuration may be any text."""
+    with suppress(ValueError, RecursionError):
+        if (scope := dig(json.loads(configuration), "scope")) in ("changed_files", "changed_lines"):
+            return str(scope)
+    return ALL
+
+
+def limit_to_scope(review: Review, files: list[FileDiff], stated: str | None) -> None:
+    scope = scope_for(review, stated)
+    if scope == ALL:
         return
     changed: dict[tuple[Side, str | None], list[int]] = {}
     for file in files:

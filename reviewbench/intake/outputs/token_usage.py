@@ -6,6 +6,7 @@ from reviewbench.support.json_text import dig
 
 INPUT_TOKENS = ("uncached_input_tokens", "cached_input_tokens", "cache_write_tokens")
 OUTPUT_TOKENS = ("output_tokens", "reasoning_tokens")
+_TICKS_PER_DOLLAR = 1e10
 
 
 def amount(value: Any, *paths: str) -> float | None:
@@ -27,6 +28,10 @@ def openai_tokens(usage: Any) -> dict[str, float]:
     cached = amount(usage, "prompt_tokens_details.cached_tokens", "prompt_cache_hit_tokens", "cached_input_tokens")
     written = amount(usage, "prompt_tokens_details.cache_write_tokens", "cache_write_input_tokens")
     reasoning = amount(usage, "completion_tokens_details.reasoning_tokens", "reasoning_output_tokens")
+    total = amount(usage, "total_tokens")
+    # Gemini and xAI leave thinking out of the output, and count it only in the total.
+    if sent is not None and received is not None and total is not None and total > sent + received:
+        reasoning, received = total - sent - received, total - sent
     return known(
         uncached_input_tokens=sent and max(sent - (cached or 0) - (written or 0), 0),
         cached_input_tokens=cached,
@@ -37,10 +42,36 @@ def openai_tokens(usage: Any) -> dict[str, float]:
 
 
 def anthropic_tokens(usage: Any) -> dict[str, float]:
-    """Input leaves out the cache's tokens. Output includes thinking, which is not reported apart."""
+    """Input leaves out the cache's tokens. Output includes thinking."""
+    received = amount(usage, "output_tokens", "outputTokens")
+    thinking = amount(usage, "output_tokens_details.thinking_tokens", "thinkingTokens")
     return known(
         uncached_input_tokens=amount(usage, "input_tokens", "inputTokens"),
         cached_input_tokens=amount(usage, "cache_read_input_tokens", "cacheReadInputTokens"),
         cache_write_tokens=amount(usage, "cache_creation_input_tokens", "cacheCreationInputTokens"),
-        output_tokens=amount(usage, "output_tokens", "outputTokens"),
+        output_tokens=received and max(received - (thinking or 0), 0),
+        reasoning_tokens=thinking,
     )
+
+
+def gemini_tokens(tokens: Any) -> dict[str, float]:
+    """As Gemini's command line gives them. The prompt includes the cache's tokens, and nothing else overlaps."""
+    sent, cached = amount(tokens, "prompt"), amount(tokens, "cached")
+    return known(
+        uncached_input_tokens=sent and max(sent - (cached or 0), 0) + (amount(tokens, "tool") or 0),
+        cached_input_tokens=cached,
+        output_tokens=amount(tokens, "candidates"),
+        reasoning_tokens=amount(tokens, "thoughts"),
+    )
+
+
+def billed_usd(usage: Any) -> float | None:
+    """What OpenRouter or xAI says that a completion cost."""
+    if (ticks := amount(usage, "cost_in_usd_ticks")) is not None:
+        return ticks / _TICKS_PER_DOLLAR
+    cost = amount(usage, "cost")
+    if not dig(usage, "is_byok"):
+        return cost
+    # With the user's own key, `cost` is only OpenRouter's fee, and the provider bills the rest.
+    upstream = amount(usage, "cost_details.upstream_inference_cost")
+    return None if upstream is None else upstream + (cost or 0)

@@ -1,6 +1,8 @@
 """All that an arm may know of a case. It has no field for references or the notes on them."""
 
+from collections import defaultdict
 from collections.abc import Set
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -13,16 +15,18 @@ from reviewbench.domain.protocol.collection_settings import Collection
 from reviewbench.intake.changes.patch import original_of
 from reviewbench.intake.pull_request_address import PullRequest
 from reviewbench.runner.briefing.withholding import Withholding
-from reviewbench.store.engine.bulk_rows import rows_where_in
+from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.study_files import study_files_in
 from reviewbench.store.tables import cases
+from reviewbench.support.errors import UserError
+from reviewbench.support.git import Git
 
 _DOCUMENTS = ("title", "context", "contract", "policy", "prior_comments")
 _CASE = select(*cases.c["name", "url", "base", "head", "repository", "diff", *_DOCUMENTS]).where(
     cases.c.id == bindparam("case_id")
 )
 _MATERIAL = select(
-    *cases.c["id", "url", "head", "repository"],
+    *cases.c["id", "url", "base", "head", "repository"],
     (cases.c.diff != "").label("has_diff"),
     (cases.c.context != "").label("has_context"),
 )
@@ -34,6 +38,8 @@ class Material(NamedTuple):
     diff: bool
     context: bool
     pull_request: bool
+    lost_from: str | None
+    """Its repository, if that no longer holds its commits."""
 
 
 @dataclass(frozen=True)
@@ -73,16 +79,38 @@ def load_materials(
 ) -> dict[int, Material]:
     """Far quicker than loading briefs, since a diff is read only where paths are withheld."""
     withholding_in = cache(lambda repository: _withholding(repository, rules, study_folder))
-    materials = {}
-    for row in rows_where_in(connection, _MATERIAL, cases.c.id, case_ids):
+    materials, rows = {}, list(rows_where_in(connection, _MATERIAL, cases.c.id, case_ids))
+    lost = _without_commits(rows)
+    for row in rows:
         withholding, is_shown = withholding_in(row.repository), True
         if row.has_diff and withholding.has_paths:
             is_shown = not withholding.hides_all_of(connection.execute(_CASE, {"case_id": row.id}).one().diff)
         is_pull_request = bool(row.head and PullRequest.at(row.url))
         materials[row.id] = Material(
-            is_shown and bool(row.has_diff), is_shown and bool(row.has_context), is_pull_request
+            is_shown and bool(row.has_diff),
+            is_shown and bool(row.has_context),
+            is_pull_request,
+            row.repository if row.id in lost else None,
         )
     return materials
+
+
+def _without_commits(rows: list[AnyRow]) -> set[int]:
+    """Git prunes the commits of a deleted branch, and a repository may have moved."""
+    by_repository = defaultdict(list)
+    for row in rows:
+        if row.repository and row.base and row.head:
+            by_repository[row.repository].append(row)
+    lost = set()
+    for repository, own in by_repository.items():
+        asked = "".join(f"{commit}^{{tree}} {commit}\n" for row in own for commit in (row.base, row.head))
+        found = set()
+        with suppress(UserError):
+            found = set(
+                Git(Path(repository)).run("cat-file", "--batch-check=%(rest)", send=asked.encode()).splitlines()
+            )
+        lost |= {row.id for row in own if not {row.base.encode(), row.head.encode()} <= found}
+    return lost
 
 
 def _withholding(repository: str | None, rules: Collection, study_folder: Path) -> Withholding:

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from reviewbench.domain.protocol.arm_settings import PromptedArm
+from reviewbench.domain.protocol.written_keys import named_variables
 from reviewbench.intake.outputs.model_answers import EXAMPLE_TEXT, Prose
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.support import limits
 from reviewbench.support.files import read_text
+from reviewbench.support.http.keys import read_key
 
 FORMAT = f"""\
 Answer with one JSON object and nothing else, in this form:
@@ -40,12 +43,26 @@ _BACKGROUND = {
     "prior_comments": "Comments already made on the change",
 }
 _PLAIN_BACKGROUND = {"contract": "Contract", "policy": "Review policy", "prior_comments": "Comments already made"}
-_PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}|\{(\w+)\}")
+_PLACEHOLDER = re.compile(r"\{\{ ?(\w+) ?\}\}|\{((?:env:)?\w+)\}")
 
 
 def fill(template: str, values: Mapping[str, str]) -> str:
     """In one pass, so that braces in the values stay as they are. So do braces around any other word."""
     return _PLACEHOLDER.sub(lambda found: values.get(found[1] or found[2], found[0]), template)
+
+
+def filled(value: Any, values: Mapping[str, str]) -> Any:
+    """The same for every string within a JSON value."""
+    if isinstance(value, dict):
+        return {name: filled(item, values) for name, item in value.items()}
+    if isinstance(value, list):
+        return [filled(item, values) for item in value]
+    return fill(value, values) if isinstance(value, str) else value
+
+
+def named_keys(arm: PromptedArm) -> dict[str, str]:
+    """The values of the arm's `{env:NAME}` placeholders. Raises UserError if one is missing."""
+    return {f"env:{name}": read_key(name) for name in named_variables(arm)}
 
 
 def placeholders(template: str) -> set[str]:

@@ -2,29 +2,26 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from reviewbench.domain.protocol.arm_settings import ModelArm, ServedArm
+from reviewbench.domain.protocol.written_keys import key_variables
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.outputs.token_usage import INPUT_TOKENS
+from reviewbench.runner.briefing.review_prompts import filled, named_keys
 from reviewbench.runner.spend import Spend
-from reviewbench.support.failures import Cause, Failure, Stop
+from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.http.deadline import Deadline
+from reviewbench.support.http.error_causes import cause_of
 from reviewbench.support.http.keys import Redactor, read_key
 from reviewbench.support.http.transport import Response, Transient, Transport, with_retries
 from reviewbench.support.json_text import dig
 
 _SMALLEST_CONTEXT = 1024
-_EMPTY_ACCOUNT = re.compile(
-    r"insufficient_quota|enforced_spend_limit_reached|billing_error|billing_hard_limit|credit balance is too low"
-)
-_WRONG_KEY = re.compile(r"invalid_api_key|API_KEY_INVALID|API key not valid|authentication_error")
-_OVERFLOW = re.compile(
-    r"context_length_exceeded|exceed_context_size|maximum context length|prompt is too long|request_too_large",
-    re.IGNORECASE,
-)
-_MODERATED = re.compile(r"content_filter|content_policy|moderation|flagged", re.IGNORECASE)
+_TOKEN_BOUNDARIES = re.compile(r"[^\W\d_]+|\d+|\n\s*")
+"""Tokenizers give each word, number and line break at least one token."""
 
 
 @dataclass
@@ -42,11 +39,11 @@ class Reply:
     def refuse_truncation(self, prompt: str) -> None:
         """Ollama drops what does not fit, and only its count of tokens shows it."""
         read = sum(self.tokens.get(name, 0) for name in INPUT_TOKENS)
-        if read < _SMALLEST_CONTEXT or len(prompt) < 4.5 * read:
+        if read < _SMALLEST_CONTEXT or len(prompt.encode(errors="replace")) < 4.5 * read:
             return
-        fills_a_context = any(abs(read - 2**power) <= 2 for power in range(10, 22))
-        # No tokenizer needs fewer tokens than there are words.
-        if fills_a_context or read < len(re.findall(r"\w+", prompt)):
+        # It keeps a whole context, or half of one and a few tokens from the start.
+        fills_a_context = any(-2 <= read - 2**power <= 4 for power in range(10, 22))
+        if fills_a_context or read < len(_TOKEN_BOUNDARIES.findall(prompt)):
             raise Failure(Cause.TOO_LARGE, f"the server read only {read:,.0f} tokens of {len(prompt):,} characters")
 
 
@@ -55,15 +52,15 @@ class Client(ABC):
 
     def __init__(self, arm: ServedArm, redact: Redactor | None = None) -> None:
         self.arm = arm
-        self._redact = redact or Redactor([arm.api_key_env])
+        self._redact = redact or Redactor(key_variables(arm))
 
     def ask(self, prompt: str, spend: Spend, deadline: Deadline | None = None) -> Reply:
         """Look at the reply's `failure`. Raises Failure if there was no answer. `spend` gains every try's cost."""
-        return self.post(self.body(prompt), len(prompt), spend, deadline)
+        return self.post(self.body(prompt, named_keys(self.arm)), len(prompt), spend, deadline)
 
     def post(self, body: dict[str, Any], length: int, spend: Spend, deadline: Deadline | None = None) -> Reply:
         limit = deadline or Deadline(self.arm.timeout_seconds)
-        transport = Transport(self.headers(self.key()), self._redact)
+        transport = Transport(filled(self.headers(self.key()), named_keys(self.arm)), self._redact)
         return with_retries(
             lambda: self._once(transport, body, length, spend, limit),
             self.arm.retries,
@@ -71,8 +68,12 @@ class Client(ABC):
             lambda seconds: spend.count(retries=1, retry_wait_seconds=seconds),
         )
 
+    def check(self) -> None:
+        """Raises UserError if a key is missing."""
+        self.key()
+        named_keys(self.arm)
+
     def key(self) -> str | None:
-        """Raises UserError if it is missing."""
         return read_key(self.arm.api_key_env) if self.arm.api_key_env else None
 
     def headers(self, key: str | None) -> dict[str, str]:
@@ -81,16 +82,20 @@ class Client(ABC):
         return self.arm.headers | signed
 
     @abstractmethod
-    def body(self, prompt: str) -> dict[str, Any]: ...
+    def body(self, prompt: str, keys: Mapping[str, str]) -> dict[str, Any]:
+        """`keys` holds the values of the `{env:NAME}` placeholders."""
 
     @abstractmethod
     def read(self, response: Response) -> Reply: ...
+
+    def _exchange(self, transport: Transport, body: dict[str, Any], deadline: Deadline) -> Response:
+        return transport.send(self.url, deadline, body=body)
 
     def _once(self, transport: Transport, body: Any, length: int, spend: Spend, deadline: Deadline) -> Reply:
         deadline.remaining()
         spend.unanswered.append(length)
         try:
-            response = transport.send(self.url, deadline, body=body)
+            response = self._exchange(transport, body, deadline)
         except Transient as failure:
             if not failure.unanswered:
                 spend.unanswered.pop()
@@ -119,22 +124,9 @@ def _error_in(response: Response) -> Failure | None:
             return None
         code = str(dig(error, "code"))
         status = int(code) if code.isdecimal() and len(code) == 3 else 502
-    cause = _cause(status, response.text)
+    cause = cause_of(status, response.text) or Cause.REJECTED
     should_retry = response.headers.get("x-should-retry")
     if cause in (Cause.RATE_LIMIT, Cause.SERVER_ERROR) and should_retry != "false":
         return response.transient(Cause(cause))
-    return Failure(cause, response.complaint(), output=response.text, absent=status in (404, 405) or status // 100 == 3)
-
-
-def _cause(status: int, text: str) -> Cause | Stop:
-    if status == 402 or _EMPTY_ACCOUNT.search(text):
-        return Stop.EMPTY_ACCOUNT
-    if status in (400, 403) and _MODERATED.search(text):
-        return Cause.REFUSED
-    if status in (401, 403) or _WRONG_KEY.search(text):
-        return Stop.WRONG_KEY
-    if status == 413 or _OVERFLOW.search(text):
-        return Cause.TOO_LARGE
-    if status == 429:
-        return Cause.RATE_LIMIT
-    return Cause.SERVER_ERROR if status in (408, 409) or status >= 500 else Cause.REJECTED
+    absent = status in (404, 405) or status // 100 == 3
+    return Failure(cause, response.complaint(), output=response.text, absent=absent, slip=cause == Cause.REJECTED)

@@ -3,8 +3,11 @@
 from reviewbench.domain.protocol.arm_settings import CommandArm
 from reviewbench.intake.outputs.model_answers import Prose
 from reviewbench.intake.outputs.review import Review
+from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.briefing.brief import Brief
+from reviewbench.runner.reviewers.known_programs import AGENTS, file_patterns, programs_in
 from reviewbench.runner.reviewers.program import ProcessReviewer
+from reviewbench.store.derived.answered_runs import NOT_STARTED
 from reviewbench.store.study_store import Store
 from reviewbench.support.http.keys import Redactor
 
@@ -14,11 +17,31 @@ class CommandReviewer(ProcessReviewer):
 
     def __init__(self, name: str, arm: CommandArm, store: Store, redact: Redactor) -> None:
         super().__init__(name, arm, arm.command, store, redact)
+        self._patterns = file_patterns(arm)
+        self._is_codex_review = "review" in arm.command and "codex" in programs_in(arm)
+
+    def review(self, attempt: Attempt) -> None:
+        if not (self._patterns and attempt.brief.files) or self._changed_files(attempt.brief):
+            super().review(attempt)
+            return
+        # Given no file, a linter would read the whole repository. A review that did not take place has no time.
+        attempt.is_timed = False
+        attempt.begin()
+        attempt.spend.is_unmetered = True
+        attempt.review = Review(from_linter=True, metrics={NOT_STARTED: 1})
+
+    def _needs_checkout(self) -> bool:
+        if self.arm.needs_checkout is not None:
+            return self.arm.needs_checkout
+        return "{files}" in self.arm.command or bool(AGENTS.intersection(programs_in(self.arm)))
+
+    def _reads(self, path: str) -> bool:
+        return not self._patterns or self._patterns.match_file(path)
 
     def _parse(self, text: str, prose: Prose) -> Review:
         if self.arm.format == "rdjsonl" and not text.strip():
             return Review(from_linter=True, format_compliant=True)
-        return super()._parse(text, prose)
+        return super()._parse(text, Prose.SUMMARY if self._is_codex_review else prose)
 
     def _succeeded(self, code: int, review: Review) -> bool:
         if self.arm.success_codes is not None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from reviewbench.domain.protocol.arm_settings import ProcessArm
+from reviewbench.intake.outputs.agent_output import failure_in_log
 from reviewbench.intake.outputs.model_answers import Prose
 from reviewbench.intake.outputs.output_formats import read_output
 from reviewbench.intake.outputs.relative_paths import relocate
@@ -17,9 +18,10 @@ from reviewbench.intake.outputs.review import Review
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.briefing.checkout import check_out
-from reviewbench.runner.briefing.review_prompts import Template, fill, placeholders
+from reviewbench.runner.briefing.review_prompts import Template, fill, named_keys, placeholders
 from reviewbench.runner.processes import FOLDER_PREFIX, birth_of, clear_away, refuse_large_output, run_process
 from reviewbench.runner.reviewers.reviewer import PlannedCall, Reviewer
+from reviewbench.store.derived.answered_runs import NOT_STARTED
 from reviewbench.store.engine.postgres import URL_VARIABLE
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
@@ -55,6 +57,7 @@ class ProcessReviewer(Reviewer):
     def check(self, repositories: dict[str, str]) -> None:
         if self.arm.api_key_env:
             read_key(self.arm.api_key_env)
+        named_keys(self.arm)
         program = fill(self._command[0], self._places)
         is_in_checkout = placeholders(program) or (Path(program).name != program and not Path(program).is_absolute())
         if not is_in_checkout and not shutil.which(program, path=self._path):
@@ -64,9 +67,6 @@ class ProcessReviewer(Reviewer):
             is_script = argument.startswith("{study}") and path.suffix in _PROGRAM_FILES
             if is_script and not placeholders(str(path)) and not path.exists():
                 raise UserError(f"There is no file {path}.")
-        for repository, case in repositories.items():
-            if not Path(repository).is_dir():
-                raise UserError(f"The repository of case '{case}' is gone from {repository}. Freeze the case again.")
 
     def calls(self, brief: Brief, repetition: int) -> list[PlannedCall]:
         values = self._values(brief, repetition, Path("TEMP"), brief.base or "BASE", brief.head or "HEAD")
@@ -87,7 +87,17 @@ class ProcessReviewer(Reviewer):
     def _review_in(self, folder: Path, attempt: Attempt) -> None:
         brief = attempt.brief
         checkout = check_out(self._study, brief, folder / "checkout")
+        attempt.checkout_gaps = checkout.gaps
+        # A diff that cannot be parsed does not say which files it changes.
+        lacks_the_change = any(map(self._reads, checkout.lacking)) or bool(
+            brief.diff and not (brief.files or brief.repository)
+        )
+        if lacks_the_change and self._needs_checkout():
+            attempt.review.metrics[NOT_STARTED] = 1
+            self._end_undelivered(attempt)
+            return
         values = self._values(brief, attempt.slot.repetition, folder, checkout.base, checkout.head)
+        values |= named_keys(self.arm)
         for name, text in (("change.diff", brief.diff), ("prompt.txt", values["prompt"])):
             (folder / name).write_bytes(text.encode())
         (folder / "stdin").write_bytes(self._stdin(brief, values).encode())
@@ -121,11 +131,29 @@ class ProcessReviewer(Reviewer):
             raise
         attempt.end()
         review = self._read(folder, attempt)
-        self._judge_exit(code, review, self._text(folder / "stderr").strip()[-_STDERR_CHARACTERS:])
+        stderr = self._text(folder / "stderr").strip()
+        if code and (reported := failure_in_log(stderr)):
+            review.failure = reported
+        else:
+            self._judge_exit(code, review, stderr[-_STDERR_CHARACTERS:])
         attempt.delivered = True
-        if checkout.lacks_changed_files and review.from_linter and not review.failure:
-            attempt.delivered = False
-            review.failure = Failure(Cause.NOT_REVIEWED, "the case is only a patch, so the linter had no files to read")
+        if lacks_the_change and review.from_linter and self.arm.needs_checkout is None and not review.failure:
+            self._end_undelivered(attempt)
+
+    def _needs_checkout(self) -> bool:
+        """Any other program may work from the diff alone, so its run only records what the checkout lacked."""
+        return bool(self.arm.needs_checkout)
+
+    def _end_undelivered(self, attempt: Attempt) -> None:
+        attempt.delivered = False
+        advice = "If the arm can do without, set needs_checkout = false"
+        attempt.review.failure = Failure(Cause.NOT_REVIEWED, f"the checkout lacks {attempt.checkout_gaps}. {advice}")
+
+    def _reads(self, path: str) -> bool:
+        return True
+
+    def _changed_files(self, brief: Brief) -> list[str]:
+        return [file.new_path for file in brief.files if file.new_path and not file.binary and self._reads(file.path)]
 
     def _read(self, folder: Path, attempt: Attempt) -> Review:
         output = folder / "output"
@@ -154,7 +182,7 @@ class ProcessReviewer(Reviewer):
         cause = review.failure.cause if review.failure else None
         said = f". It said: {stderr}" if stderr else ""
         if not self._succeeded(code, review) and cause in (None, Cause.UNPARSEABLE):
-            review.failure = Failure(Cause.CRASHED, f"exit code {code}{said}")
+            review.failure = Failure(Cause.CRASHED, f"exit code {code}{said}", slip=True)
         elif review.failure and not isinstance(cause, Stop):
             review.failure.args = (f"{str(review.failure).rstrip('.')}{said}",)
 
@@ -184,7 +212,7 @@ class ProcessReviewer(Reviewer):
 
     def _arguments(self, brief: Brief, values: dict[str, str]) -> list[str]:
         # With `./`, no file's name can pass for an option.
-        files = [f"./{file.new_path}" for file in brief.files if file.new_path and not file.binary]
+        files = [f"./{path}" for path in self._changed_files(brief)]
         return [part for word in self._command for part in (files if word == "{files}" else [fill(word, values)])]
 
 

@@ -12,7 +12,7 @@ from reviewbench.intake.outputs.review import Review, add_metrics
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.briefing.diff_paging import paginate
-from reviewbench.runner.briefing.review_prompts import Template
+from reviewbench.runner.briefing.review_prompts import Template, named_keys
 from reviewbench.runner.models.client import Client, Reply
 from reviewbench.runner.models.providers import model_client
 from reviewbench.runner.reviewers.reviewer import PlannedCall, Reviewer
@@ -43,7 +43,7 @@ class ServedReviewer(Reviewer):
         return {"prompt": digest(self._template.text)}
 
     def check(self, repositories: dict[str, str]) -> None:
-        self._client.key()
+        self._client.check()
 
     def calls(self, brief: Brief, repetition: int) -> list[PlannedCall]:
         pages = paginate(brief.diff, self.arm.page_characters)
@@ -51,7 +51,7 @@ class ServedReviewer(Reviewer):
         calls = []
         for number, page in enumerate(pages, 1):
             values = self._template.values(brief, page, number, len(pages))
-            body = self._body(values | {"prompt": "(the prompt below)"}, brief, repetition)
+            body = self._body(values | {"prompt": "(the prompt below)"}, {}, brief, repetition)
             lines = [*(f"{name}: {value}" for name, value in headers.items()), json.dumps(body, ensure_ascii=False)]
             calls.append(
                 PlannedCall(f"POST {self._client.url}", "\n".join([*lines, values["prompt"]]), len(values["prompt"]))
@@ -81,7 +81,7 @@ class ServedReviewer(Reviewer):
             attempt.checkpoint(attempt)
             attempt.afford(guessed_cost(self.arm.prices, len(prompt)) or 0)
         attempt.prompts.append(prompt)
-        body = self._body(values, attempt.brief, attempt.slot.repetition)
+        body = self._body(values, named_keys(self.arm), attempt.brief, attempt.slot.repetition)
         reply = self._client.post(body, len(prompt), attempt.spend, deadline)
         attempt.review.model = reply.model or attempt.review.model
         reply.refuse_truncation(prompt)
@@ -102,7 +102,7 @@ class ServedReviewer(Reviewer):
         add_metrics(whole.metrics, page.metrics | {"main_pages": 1})
 
     @abstractmethod
-    def _body(self, values: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]: ...
+    def _body(self, values: dict[str, str], keys: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]: ...
 
     @abstractmethod
     def _read(self, reply: Reply, prose: Prose) -> Review: ...
@@ -112,8 +112,8 @@ class ModelReviewer(ServedReviewer):
     def __init__(self, name: str, arm: ModelArm, store: Store, redact: Redactor) -> None:
         super().__init__(model_client(arm, redact), store)
 
-    def _body(self, values: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]:
-        return self._client.body(values["prompt"])
+    def _body(self, values: dict[str, str], keys: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]:
+        return self._client.body(values["prompt"], keys)
 
     def _read(self, reply: Reply, prose: Prose) -> Review:
         return read_answer(reply.text, prose=prose)

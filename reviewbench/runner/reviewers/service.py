@@ -1,6 +1,7 @@
 """Any HTTP service that takes a prompt and answers with comments."""
 
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from reviewbench.domain.protocol.arm_settings import HttpArm
@@ -10,7 +11,7 @@ from reviewbench.intake.outputs.model_answers import Prose, read_answer
 from reviewbench.intake.outputs.review import Review
 from reviewbench.intake.outputs.token_usage import amount, openai_tokens
 from reviewbench.runner.briefing.brief import Brief
-from reviewbench.runner.briefing.review_prompts import fill, placeholders
+from reviewbench.runner.briefing.review_prompts import filled, placeholders
 from reviewbench.runner.models.client import Client, Reply
 from reviewbench.runner.reviewers.served import ServedReviewer
 from reviewbench.store.study_store import Store
@@ -35,8 +36,8 @@ class ServiceClient(Client):
         super().__init__(arm, redact)
         self.url = arm.url
 
-    def body(self, prompt: str, **values: str) -> dict[str, Any]:
-        return {name: _filled(value, values | {"prompt": prompt}) for name, value in self.arm.body.items()}
+    def body(self, prompt: str, keys: Mapping[str, str], **values: str) -> dict[str, Any]:
+        return {name: filled(value, {**values, **keys, "prompt": prompt}) for name, value in self.arm.body.items()}
 
     def read(self, response: Response) -> Reply:
         body, model = response.body, dig(response.body, "model")
@@ -45,7 +46,7 @@ class ServiceClient(Client):
         reply = Reply(response.text, model if isinstance(model, str) else None, tokens, amount(body, "cost_usd"), basis)
         # With an empty findings_at, the reply itself may be an answer in prose.
         if body is None and self.arm.findings_at:
-            reply.failure = Failure(Cause.UNPARSEABLE, "the reply is not JSON")
+            reply.failure = Failure(Cause.UNPARSEABLE, "the reply is not JSON", slip=True)
         return reply
 
 
@@ -58,8 +59,8 @@ class ServiceReviewer(ServedReviewer):
         self._service = ServiceClient(arm, redact)
         super().__init__(self._service, store)
 
-    def _body(self, values: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]:
-        return self._service.body(**values, case=brief.case, repetition=str(repetition))
+    def _body(self, values: dict[str, str], keys: dict[str, str], brief: Brief, repetition: int) -> dict[str, Any]:
+        return self._service.body(**values, keys=keys, case=brief.case, repetition=str(repetition))
 
     def _read(self, reply: Reply, prose: Prose) -> Review:
         try:
@@ -79,18 +80,10 @@ class ServiceReviewer(ServedReviewer):
             review.format_compliant = not review.failure
         else:
             problem = f"the reply has no list at '{self.arm.findings_at}'"
-            return Review(failure=Failure(Cause.UNPARSEABLE, problem), format_compliant=False)
+            return Review(failure=Failure(Cause.UNPARSEABLE, problem, slip=True), format_compliant=False)
         account = {name: value for name in _ACCOUNT if (value := dig(body, name)) is not None}
         if (status := str(dig(body, "status")).lower()) in _UNFINISHED:
             account["status"] = _UNFINISHED[status]
         elif dig(body, "success") is False or dig(body, "ok") is False:
             account["status"] = "failed"
         return add_account(review, account)
-
-
-def _filled(value: Any, values: dict[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {name: _filled(item, values) for name, item in value.items()}
-    if isinstance(value, list):
-        return [_filled(item, values) for item in value]
-    return fill(value, values) if isinstance(value, str) else value

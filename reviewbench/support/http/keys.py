@@ -3,11 +3,23 @@
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import PurePath
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from reviewbench.support.errors import UserError
+
+SECRET_NAME = re.compile(r"(key|token|secret|password|passwd|credentials?|authorization|cookie)(?![a-z])", re.I)
+ISSUED_KEY = re.compile(
+    r"(?<![\w-])(?:(?:sk|xai|glpat|xox[abp])-|(?:gh[pousr]|github_pat|gsk|hf|npm|sk_live)_|AIza|A[KS]IA|eyJ)"
+    r"(?=[\w.-]{0,200}[A-Z0-9]{2})[\w-]{16,}(?:\.[\w-]{8,}){0,2}"
+)
+"""The forms that well-known services give their keys."""
+URL_PASSWORD = re.compile(r"://[^\s/:@]*:(?P<key>[^\s/@]+)@")
+
+_SECRET_VARIABLE = re.compile(
+    r"(^|_)pat(_|$)|(^|_)(pass|pwd|passphrase|auth|dsn)$|(database|db|webhook)_ur[il]|connection_?string", re.I
+)
 
 
 def read_key(variable: str) -> str:
@@ -21,11 +33,11 @@ def read_key(variable: str) -> str:
 
 class Redactor:
     def __init__(self, variables: Iterable[str | None] = ()) -> None:
-        """Knows these variables, and every other one that is named like a secret: a command inherits them all."""
+        """Knows these variables, and every other one that looks like a secret: a command inherits them all."""
         declared = {os.environ.get(name, "").strip() for name in variables if name}
         # Local servers take any word as a key, such as `none`. Striking that out would alter claims.
         keys = {key for key in declared if len(key) >= (8 if key.isalpha() or key.isdigit() else 4)}
-        keys |= {value.strip() for name, value in os.environ.items() if SECRET_NAME.search(name) and _is_key(value)}
+        keys |= {secret for name, value in os.environ.items() for secret in _secrets_in(name, value.strip())}
         forms = {form for key in keys for form in (key, json.dumps(key)[1:-1], key.replace("/", r"\/"), quote(key, ""))}
         self._pattern = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True)))) if forms else None
 
@@ -33,11 +45,17 @@ class Redactor:
         return self._pattern.sub("[key removed]", text) if self._pattern else text
 
 
+def _secrets_in(name: str, value: str) -> Iterator[str]:
+    if (SECRET_NAME.search(name) or _SECRET_VARIABLE.search(name)) and _is_key(value):
+        yield value
+    yield from ISSUED_KEY.findall(value)
+    for password in URL_PASSWORD.findall(value):
+        # A password that is a common word is struck only where it stands in an address.
+        yield from (value, f":{password}@", *filter(_is_key, (password, unquote(password))))
+
+
 def _is_key(value: str) -> bool:
     is_a_word = value.isalpha() and value.islower()
     return len(value.strip()) >= (16 if is_a_word or value.isdigit() else 8) and not (
         PurePath(value).is_absolute() and os.path.lexists(value)
     )
-
-
-SECRET_NAME = re.compile(r"(key|token|secret|password|passwd|credentials?|authorization|cookie)(?![a-z])", re.I)

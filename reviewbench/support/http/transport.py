@@ -2,10 +2,12 @@
 
 import json
 import random
+import socket
 import ssl
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cache, cached_property
@@ -24,6 +26,9 @@ from reviewbench.support.phrases import excerpt
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30
 _CONNECT_SECONDS = 20
+_KEEP_ALIVE_SECONDS = 60
+_STREAM_OVERHEAD = 4
+"""A stream wraps every few characters in an event, so it may be this many times larger than a reply."""
 
 Result = TypeVar("Result")
 
@@ -78,12 +83,14 @@ class Transport:
                 headers=self._headers | ({"Accept": accept} if accept else {}),
                 timeout=httpx.Timeout(left, connect=min(left, _CONNECT_SECONDS)),
                 follow_redirects=body is None,
+                extensions={"trace": _keep_alive},
             ) as response:
                 text = self._redact(_read(response, deadline).decode("utf-8-sig", errors="replace"))
                 return Response(response.status_code, response.headers, text, dig(response.links, "next.url"))
         except (httpx.ReadTimeout, httpx.WriteTimeout) as error:
             raise deadline.missed() from error
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
+            deadline.remaining()
             absent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.InvalidURL | UnicodeError)
             failure = Transient(Cause.CONNECTION, self._redact(f"{url}: {error or 'no reply'}"), absent=absent)
             failure.unanswered = not absent
@@ -107,15 +114,44 @@ def with_retries(
 
 
 def _read(response: httpx.Response, deadline: Deadline) -> bytearray:
-    content = bytearray()
-    for chunk in response.iter_bytes():
-        content += chunk
-        deadline.remaining()
-        if len(content) > limits.ARM_OUTPUT_BYTES:
-            raise Failure(
-                Cause.CUT_OFF, f"the reply passed the limit of {limits.ARM_OUTPUT_BYTES // limits.MEGABYTE} MB"
-            )
+    is_stream = "text/event-stream" in response.headers.get("content-type", "")
+    content, most = bytearray(), limits.ARM_OUTPUT_BYTES * (_STREAM_OVERHEAD if is_stream else 1)
+    with _hanging_up_at(deadline, response) if is_stream else nullcontext():
+        for chunk in response.iter_bytes():
+            content += chunk
+            deadline.remaining()
+            if len(content) > most:
+                raise Failure(Cause.CUT_OFF, f"the reply passed the limit of {most // limits.MEGABYTE} MB")
+    deadline.remaining()
     return content
+
+
+@contextmanager
+def _hanging_up_at(deadline: Deadline, response: httpx.Response) -> Iterator[None]:
+    """The read timeout starts again with every chunk, so a stream that stalls late would outlast the deadline."""
+
+    def hang_up() -> None:
+        with suppress(OSError):
+            socket.socket.shutdown(response.extensions["network_stream"].get_extra_info("socket"), socket.SHUT_RDWR)
+
+    timer = threading.Timer(deadline.remaining(), hang_up)
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _keep_alive(event: str, details: dict[str, Any]) -> None:
+    """Routers drop a connection that is silent while a model thinks. httpx's own option would turn proxies off."""
+    if event.endswith(".connect_tcp.complete"):
+        connection = details["return_value"].get_extra_info("socket")
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        # Each system has only some of these.
+        for name in ("TCP_KEEPIDLE", "TCP_KEEPALIVE", "TCP_KEEPINTVL"):
+            with suppress(AttributeError, OSError):
+                connection.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), _KEEP_ALIVE_SECONDS)
 
 
 def _requested_wait(headers: httpx.Headers) -> float | None:

@@ -1,0 +1,85 @@
+"""Keys that are written into study.toml, which is stored for good, and `{env:NAME}`, which takes their place."""
+
+import json
+import re
+from typing import Any
+
+from reviewbench.domain.protocol.base_settings import Settings
+from reviewbench.support.errors import UserError
+from reviewbench.support.http.keys import ISSUED_KEY, URL_PASSWORD
+
+NAMED_KEY = re.compile(r"\{env:(\w+)\}")
+ADVICE = "Put it in an environment variable, and write {env:NAME} in its place"
+
+_MASK = "{key}"
+_SENT_AS_WRITTEN = ("command", "env", "headers", "body", "extra_body")
+_KEY_NAME = (
+    r"(?:(?<![\w.])(?<!\w-)key|(?:api|access|secret|private|auth|licen[cs]e|subscription)[_-]?key"
+    r"|token|secret|passw(?:or)?d|credentials?|authorization|(?<![a-z])(?:pat|auth))"
+)
+_NAMES_A_KEY = re.compile(rf"{_KEY_NAME}$", re.IGNORECASE)
+_VALUE = r"""(?P<key>[^\s"',;&]+)"""
+_AFTER_A_NAME = re.compile(
+    rf"""(?:\b(?:Bearer|Basic) |{_KEY_NAME}["']?(?:=|: ?)["']?(?!Bearer |Basic )"""
+    rf"|(?<!\S)--[\w-]{{0,40}}{_KEY_NAME} ){_VALUE}",
+    re.IGNORECASE,
+)
+# A placeholder, a shell's variable, code, a file, or a variable's name.
+_STANDS_FOR_A_KEY = re.compile(r"\{\w+(:\w+)?\}|^[$%<]|[(\[]|^[./~]|\.[a-z]{2,4}$|^[A-Z]+(_[A-Z0-9]+)+$")
+
+
+def key_variables(arm: Settings) -> list[str]:
+    """Every variable from which the arm takes a key."""
+    return [*filter(None, [getattr(arm, "api_key_env", None)]), *named_variables(arm)]
+
+
+def named_variables(arm: Settings) -> list[str]:
+    return NAMED_KEY.findall(json.dumps([getattr(arm, name, None) for name in _SENT_AS_WRITTEN]))
+
+
+def refuse_written_keys(section: str, arm: Settings) -> None:
+    """It is no part of parsing, because a study that has already stored a key must still open."""
+    for name in _SENT_AS_WRITTEN:
+        if _masked(value := getattr(arm, name, None)) != value:
+            raise UserError(
+                f"study.toml: {section}.{name} seems to hold a key, and study.toml is stored and exported. {ADVICE}."
+            )
+
+
+def refuse_keys_in_comments(text: str) -> None:
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.lstrip().startswith("#") and ISSUED_KEY.search(line):
+            raise UserError(f"study.toml, line {number}: the comment seems to hold a key, and is stored. Remove it.")
+
+
+def apart_from_keys(setting: Any) -> str:
+    """The same for a key that is written out and for the `{env:NAME}` that replaces it."""
+    return NAMED_KEY.sub(_MASK, json.dumps(_masked(setting), sort_keys=True))
+
+
+def _masked(value: Any, name: str = "") -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(item, key) for key, item in value.items()}
+    if isinstance(value, list):
+        # In a command, an option names the argument after it.
+        options = [word if re.fullmatch(r"-[\w.-]+", str(word)) else "" for word in value]
+        return [_masked(item, option) for item, option in zip(value, ["", *options], strict=False)]
+    if not isinstance(value, str):
+        return value
+    if _NAMES_A_KEY.search(name) and _looks_like_a_key(value):
+        return _MASK
+    text = URL_PASSWORD.sub(lambda found: _struck(found, not _STANDS_FOR_A_KEY.search(found["key"])), value)
+    text = _AFTER_A_NAME.sub(lambda found: _struck(found, _looks_like_a_key(found["key"])), text)
+    return ISSUED_KEY.sub(_MASK, text)
+
+
+def _struck(found: re.Match[str], is_key: bool) -> str:
+    if not is_key:
+        return found[0]
+    return found.string[found.start() : found.start("key")] + _MASK + found.string[found.end("key") : found.end()]
+
+
+def _looks_like_a_key(value: str) -> bool:
+    """Local servers take any word as a key, such as `none`."""
+    is_a_word = len(value) < 8 or (len(value) < 16 and value.isalpha())
+    return not (is_a_word or " " in value or _STANDS_FOR_A_KEY.search(value))

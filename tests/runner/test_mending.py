@@ -1,0 +1,44 @@
+"""An arm that has never answered."""
+
+from tests.runner.support import ANSWER, cases, completion, edit_protocol, model_arm, reply, rows, script_arm
+from tests.support import cli, cli_error
+
+
+def outcomes(study):
+    return [run.exclusion_reason or run.status for run in rows(study, "runs")]
+
+
+def test_a_mistyped_flag_stops_the_runner_and_is_mended_under_the_same_name(study_of):
+    study = study_of('[arms.a]\ncommand = ["ruff", "check", "--output-fromat", "sarif"]', cases=cases(2))
+    assert "--output-fromat" in cli_error("run", study.folder)
+    assert [(run.exclusion_reason, run.cost_usd) for run in rows(study, "runs")] == [("setup", None)]
+    edit_protocol(study, "fromat", "format")
+    cli("run", study.folder)
+    assert outcomes(study) == ["setup", "completed", "completed"]
+
+
+def test_failures_count_until_the_arm_is_mended_and_then_it_starts_afresh(serve, study_of):
+    server = serve(lambda request: completion(finish="length" if request.body["max_tokens"] < 9 else "stop"))
+    study = study_of(model_arm(server, "max_tokens = 1"), cases=cases(2))
+    cli("run", study.folder)
+    edit_protocol(study, "max_tokens = 1", "max_tokens = 99")
+    assert "2 runs" in cli("run", study.folder, "--dry-run")
+    assert outcomes(study) == ["failed"] * 2
+    assert "starts afresh" in cli("run", study.folder)
+    assert outcomes(study) == ["setup"] * 2 + ["completed"] * 2
+    edit_protocol(study, "max_tokens = 99", "max_tokens = 98")
+    assert "has changed" in cli_error("run", study.folder)
+
+
+def test_a_server_error_is_no_answer(serve, study_of):
+    study = study_of(model_arm(serve(reply({}, 500), reply({}, 400)), "retries = 0"), 2)
+    cli_error("run", study.folder)
+    assert outcomes(study) == ["failed", "setup"]
+
+
+def test_a_crash_on_one_case_counts_once_another_case_has_an_answer(study_of):
+    study = study_of(script_arm(f"assert sys.argv[1] == 'c2'; print({ANSWER!r})", "{case}"), cases=cases(2))
+    assert "run another first" in cli_error("run", study.folder)
+    cli("run", study.folder, "--case", "c2")
+    cli("run", study.folder)
+    assert outcomes(study) == ["setup", "completed", "failed"]
