@@ -22,10 +22,10 @@ def check_size(size: int, source: str, limit: int = limits.FILE_BYTES) -> None:
         raise UserError(f"{source}: it holds {size:,} bytes, and the limit is {limit // limits.MEGABYTE} MB.")
 
 
-def decode(content: bytes, source: str) -> str:
+def decode(content: bytes, source: str, errors: str = "strict") -> str:
     """UTF-8, UTF-16 or UTF-32. Older code pages cannot be told apart, so they are refused and never guessed."""
     try:
-        return content.decode(json.detect_encoding(content))
+        return content.decode(json.detect_encoding(content), errors)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise UserError(

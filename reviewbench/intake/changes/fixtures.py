@@ -6,7 +6,8 @@ from typing import Any
 from reviewbench.domain.vocabulary import Category, Severity
 from reviewbench.intake.changes.change import Change
 from reviewbench.intake.changes.diff_cutting import HUNK_HEADER, file_sections, header_and_hunks, hunk_text, lines_of
-from reviewbench.intake.changes.patch import bare_diff, change_of_diff
+from reviewbench.intake.changes.patch import change_of_diff
+from reviewbench.intake.changes.patch_text import bare_diff
 from reviewbench.intake.changes.plain_prompts import answer_key_text, parse_answer_key
 from reviewbench.intake.outputs.findings_json import read_findings
 from reviewbench.support.errors import UserError

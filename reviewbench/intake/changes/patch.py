@@ -1,46 +1,53 @@
 """A change given as a patch."""
 
 import os
-import re
 import shutil
 import tempfile
-from collections import Counter
 from pathlib import Path
 
-from reviewbench.domain.diff import parse_diff
+from reviewbench.domain.diff import CONTEXT, FileDiff, files_of_stored_diff, parse_diff
 from reviewbench.domain.vocabulary import Side
 from reviewbench.intake.changes.change import Change
 from reviewbench.intake.changes.commit_range import find_commit, open_repository, read_repository
-from reviewbench.intake.changes.diff_cutting import (
-    FILE_START,
-    HUNK_HEADER,
-    file_sections,
-    header_and_hunks,
-    line_counts,
-    lines_of,
-)
+from reviewbench.intake.changes.diff_cutting import file_sections, header_and_hunks, line_counts, lines_of
+from reviewbench.intake.changes.patch_series import joined_series
+from reviewbench.intake.changes.patch_text import bare_diff, bare_diffs, with_git_prefixes
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError
-from reviewbench.support.files import read_text
+from reviewbench.support.files import check_size, decode, read_bytes
+from reviewbench.support.git import Git
 
 _ORIGIN = ".git/copied-from"
-_PADDED_NAME = re.compile(r"^--- .* \n\+\+\+ [^\t\n]* \n@@", re.MULTILINE)
-_MAIL_SIGNATURE = re.compile(r"^-- ?\r?\n\d+\.\d+.*\s*\Z", re.MULTILINE)
+_PATCH_ENDINGS = (".patch", ".diff")
 
 
 def read_patch(path: Path) -> Change:
-    change = change_of_diff(read_text(path, limits.DIFF_CHARACTERS), str(path))
+    """`path` is one file, or a folder that holds a series."""
+    text = _patch_text(path)
+    readable = text.encode(errors="surrogateescape").decode(errors="replace")
+    change = change_of_diff(readable, str(path))
     change.values["case"] = path.stem
+    if readable != text:
+        change.notes.append(f"{path}: some lines are not UTF-8. Their other bytes are shown as \ufffd.")
     return change
 
 
+def _patch_text(path: Path) -> str:
+    """A patch holds its files' own bytes, in whatever encoding they have, and `git apply` needs them unchanged."""
+    files = sorted(each for each in path.iterdir() if each.suffix in _PATCH_ENDINGS) if path.is_dir() else [path]
+    texts = []
+    for file in files:
+        texts.append(decode(read_bytes(file, limits.DIFF_CHARACTERS), str(file), errors="surrogateescape"))
+        check_size(sum(map(len, texts)), str(path), limits.DIFF_CHARACTERS)
+    return "".join(texts)
+
+
 def change_of_diff(text: str, source: str) -> Change:
-    diff = bare_diff(text, source)
+    diff = with_git_prefixes(bare_diff(text, source), source, where_absent=False)
     files = parse_diff(diff, source)
-    for path, times in Counter(file.path for file in files if file.status != "deleted").items():
-        if times > 1:
-            raise UserError(f"{source}: it changes {path} more than once. For a series, add --repo and --base.")
     _refuse_uncounted_lines(diff, [line_counts([line.kind for line in file.lines]) for file in files], source)
+    if _is_series(files):
+        files = parse_diff(diff := joined_series(diff, source), source)
     change = Change(source, {"diff": diff})
     for file in files:
         if file.status in ("added", "deleted") and not file.binary:
@@ -49,32 +56,14 @@ def change_of_diff(text: str, source: str) -> Change:
     return change
 
 
-def bare_diff(text: str, source: str) -> str:
-    """Without a mail's header and signature, or the line endings that saving it on Windows gave it."""
-    text = text if "\n" in text else text.replace("\r", "\n")
-    start = FILE_START.search(text)
-    if start is None:
-        raise UserError(f"{source}: it holds no unified diff, with '---', '+++' and '@@' lines.")
-    diff = _MAIL_SIGNATURE.sub("", text[start.start() :])
-    if diff.partition("\n")[0].endswith("\r"):
-        diff = diff.replace("\r\n", "\n")
-    # Git ends such a name with a tab. Copying from a terminal pads lines, which would rename the file.
-    if _PADDED_NAME.search(diff):
-        raise UserError(f"{source}: its lines have gained spaces at their ends. Save the patch straight to a file.")
-    return _without_trailing_blanks(diff if diff.endswith("\n") else f"{diff}\n")
-
-
-def _without_trailing_blanks(diff: str) -> str:
-    """A blank line at the end is context only if the last hunk counts it."""
-    headers = list(HUNK_HEADER.finditer(diff))
-    if not headers or "\ndiff -" in diff[headers[-1].start() :]:
-        return diff
-    first, *lines = lines_of(diff[headers[-1].start() :])
-    surplus = line_counts(lines)[0] - int(headers[-1][2] or 1)
-    while surplus > 0 and not lines[-1].strip():
-        lines.pop()
-        surplus -= 1
-    return diff[: headers[-1].start()] + first + "".join(lines)
+def _is_series(files: list[FileDiff]) -> bool:
+    """Whether a file that one part of the diff leaves is changed by a later part."""
+    left: set[str | None] = set()
+    for file in files:
+        if left & {file.old_path, file.new_path} - {None}:
+            return True
+        left.add(file.new_path)
+    return False
 
 
 def _refuse_uncounted_lines(diff: str, parsed: list[tuple[int, int]], source: str) -> None:
@@ -87,14 +76,15 @@ def _refuse_uncounted_lines(diff: str, parsed: list[tuple[int, int]], source: st
 
 def apply_patch(path: Path, folder: Path, base: str, store: Path) -> Change:
     """The head is committed to a copy under `store`, so that the user's repository is left as it was."""
-    diff = bare_diff(read_text(path, limits.DIFF_CHARACTERS), str(path))
+    diffs = [with_git_prefixes(diff, str(path), where_absent=True) for diff in bare_diffs(_patch_text(path), str(path))]
     git = open_repository(folder)
     base_commit = find_commit(git, base)
     with tempfile.TemporaryDirectory() as scratch:
         copy = git.copy_history(base_commit, base_commit, Path(scratch, "copy"))
         copy.run("read-tree", base_commit)
         try:
-            copy.run("apply", "--cached", "--ignore-whitespace", "--whitespace=nowarn", send=diff.encode())
+            for diff in diffs:
+                _apply(copy, diff)
         except UserError as error:
             raise UserError(f"{path} does not apply to '{base}': {str(error).partition('git says: ')[2]}") from error
         head = copy.text("commit-tree", copy.text("write-tree"), "-p", base_commit, "-m", "Change under review")
@@ -107,6 +97,13 @@ def apply_patch(path: Path, folder: Path, base: str, store: Path) -> Change:
     change.source, change.repository = str(path), str(kept)
     change.values |= {"case": path.stem, "title": None}
     return change
+
+
+def _apply(git: Git, diff: str) -> None:
+    # Git refuses a patch with no context unless told, and the option loosens its checks of any other.
+    has_context = any(line.kind == CONTEXT for file in files_of_stored_diff(diff) for line in file.lines)
+    options = ["--cached", "--ignore-whitespace", "--whitespace=nowarn", *([] if has_context else ["--unidiff-zero"])]
+    git.run("apply", *options, send=diff.encode(errors="surrogateescape"))
 
 
 def original_of(repository: str) -> Path:
