@@ -50,6 +50,8 @@ Ordinal = Annotated[int, Field(ge=1, lt=2**31)]
 Line = Annotated[int, Field(ge=0, lt=2**31), AfterValidator(lambda line: line or None)]
 Number = Annotated[float, Field(allow_inf_nan=False, gt=-1e15, lt=1e15)]
 Amount = Annotated[Number, Field(ge=0)]
+Timestamp = Annotated[Amount, Field(lt=1e11)]
+"""Seconds since 1970. A time in milliseconds is past the limit."""
 
 
 def as_it_looks(name: str) -> str:

@@ -4,7 +4,19 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from reviewbench.domain.fields import Amount, AnyCase, Document, FilePath, Flag, Line, Name, Number, Ordinal, Text
+from reviewbench.domain.fields import (
+    Amount,
+    AnyCase,
+    Document,
+    FilePath,
+    Flag,
+    Line,
+    Name,
+    Number,
+    Ordinal,
+    Text,
+    Timestamp,
+)
 from reviewbench.domain.vocabulary import (
     Category,
     CostBasis,
@@ -177,7 +189,7 @@ class ReviewScores(Record):
     basis: Name
     seconds: Amount | None
     after_reveal: bool
-    at: Number
+    at: Timestamp
 
 
 class Exposed(Record):
@@ -198,7 +210,7 @@ class MachineAnswer(Record):
     model: Name
     answer: dict[str, Any]
     cost_usd: Amount | None
-    at: Number
+    at: Timestamp
 
 
 class SourceFile(Record):

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 from sqlalchemy import make_url, text
 
 from reviewbench.domain.vocabulary import Role
@@ -18,7 +19,7 @@ from reviewbench.store import tables
 from reviewbench.store.engine.postgres import URL_VARIABLE
 from reviewbench.store.study_store import Store
 from reviewbench.web.sign_in_notice import NO_DATABASE
-from tests.browser.serving import Server, free_port
+from tests.browser.serving import Server, find_chromium, free_port, launch_chromium
 from tests.intake.loading.stored import rows
 from tests.rating.simulated import Rater, concerns_study, rating_rows
 from tests.support import U, cli_json, postgres_only
@@ -115,3 +116,18 @@ def test_pages_say_when_the_database_is_down_and_work_once_it_is_back(pooler, ma
     finally:
         server.kill()
     assert "Traceback" not in server.log.read_text()
+
+
+@pytest.mark.skipif(not find_chromium(), reason="Chromium is not installed")
+def test_a_page_that_is_already_open_says_so_too(pooler, make_study):
+    server = Server(concerns_study(make_study, 1))
+    try:
+        with sync_playwright() as playwright:
+            page = launch_chromium(playwright).new_page()
+            page.goto(server.link("lead-1", Role.LEAD))
+            page.wait_for_url("**/progress", timeout=60_000)
+            pooler.stop()
+            page.get_by_role("link", name="Upload").click()
+            expect(page.get_by_text(NO_DATABASE)).to_be_visible(timeout=30_000)
+    finally:
+        server.kill()

@@ -1,5 +1,6 @@
 """JSON and JSON Lines: an object for each row."""
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
@@ -9,11 +10,14 @@ from reviewbench.intake.tables.sheet import Cells, Numeral, Sheet, refuse_too_ma
 from reviewbench.support.errors import UserError
 from reviewbench.support.json_text import json_values
 
+# Copying from Markdown brings these. No line of JSON starts so.
+_FENCE = re.compile(r"^```\w*(?=\r?$)", re.MULTILINE)
+
 
 def read_json(text: str, source: str, header: Header) -> Sheet:
     sheet = Sheet(source)
     layouts: dict[tuple[str, ...], list[str]] = {}
-    for number, (where, value) in enumerate(_located_rows(text, source, header.kind), 1):
+    for number, (where, value) in enumerate(_located_rows(_FENCE.sub("", text), source, header.kind), 1):
         refuse_too_many_rows(number, source)
         if not isinstance(value, dict):
             raise UserError(f"{where}: expected an object with the keys {', '.join(header.required)}.")

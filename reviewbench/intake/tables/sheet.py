@@ -37,6 +37,8 @@ class Sheet:
     """Where each row stands, and its cells that hold something."""
     decimal_mark: str = "."
     """The mark that the format suggests, for numbers that could be read either way."""
+    notes: list[str] = field(default_factory=list)
+    """What else the file holds, that was not read."""
 
 
 def refuse_too_many_rows(number: int, source: str) -> None:

@@ -10,9 +10,11 @@ from reviewbench.domain.records import TABLE_KINDS
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.tables.cell_values import cells_of, drop_unknowns, is_unknown, refuse_damage
 from reviewbench.intake.tables.header import Header, refuse_misnamed
+from reviewbench.intake.tables.run_outcomes import settle_statuses
 from reviewbench.intake.tables.sheet import Sheet
 from reviewbench.intake.tables.table_formats import read_sheet
 from reviewbench.intake.tables.written_numbers import NumberStyle, possible_marks
+from reviewbench.intake.tables.written_places import separate_places
 from reviewbench.support.errors import UserError
 from reviewbench.support.garbage_collector import collector_paused
 from reviewbench.support.phrases import excerpt
@@ -37,13 +39,21 @@ def read_table(batch: Batch, kind: str, content: bytes, source: str) -> None:
 def add_sheet(batch: Batch, sheet: Sheet, header: Header) -> None:
     kind, source = header.kind, sheet.source
     _remove_guards(sheet)
+    # A private export's paths are as its study held them, and ratings depend on that.
+    if "path" in header.known and ESCAPED_COLUMN not in sheet.columns:
+        separate_places(sheet)
+    outcomes = settle_statuses(sheet) if kind == "runs" else set()
     filled = sorted(set().union(*(cells for _, cells in sheet.rows)))
     known = [name for name in filled if name in header.known]
     metrics = [name for name in filled if kind == "runs" and name not in known and _is_metric(sheet, name)]
     ignored = [name for name in filled if name not in known and name not in metrics]
-    _refuse_lost_columns(sheet, header, metrics, ignored)
-    if ignored:
-        batch.notes.append(f"{source}: ignored the columns {excerpt(', '.join(ignored), 300)}.")
+    unused = [name for name in ignored if name not in outcomes]
+    _refuse_lost_columns(sheet, header, metrics, unused)
+    batch.notes += sheet.notes
+    if unused:
+        batch.notes.append(f"{source}: ignored the columns {excerpt(', '.join(unused), 300)}.")
+    if outcomes:
+        batch.notes.append(f"{source}: where a row has no status, took it from {', '.join(sorted(outcomes))}.")
 
     for name in [*known, *metrics]:
         if name in _MAY_BE_UNKNOWN or name in metrics:

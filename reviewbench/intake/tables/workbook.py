@@ -1,8 +1,10 @@
 """xlsx workbooks."""
 
 import io
+import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, time, timedelta
 from functools import cached_property
@@ -11,12 +13,16 @@ from typing import Any
 
 from openpyxl import Workbook, load_workbook
 from openpyxl.utils.escape import unescape
+from openpyxl.worksheet.cell_range import CellRange
 
+from reviewbench.domain.records import TABLE_KINDS
 from reviewbench.intake.tables.header import ROWS_ABOVE_HEADER, Header, column_name, refuse_too_many_columns
 from reviewbench.intake.tables.sheet import UNCALCULATED, Moment, Numeral, Sheet, sheet_from_grid
 from reviewbench.support.errors import UserError
 from reviewbench.support.files import check_size
 from reviewbench.support.phrases import excerpt
+
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
 
 def read_workbook(content: bytes, source: str, header: Header) -> Sheet:
@@ -25,7 +31,10 @@ def read_workbook(content: bytes, source: str, header: Header) -> Sheet:
         # openpyxl warns of styles and extensions that it would lose on saving.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             book = _Book(content, source)
-            return sheet_from_grid(book.rows(_table_sheet(book, header)), source, header)
+            title = _table_sheet(book, header)
+            sheet = sheet_from_grid(_with_merged_values(book.rows(title), book.merged(title)), source, header)
+            sheet.notes = list(_unread_sheets(book, title, header))
+            return sheet
     except UserError:
         raise
     except Exception as error:  # openpyxl has no error type of its own for a damaged file.
@@ -40,10 +49,16 @@ class _Book:
         self._content = content
         self._written = load_workbook(io.BytesIO(content), read_only=True)
         self.titles = [sheet.title for sheet in self._written.worksheets if sheet.sheet_state == "visible"]
+        self.hidden = [sheet.title for sheet in self._written.worksheets if sheet.sheet_state != "visible"]
 
     @cached_property
     def _calculated(self) -> Workbook:
         return load_workbook(io.BytesIO(self._content), read_only=True, data_only=True)
+
+    def merged(self, title: str) -> list[CellRange]:
+        """In read-only mode, which a large table needs, openpyxl does not give them."""
+        with self._written[title]._get_source() as xml:  # type: ignore[attr-defined]
+            return [CellRange(ref.decode()) for ref in _MERGED.findall(xml.read())]
 
     def rows(self, title: str) -> Iterator[list[str]]:
         results = None
@@ -61,6 +76,42 @@ def _cells_by_row(sheet: Any) -> Iterator[tuple[Any, ...]]:
     # Some programs state a sheet's size wrongly, and rows past it would be lost.
     sheet.reset_dimensions()
     yield from sheet.iter_rows()
+
+
+def _with_merged_values(rows: Iterator[list[str]], merged: list[CellRange]) -> Iterator[list[str]]:
+    """A merged cell's value is stored in its first row only, and holds for each row that has a value of its own."""
+    starting: dict[int, list[CellRange]] = defaultdict(list)
+    for cells in merged:
+        refuse_too_many_columns(range(cells.min_col), f"The merged cells {cells.coord}")
+        starting[cells.min_row].append(cells)
+    spans: dict[int, tuple[int, str]] = {}
+    for number, row in enumerate(rows, 1):
+        spans = {column: (last_row, value) for column, (last_row, value) in spans.items() if last_row >= number}
+        if spans and any(cell.strip() for column, cell in enumerate(row) if column not in spans):
+            row += [""] * (max(spans) + 1 - len(row))
+            for column, (_, value) in spans.items():
+                row[column] = value
+        for cells in starting.get(number, ()):
+            if cells.min_col <= len(row):
+                spans[cells.min_col - 1] = cells.max_row, row[cells.min_col - 1]
+        yield row
+
+
+def _unread_sheets(book: _Book, chosen: str, header: Header) -> Iterator[str]:
+    for title in (*book.titles, *book.hidden):
+        first = list(islice(book.rows(title), ROWS_ABOVE_HEADER)) if title != chosen else []
+        if not any(map(any, first)):
+            continue
+        if title in book.hidden:
+            reason = "it is hidden"
+        elif (kind := column_name(title)) in TABLE_KINDS:
+            reason = f"it holds {kind}. Import the workbook again with --as {kind}"
+        elif header.best_fit(first)[0]:
+            reason = f"'{chosen}' is taken as the table. If its rows belong too, move them there"
+        else:
+            names = set(map(column_name, max(first, key=header.fit)))
+            reason = f"it has no column '{next(name for name in header.required if name not in names)}'"
+        yield f"{book.source}: the sheet '{excerpt(title)}' is not read, because {reason}."
 
 
 def _table_sheet(book: _Book, header: Header) -> str:

@@ -57,3 +57,11 @@ def test_a_commit_that_fails_puts_the_protocol_file_back(make_study, export):
     with pytest.raises(OSError, match="No space"):
         import_batch(study, read_source(export, None, {}))
     assert (study.folder / "study.toml").read_text() == "raters = 2\n"
+
+
+def test_a_time_in_milliseconds_is_refused(make_study, tmp_path):
+    (folder := write_tables(tmp_path / "export", cases=[{"case": "c1"}])).joinpath("study.toml").touch()
+    (folder / "audit-log.jsonl").touch()
+    answer = dict.fromkeys(("finding", "arm", "repetition", "cost_usd")) | {"case": "c1", "task": "t", "model": "m"}
+    (folder / "machine-answers.jsonl").write_text(json.dumps(answer | {"answer": {}, "at": 1_700_000_000_000}))
+    assert "machine-answers.jsonl, line 1: 'at'" in cli_error("import", make_study().folder, folder)
