@@ -28,14 +28,14 @@ from reviewbench.store.engine.transactions import transaction
 from reviewbench.store.moved_repositories import moved_repositories, store_moves
 from reviewbench.store.person_names import fold_stored_names
 from reviewbench.store.stored_protocol import stored_protocol, stored_text
+from reviewbench.store.study_folder import BACKUPS_FOLDER as BACKUPS_FOLDER
+from reviewbench.store.study_folder import PROTOCOL_FILE as PROTOCOL_FILE
 from reviewbench.store.study_folder import (
-    BACKUPS_FOLDER,
     keep_results_out_of_git,
     new_study_folder,
     require_study,
     restoring,
 )
-from reviewbench.store.study_folder import PROTOCOL_FILE as PROTOCOL_FILE
 from reviewbench.support import limits
 from reviewbench.support.files import read_text, replace_file
 from reviewbench.support.hashing import digest
