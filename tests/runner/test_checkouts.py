@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.runner.processes import birth_of
 from tests.runner.support import Repository, cases, edit_protocol, rows, script_arm, start_runner, wait_until
 from tests.runner.test_commands import printing, sarif
@@ -72,6 +73,11 @@ def test_an_arm_keeps_the_scope_that_its_earlier_runs_had(repository, run_on):
     assert places(study) == [("app.py", 1), ("app.py", 2)] * 2
     edit_protocol(study, "command =", 'scope = "changed_lines"\ncommand =')
     assert "has changed since its earlier runs (scope)" in cli_error("run", study.folder)
+
+
+def test_stating_the_widest_scope_leaves_the_protocols_hash_as_it_was():
+    assert parse_protocol(RUFF + 'scope = "all"').hash() == parse_protocol(RUFF).hash()
+    assert parse_protocol(RUFF + 'scope = "changed_files"').hash() != parse_protocol(RUFF).hash()
 
 
 def test_a_linters_default_scope_is_recorded(repository, run_on):

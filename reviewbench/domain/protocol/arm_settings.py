@@ -113,7 +113,8 @@ class DrivenArm(ArmSettings):
     """What a cost is estimated from."""
     treatment: Treatment | None = None
     """A check that the arm's treatment was delivered."""
-    scope: Literal["all", "changed_files", "changed_lines"] | None = None
+    # "all" is no part of the protocol hashes that studies have already published.
+    scope: Literal["all", "changed_files", "changed_lines"] | None = Field(None, exclude_if=lambda name: name == "all")
     """Which findings are kept. Without it: as in the arm's earlier runs, or changed_lines for a linter, or all."""
 
 
