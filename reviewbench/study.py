@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from reviewbench.analysis.study_report import Report
     from reviewbench.concerns.dedup import DedupResult
     from reviewbench.export.data_frames import Frames
-    from reviewbench.intake.batch import Batch, Imported
+    from reviewbench.intake.batch import Batch, Imported, LeftOutPassage
     from reviewbench.oversight.audit_log import AuditEntry
     from reviewbench.oversight.progress_counts import Status
     from reviewbench.runner.recording import RunSummary
@@ -218,12 +218,21 @@ class Study:
         return report
 
     def frames(self) -> Frames:
-        """Findings, concerns, runs, ratings, references and each arm's summary, as pandas DataFrames."""
+        """Findings, concerns, runs, ratings, references, each arm's summary and passages left out, as DataFrames."""
         from reviewbench.export.data_frames import read_frames
 
         frames = read_frames(self.store)
         self._shown("frames")
         return frames
+
+    def left_out(self, *, arms: Collection[str] = (), cases: Collection[str] = ()) -> list[LeftOutPassage]:
+        """The passages of reviews that were not taken as findings."""
+        from reviewbench.export.left_out import read_left_out
+
+        passages = read_left_out(self.store, _names(arms), _names(cases))
+        if passages:
+            self._shown("left-out")
+        return passages
 
     def export(
         self, folder: str | Path, *, private: bool = False, hide_arms: bool = False, baseline: str | None = None

@@ -91,7 +91,7 @@ def test_the_frames_agree_with_the_report(make_study):
 
 def test_an_empty_study_has_empty_frames_with_their_columns(study):
     frames = study.frames()
-    assert [len(frame) for frame in vars(frames).values()] == [0] * 6
+    assert [len(frame) for frame in vars(frames).values()] == [0] * 7
     assert {"case", "arm", "repetition", "text", "path", "line", "concern", "verdict"} <= set(frames.findings)
 
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from reviewbench.blinding.plain_prose import join_sentences, plain_sentence
 from reviewbench.blinding.suggested_patches import without_patches
+from reviewbench.intake.markdown.cited_locations import is_only_a_place
 from reviewbench.intake.markdown.code_shield import tidy
 from reviewbench.intake.markdown.comment_blocks import Block, BlockKind, parse_blocks
-from reviewbench.intake.markdown.house_style import SectionRole, role_of, split_labels
+from reviewbench.intake.markdown.house_style import EMOJI, SectionRole, role_of, split_labels
 
 NO_CLAIM = "This comment makes no claim in words."
 
@@ -17,6 +18,9 @@ _LAID_OUT = re.compile(r"^[ \t]|[{};]\n", re.MULTILINE)
 _BLANK_LINES = re.compile(r"\n\s*\n(?=\S)|\n[ \t]*\n")
 _CITES_A_NUMBER = re.compile(r"\b(?:[Ss]teps?|[Oo]ptions?|[Ii]tems?|[Pp]oints?|[Cc]ases?) [#(]?\d")
 _INNER_FENCE = re.compile(r"^(?=```)", re.MULTILINE)
+_CHIP = re.compile(rf"{EMOJI}+ ?[^\W\d]{{1,14}}(?: [^\W\d]{{1,14}})?")
+_LINE_OR_FOLDER = re.compile(r"[/\d]")
+_TO_AN_AGENT = re.compile(r"\b(?:prompts?|agents?|AI|LLMs?)\b", re.IGNORECASE)
 
 
 def neutral_text(text: str, unsign: Callable[[str], str] = str) -> str:
@@ -49,9 +53,18 @@ def _claim_blocks(blocks: list[Block], *, has_words: bool = False) -> Iterator[B
         # A title is often a link to the code. Later on, a paragraph of links is a row of buttons.
         if skipped_rank or (block.is_aside and (has_words or not block.bold_lead)):
             continue
+        if not has_words and block is not blocks[-1] and _is_label(block):
+            continue
         for kept in _unfold(block, has_words=has_words) if block.kind == BlockKind.FOLD else [block]:
             has_words = has_words or (kept.kind != BlockKind.CODE and bool(split_labels(kept.text)[1]))
             yield kept
+
+
+def _is_label(block: Block) -> bool:
+    """Above the claim, a line that only gives its place, or an emoji and a word or two that are no title."""
+    is_chip = not block.bold_lead and _CHIP.fullmatch(block.text)
+    is_place = _LINE_OR_FOLDER.search(block.text) and is_only_a_place(block.text)
+    return block.kind == BlockKind.PARAGRAPH and bool(is_chip or is_place)
 
 
 def _unfold(fold: Block, *, has_words: bool) -> Iterator[Block]:
@@ -60,6 +73,9 @@ def _unfold(fold: Block, *, has_words: bool) -> Iterator[Block]:
         return
     inside = list(_claim_blocks(fold.children, has_words=True))
     only_names_code = has_words and all(block.kind == BlockKind.CODE for block in inside)
+    is_prompt = only_names_code and _TO_AN_AGENT.search(fold.text)
+    if is_prompt or (has_words and inside and all(is_only_a_place(block.text) for block in inside)):
+        return
     if role == SectionRole.FIX:
         # Around a one-click fix there is only the vendor's advice on using it.
         is_one_click = any(block.language.startswith("suggestion") for block in inside)

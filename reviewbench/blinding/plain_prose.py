@@ -26,6 +26,12 @@ _LONE_ADDRESS = re.compile(
     r"|info(?:rmation)?|at|further|visit)[ :,]+){0,5}https?://[!-~]+$",
     re.IGNORECASE,
 )
+_AUTHORITY = re.compile(
+    r"(?:^|(?<=[.!?] ))(?:based on|as per|per|according to) (?:[\w'-]+ ){0,3}(?:learnings|guidelines|instructions)"
+    r"(?:[,:] (?:applies to \S+ ?: )?(?P<next>.)|\.?$)",
+    re.IGNORECASE,
+)
+"""Where a reviewer got a rule, which is its own habit to say. The rule itself stays."""
 _SPACING = [(re.compile(r"\s+"), " ")]
 _TYPOGRAPHY = [
     (re.compile(r"(?<=\w)’(?=\w)|(?<=s)’(?= )"), "'"),
@@ -56,7 +62,7 @@ def plain_sentence(text: str, unsign: Callable[[str], str] = str) -> str:
     if text.startswith("|") and text.endswith("|"):
         cells = (split_labels(cell.strip())[1] for cell in text[1:-1].split(" | "))
         text = "; ".join(filter(None, cells))
-    text = labelled = _without_footer(text)
+    text = labelled = _AUTHORITY.sub(lambda found: (found["next"] or "").upper(), _without_footer(text)).rstrip()
     # Labels, names and rule codes come in any order.
     for _ in range(4):
         before, text = text, _without_rule_code(unsign(split_labels(text)[1]))

@@ -1,10 +1,11 @@
 """Commands that bring findings in and group them."""
 
+import json
 from pathlib import Path
 
 import click
 
-from reviewbench.cli.options import PATH, study_argument
+from reviewbench.cli.options import PATH, json_option, lead_option, study_argument
 from reviewbench.domain.vocabulary import Silence
 from reviewbench.study import Study
 from reviewbench.support.errors import UserError
@@ -58,6 +59,25 @@ def import_(
         click.echo(f"Next: reviewbench {'dedup' if study.store.protocol.rubric is None else 'status'} {folder}")
 
 
+@click.command("left-out")
+@study_argument
+@click.option("--arm", "arms", multiple=True, help="Only this arm. May be repeated.")
+@click.option("--case", "cases", multiple=True, help="Only this case. May be repeated.")
+@lead_option
+@json_option
+def left_out(folder: Path, arms: tuple[str, ...], cases: tuple[str, ...], lead: str | None, as_json: bool) -> None:
+    """Show the passages of reviews that were not taken as findings. This is logged as a reveal."""
+    passages = Study.open(folder, lead).left_out(arms=arms, cases=cases)
+    if as_json:
+        click.echo(json.dumps([passage.model_dump() for passage in passages], indent=2))
+        return
+    for passage in passages:
+        say(f"{passage.arm} on {passage.case}, repetition {passage.repetition}: {passage.reason}")
+        for line in [*passage.text.splitlines(), ""]:
+            say(f"    {line}".rstrip())
+    click.echo(f"{counted(len(passages), 'passage')} left out.")
+
+
 @click.command()
 @study_argument
 @click.argument("earlier", type=PATH)
@@ -97,4 +117,4 @@ def run_dedup(study: Study) -> bool:
     return True
 
 
-COMMANDS = [import_, reuse, dedup]
+COMMANDS = [import_, left_out, reuse, dedup]

@@ -11,6 +11,7 @@ from reviewbench.analysis.snapshot.snapshot_reading import snapshot_from
 from reviewbench.analysis.study_report import report_of
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.export import table_rows
+from reviewbench.export.left_out import LEFT_OUT
 from reviewbench.export.table_rows import COLUMNS, Row
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, UNIT
 from reviewbench.store.study_store import Store
@@ -41,6 +42,7 @@ class Frames:
     ratings: pd.DataFrame
     references: pd.DataFrame
     summary: pd.DataFrame
+    left_out: pd.DataFrame
 
     def __repr__(self) -> str:
         return f"Frames({', '.join(f'{name}: {len(frame):,} rows' for name, frame in vars(self).items())})"
@@ -50,6 +52,7 @@ class Frames:
 def read_frames(store: Store) -> Frames:
     with store.read_at_length() as connection:
         snapshot, arrived = snapshot_from(connection), _read_findings(connection)
+        left_out = _frame(connection.execute(LEFT_OUT).all(), LEFT_OUT.selected_columns.keys())
     tally = count(snapshot)
 
     concerns = _frame(table_rows.concerns(tally), [*COLUMNS["concerns.csv"], "finding", *_PLACE])
@@ -67,6 +70,7 @@ def read_frames(store: Store) -> Frames:
         ratings=_frame(table_rows.ratings(tally), COLUMNS["ratings.csv"]),
         references=_frame(table_rows.references(tally), [*COLUMNS["references.csv"], "text", *_PLACE]),
         summary=_frame(table_rows.summary(report_of(tally)), COLUMNS["summary.csv"]),
+        left_out=left_out,
     )
 
 

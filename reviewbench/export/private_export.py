@@ -10,12 +10,14 @@ from sqlalchemy import Connection, func, select
 from reviewbench.analysis.snapshot.audit_history import HANDOVER
 from reviewbench.domain.records import NO_ARM, TABLE_KINDS, columns_of
 from reviewbench.domain.vocabulary import EventKind
+from reviewbench.export.left_out import LEFT_OUT
 from reviewbench.export.pseudonyms import Pseudonyms
 from reviewbench.export.spreadsheet import to_csv
 from reviewbench.intake.batch import LoggedEvent
 from reviewbench.intake.provenance import (
     AUDIT_LOG_FILE,
     EXPOSURES_FILE,
+    LEFT_OUT_FILE,
     MACHINE_ANSWERS_FILE,
     SCORES_FILE,
     SOURCE_FILES_FILE,
@@ -54,6 +56,7 @@ FILES = (
     MACHINE_ANSWERS_FILE,
     SOURCE_FILES_FILE,
     EXPOSURES_FILE,
+    LEFT_OUT_FILE,
     KEY_FILE,
 )
 
@@ -106,6 +109,7 @@ _COMPANIONS: dict[str, AnySelect] = {
         .outerjoin(findings, findings.c.id == machine_answers.c.finding_id)
         .order_by(machine_answers.c.id)
     ),
+    LEFT_OUT_FILE: LEFT_OUT,
     EXPOSURES_FILE: NAMED_EXPOSURES,
     SOURCE_FILES_FILE: (
         select(_CASE, *source_files.c["side", "path", "content"])

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from reviewbench.domain.fields import Name, Number
+from reviewbench.domain.fields import Name, Number, Ordinal
 from reviewbench.domain.records import (
     Case,
     Exposed,
@@ -14,6 +14,7 @@ from reviewbench.domain.records import (
     MachineAnswer,
     Match,
     Rating,
+    Record,
     Reference,
     ReviewScores,
     Run,
@@ -31,6 +32,16 @@ class LoggedEvent(BaseModel):
     actor: Name | None
     after_reveal: bool
     detail: dict[str, Any]
+
+
+class LeftOutPassage(Record):
+    """A part of a counted run's review that was not taken as a finding."""
+
+    case: Name
+    arm: Name
+    repetition: Ordinal
+    reason: Name
+    text: str
 
 
 @dataclass
@@ -51,6 +62,7 @@ class Batch:
     machine_answers: list[MachineAnswer] = field(default_factory=list)
     exposures: list[Exposed] = field(default_factory=list)
     source_files: list[SourceFile] = field(default_factory=list)
+    left_out: list[LeftOutPassage] = field(default_factory=list)
     repositories: dict[str, str] = field(default_factory=dict)
     """Each case's git repository on this machine. No table can set it, so an upload cannot open one to raters."""
     provenance: Provenance | None = None

@@ -10,7 +10,7 @@ from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.protocol_upgrade import upgraded_protocol
 from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.domain.records import Exposed, MachineAnswer, ReviewScores, SourceFile
-from reviewbench.intake.batch import Batch, LoggedEvent, Provenance
+from reviewbench.intake.batch import Batch, LeftOutPassage, LoggedEvent, Provenance
 from reviewbench.store.amendments import is_frozen, store_protocol
 from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import read_events
@@ -26,6 +26,7 @@ AUDIT_LOG_FILE = "audit-log.jsonl"
 SCORES_FILE = "rubric-scores.jsonl"
 MACHINE_ANSWERS_FILE = "machine-answers.jsonl"
 EXPOSURES_FILE = "exposures.jsonl"
+LEFT_OUT_FILE = "left-out-passages.jsonl"
 SOURCE_FILES_FILE = "changed-files.jsonl"
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -42,6 +43,7 @@ def read_companions(folder: Path, batch: Batch) -> None:
     batch.scores = _read_lines(folder / SCORES_FILE, ReviewScores)
     batch.machine_answers = _read_lines(folder / MACHINE_ANSWERS_FILE, MachineAnswer)
     batch.exposures = _read_lines(folder / EXPOSURES_FILE, Exposed)
+    batch.left_out = _read_lines(folder / LEFT_OUT_FILE, LeftOutPassage)
     batch.source_files = _read_lines(folder / SOURCE_FILES_FILE, SourceFile)
 
 

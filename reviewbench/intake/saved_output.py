@@ -13,11 +13,13 @@ from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.changes.plain_prompts import PROSE_FILES
 from reviewbench.intake.frozen_paths import paths_at_hand
+from reviewbench.intake.markdown.cited_locations import ReviewedCode
+from reviewbench.intake.outputs.forge_posts import Post, posts_in, pushes_in
 from reviewbench.intake.outputs.model_answers import Prose
 from reviewbench.intake.outputs.output_formats import read_output, read_values
 from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review, describe_left_out
-from reviewbench.intake.outputs.review_threads import Post, author_key, posts_in, read_posts
+from reviewbench.intake.outputs.review_threads import author_key, posts_by, read_posts
 from reviewbench.intake.outputs.scope import limit_to_scope
 from reviewbench.store.derived.absent_runs import IS_COUNTED
 from reviewbench.store.engine.bulk_rows import AnyRow
@@ -28,7 +30,7 @@ from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.failures import Cause, Stop
 from reviewbench.support.files import check_size, decode
 from reviewbench.support.http.keys import Redactor
-from reviewbench.support.json_text import json_values
+from reviewbench.support.json_text import dig, json_values
 from reviewbench.support.phrases import excerpt
 
 
@@ -45,7 +47,7 @@ def read_saved_output(
         if stored and stored.context and not stored.diff and source.lower().endswith(PROSE_FILES) and text.strip():
             review = read_output(text, prose=Prose.WHOLE)
         else:
-            review = _read(text, source, arm, authors, stored.head if stored else None)
+            review = _read(text, source, arm, authors, stored)
         files = files_of_stored_diff(stored.diff) if stored else []
         repository, head = (stored.repository, stored.head) if stored else (None, None)
         relocate(review, changed_paths(files), repository, frozen=paths_at_hand(repository, head))
@@ -55,6 +57,7 @@ def read_saved_output(
         batch = Batch(runs=[_run(review, text, key)], notes=describe_left_out(review.left_out))
         if batch.runs[0].status != RunStatus.EXCLUDED:
             batch.findings = [claim.as_finding(**key) for claim in review.claims]
+            batch.left_out = review.left_out_of(batch.runs[0])
     except ValidationError as error:
         raise UserError(f"{source}: {explain(error)}.") from error
     except RecursionError as error:
@@ -79,14 +82,16 @@ def _stored_case(store: Store, name: str, source: str) -> AnyRow | None:
     return row
 
 
-def _read(text: str, source: str, arm: str, authors: list[str], head: str | None) -> Review:
+def _read(text: str, source: str, arm: str, authors: list[str], case: AnyRow | None) -> Review:
+    head = case.head if case else None
     values = [value for _, value in json_values(text, source)]
     if not values:
         raise UserError(f'{source}: it is empty. For a review that found nothing, import {{"findings": []}}.')
     if posts := list(posts_in(values)):
         _refuse_failed_pages(values, source)
         authors = authors or [_only_author(posts, arm, source)]
-        review = read_posts(posts, authors, head)
+        code = ReviewedCode(case.diff, paths_at_hand(case.repository, head)) if case else ReviewedCode()
+        review = read_posts(posts, authors, head, code, list(pushes_in(values)))
         if review is None:
             raise UserError(f"{source}: {_why_none(posts, authors, head)}")
         return review
@@ -107,8 +112,18 @@ def _read(text: str, source: str, arm: str, authors: list[str], head: str | None
 def _refuse_failed_pages(values: list[Any], source: str) -> None:
     """`gh api` prints an error where the page would have been, and the comments on that page are missing."""
     for page in [*values, *(item for value in values if isinstance(value, list) for item in value)]:
-        if isinstance(page, dict) and "body" not in page and (said := page.get("message") or page.get("error")):
+        said = dig(page, "message") or dig(page, "error") or dig(page, "errors.0.message")
+        if said and "body" not in page:
             raise UserError(f"{source}: one of its pages is an error ({excerpt(said, 200)}). Save the comments again.")
+    if _has_next_page(values[-1]):
+        raise UserError(f"{source}: its last page says that more comments follow. Save every page.")
+
+
+def _has_next_page(value: Any) -> bool:
+    """As GraphQL says it."""
+    if isinstance(value, list):
+        return bool(value) and _has_next_page(value[-1])
+    return isinstance(value, dict) and (value.get("hasNextPage") is True or any(map(_has_next_page, value.values())))
 
 
 def _only_author(posts: list[Post], arm: str, source: str) -> str:
@@ -121,10 +136,13 @@ def _only_author(posts: list[Post], arm: str, source: str) -> str:
 
 
 def _why_none(posts: list[Post], authors: list[str], head: str | None) -> str:
-    own = [post for post in posts if author_key(post.author) in map(author_key, authors)]
+    own = posts_by(posts, authors)
     if not own:
         return f"it holds nothing by '{authors[0]}'. Its authors: {', '.join(sorted({p.author for p in posts}))}."
-    return f"it holds only replies by '{authors[0]}', or comments on other commits than the case's head, {head}."
+    why = f"it holds only replies by '{authors[0]}', or comments on other commits than the case's head, {head}."
+    if any(post.follows_pushes for post in own):
+        return f"{why} GitLab moves notes to later commits, so add the merge request's versions to the file."
+    return why
 
 
 def _run(review: Review, text: str, key: dict[str, Any]) -> Run:

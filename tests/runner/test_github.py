@@ -152,3 +152,10 @@ def test_a_next_page_on_another_host_is_not_followed(github, bot_study, serve):
     github.routes["pulls/7/comments"] = [reply([], link=f'<{other.url}/more>; rel="next"')]
     assert "another host" in cli_error("run", bot_study().folder)
     assert other.requests == []
+
+
+def test_a_bot_that_spoke_only_of_another_commit_is_not_clean(github, bot_study):
+    github.routes["pulls/7/comments"] = [reply([inline(original_commit_id=FORK)])]
+    study = bot_study('silence = "clean"')
+    cli("run", study.folder)
+    assert [run.status for run in rows(study, "runs")] == ["incomplete"]

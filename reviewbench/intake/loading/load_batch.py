@@ -8,7 +8,7 @@ from reviewbench.domain.vocabulary import Silence
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.loading.diff_prefixes import without_diff_prefixes
 from reviewbench.intake.loading.load_cases import load_cases, load_references
-from reviewbench.intake.loading.load_companions import load_exposures, load_machine_answers, load_scores
+from reviewbench.intake.loading.load_companions import load_exposures, load_left_out, load_machine_answers, load_scores
 from reviewbench.intake.loading.load_concerns import load_concerns
 from reviewbench.intake.loading.load_context import Loading
 from reviewbench.intake.loading.load_findings import load_findings
@@ -47,6 +47,8 @@ def load_batch(
         load_machine_answers(loading, batch.machine_answers)
     if batch.exposures:
         load_exposures(loading, batch.exposures)
+    if batch.left_out:
+        load_left_out(loading, batch.left_out)
     settle_cases(connection, loading.protocol.raters, loading.touched)
     added = +loading.added
     if added and logged:

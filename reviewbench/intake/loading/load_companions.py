@@ -1,4 +1,4 @@
-"""What a study holds beside its six tables: rubric scores, models' answers, and what people have seen."""
+"""What a study holds beside its six tables: rubric scores, models' answers, passages left out, and exposures."""
 
 from collections import Counter
 
@@ -6,11 +6,12 @@ from sqlalchemy import select
 
 from reviewbench.domain.records import Exposed, MachineAnswer, ReviewScores
 from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.intake.batch import LeftOutPassage
 from reviewbench.intake.loading.load_context import Loading
-from reviewbench.store.engine.bulk_rows import Values, insert_rows
+from reviewbench.store.engine.bulk_rows import Values, insert_rows, rows_where_in
 from reviewbench.store.exposure import expose
 from reviewbench.store.person_names import person_ids
-from reviewbench.store.tables import cases, findings, machine_answers, rubric_scores, runs
+from reviewbench.store.tables import cases, findings, left_out_passages, machine_answers, rubric_scores, runs
 from reviewbench.support.errors import UserError
 from reviewbench.support.hashing import digest
 
@@ -70,6 +71,30 @@ def load_machine_answers(loading: Loading, records: list[MachineAnswer]) -> None
         if stored[key] < 0:
             rows.append(about | record.model_dump(include={"task", "model", "answer", "cost_usd", "at"}))
     loading.added["machine_answers"] += len(insert_rows(connection, machine_answers, rows))
+
+
+def load_left_out(loading: Loading, records: list[LeftOutPassage]) -> None:
+    """A run keeps the passages that it first came with."""
+    counted = select(*runs.c["id", "case_id", "arm", "repetition"]).where(runs.c.status != RunStatus.EXCLUDED)
+    case_ids = dict(
+        tuple(row)
+        for row in rows_where_in(
+            loading.connection, select(*cases.c["name", "id"]), cases.c.name, {record.case for record in records}
+        )
+    )
+    run_ids = {
+        tuple(row[1:]): row.id for row in rows_where_in(loading.connection, counted, runs.c.case_id, case_ids.values())
+    }
+    kept = left_out_passages.c.run_id
+    done = {row.run_id for row in rows_where_in(loading.connection, select(kept), kept, run_ids.values())}
+    rows = []
+    for record in records:
+        run_id = run_ids.get((case_ids.get(record.case), record.arm, record.repetition))
+        if run_id is None:
+            raise UserError(f"{record.source}: arm '{record.arm}' has no such run on case '{record.case}'.")
+        if run_id not in done:
+            rows.append({"run_id": run_id, "reason": record.reason, "text": record.text.replace("\x00", "\ufffd")})
+    insert_rows(loading.connection, left_out_passages, rows)
 
 
 def load_exposures(loading: Loading, records: list[Exposed]) -> None:

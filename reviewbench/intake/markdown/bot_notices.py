@@ -24,8 +24,9 @@ _TOO_LARGE = (
     r"\b(?:pull request|pr|diff|change) (?:is too (?:large|big)|is larger than|exceeds)\b.{0,40}\breview",
 )
 _DECLINED = (
-    rf"{_BOT}reviews? {_WAS}(?:skipped|paused|failed|disabled)\b",
+    rf"{_BOT}reviews? {_WAS}(?:skipped|paused|failed|disabled|cancell?ed|aborted|timed out)\b",
     r"^\W*skipp(?:ed|ing) (?:the |this |pr |code )*review",
+    rf"{_BOT}(?:skipped|stopped|paused|cancell?ed|did not|will not) review(?:ing)?(?: of)? {_CHANGE}",
     rf"\b{_CHANGE} (?:was not|wasn['’]t|has not been|will not be) reviewed\b",
     r"^\W*to use [\w -]{1,30} here, (?:create|connect|sign|log|install)\b",
 )
@@ -33,17 +34,23 @@ _BROKEN = (
     rf"\b{_UNABLE} (?:(?:complete|finish|generate|create|perform) (?:the|this|a|my) (?:code )?review\b"
     rf"|review(?: {_CHANGE}|{_ENDS}| (?:because|due to)\b))",
     rf"^\W*failed to \w+ .{{0,30}}\b(?:for|of) (?:the |this )?(?:pr|pull request){_ENDS}",
-    rf"{_BOT}(?:encountered an error|something went wrong)"
-    rf"(?:{_ENDS}| ?[–—]|[.!,] (?:please )?try again| (?:while )?(?:\w+ing (?:the|this|a) review|reviewing)\b)",
+    rf"{_BOT}(?:(?:encountered|hit|ran into) an (?:\w+ )?error|something went wrong|timed out)"
+    rf"(?:{_ENDS}| after \d| ?[–—]|[.!,] (?:please )?try again"
+    r"| (?:while )?(?:\w+ing (?:the|this|a) review|reviewing)\b)",
 )
 _UNFINISHED = (
     rf"{_BOT}review (?:is )?in progress(?:{_ENDS}|[.!…])",
-    rf"{_BOT}is (?:working|reviewing(?: {_CHANGE})?) ?(?:…|\.\.\.)",
+    rf"{_BOT}(?:is )?(?:working|reviewing|analy[sz]ing)(?: on)?(?: {_CHANGE}| it)? ?(?:…|\.\.\.)",
     rf"^\W*currently (?:processing|reviewing)\b.{{0,30}}\b{_CHANGE}",
 )
 _NOTICE = re.compile("|".join([*_OUT_OF_QUOTA, *_TOO_LARGE, *_DECLINED, *_BROKEN, *_UNFINISHED]), re.IGNORECASE)
+# A progress line in another language.
+_TRAILS_OFF = re.compile(r"(?=.*[^\x00-\x7f…])[^`.,。]{1,40}(?:…|\.\.\.)")
 
 
-def is_notice(block: Block) -> bool:
+def is_notice(block: Block, *, is_first: bool) -> bool:
     """A claim about the code's own limits names code, or speaks of neither the reader nor the review."""
-    return block.kind != BlockKind.CODE and bool(_NOTICE.search(split_labels(block.text)[1].partition("`")[0][:300]))
+    if block.kind == BlockKind.CODE:
+        return False
+    words = split_labels(block.text)[1]
+    return bool(_NOTICE.search(words.partition("`")[0][:300]) or (is_first and _TRAILS_OFF.fullmatch(words)))

@@ -204,7 +204,9 @@ class _Reader:
             parts = CODE_SPAN.split(marked)
             parts[::2] = [_MARKS.sub("", prose) for prose in parts[::2]]
             block.text = restore("".join(parts).strip().replace("\ufde4", " "))
-            if lead := _BOLD_LEAD.match(marked):
+            if block.text in ("***", "___"):
+                block.kind, block.text = BlockKind.RULE, ""
+            elif lead := _BOLD_LEAD.match(marked):
                 block.bold_lead = restore(lead[1].replace("\ufde4", " ")).strip()
             block.is_aside = not self.has_own_words
             self.blocks.append(block)

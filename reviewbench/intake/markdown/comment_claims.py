@@ -5,17 +5,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from reviewbench.intake.markdown.bot_notices import is_notice
-from reviewbench.intake.markdown.cited_locations import (
-    Location,
-    after_location,
-    cited_location,
-    leading_location,
-    without_heading_place,
-)
-from reviewbench.intake.markdown.claim_boundaries import outline_of
+from reviewbench.intake.markdown.cited_locations import ReviewedCode, after_location, without_heading_place
 from reviewbench.intake.markdown.code_shield import tidy
 from reviewbench.intake.markdown.comment_blocks import Block, BlockKind, parse_blocks
+from reviewbench.intake.markdown.comment_parts import is_graded
 from reviewbench.intake.markdown.house_style import severity_in, split_labels
+from reviewbench.intake.markdown.review_body import BodyReader, Reading
 
 _QUOTE_MARKS = re.compile(r"(?:> ?)+")
 _WRAPPERS = ("blockquote", "details", "div", "li", "ol", "table", "tbody", "td", "tr", "ul")
@@ -34,55 +29,46 @@ class CommentClaim(NamedTuple):
 
 class SplitComment(NamedTuple):
     claims: list[CommentClaim]
+    left_out: list[tuple[Reading, str]]
     is_notice: bool = False
     """The bot says that it did not review the change."""
-    dropped: int = 0
-    """Walkthroughs and summaries that were left out."""
 
 
-def split_comment(body: str, *, inline: bool) -> SplitComment:
-    """`inline` says that the comment is attached to a line or a file, which its claims then do not repeat."""
+def split_inline(body: str) -> list[CommentClaim]:
+    """A comment on a line or a file is one claim, unless a rule and a fresh row of labels begin another."""
     source = tidy(body)
     blocks = parse_blocks(source)
-    if not blocks:
-        return SplitComment([])
-    if not inline and any(map(is_notice, blocks[:3])):
-        return SplitComment([], is_notice=True)
-    if inline or _is_graded(blocks[0]):
-        return SplitComment(_graded_claims(source, blocks, locate=not inline))
-
-    outline = outline_of(blocks)
+    later = [n for n in range(1, len(blocks) - 1) if blocks[n - 1].kind == BlockKind.RULE and is_graded(blocks[n])]
     claims = []
-    for section in outline.sections:
-        raw = _slice(source, section.blocks[0].start, section.end)
-        own = section.location
-        cited = cited_location(section.blocks, raw)
-        location = cited if cited and not own.line and own.path in (None, cited.path) else own
-        text = without_heading_place(raw) if leading_location(section.blocks[0]) else raw
-        claims.append(CommentClaim(text, *location, _severity(section.blocks)))
-    return SplitComment(claims, dropped=outline.dropped or int(not claims))
-
-
-def _is_graded(block: Block) -> bool:
-    """It is a row of badges or labels that holds a severity, as above a single finding."""
-    labels, rest = split_labels(block.text)
-    is_row = block.kind == BlockKind.PARAGRAPH and not rest and not labels.startswith("[!")
-    return is_row and bool(block.badges or (severity_in(labels, grades_only=True) and not block.bold_lead))
-
-
-def _graded_claims(source: str, blocks: list[Block], *, locate: bool) -> list[CommentClaim]:
-    """One claim, unless a rule and a fresh row of labels begin another."""
-    firsts = [
-        0,
-        *(n for n in range(1, len(blocks) - 1) if blocks[n - 1].kind == BlockKind.RULE and _is_graded(blocks[n])),
-    ]
-    claims = []
-    for first, following in pairwise([*firsts, None]):
+    for first, following in pairwise([0, *later, None] if blocks else []):
         own = blocks[first:following]
         raw = _slice(source, own[0].start if first else 0, following and blocks[following].start)
-        location = (cited_location([], raw) if locate else None) or Location()
-        claims.append(CommentClaim(raw, *location, _severity(own)))
+        claims.append(CommentClaim(raw, severity=_severity(own)))
     return claims
+
+
+def split_body(body: str, code: ReviewedCode, *, is_answer: bool = False) -> SplitComment:
+    """A review's body, or a comment in the conversation.
+
+    A model's answer has no page around it, so what it calls a finding is one. So is the rest, if it cites no code.
+    """
+    source = tidy(body)
+    blocks = parse_blocks(source)
+    if any(is_notice(block, is_first=block is blocks[0]) for block in blocks[:3]):
+        return SplitComment([], [], is_notice=True)
+    passages = BodyReader(source, blocks, code).passages()
+    is_structured = any(passage.reading == Reading.CLAIM or passage.is_announced for passage in passages)
+    split = SplitComment([], [])
+    for passage in passages:
+        part, place = passage.part, passage.location
+        raw = _slice(source, part.head.start, part.end)
+        is_meant = is_answer and passage.reading == Reading.NO_CODE and (passage.is_announced or not is_structured)
+        if passage.reading == Reading.CLAIM or is_meant:
+            text = without_heading_place(raw) if place.path or place.line else raw
+            split.claims.append(CommentClaim(text, *place, _severity(part.blocks)))
+        else:
+            split.left_out.append((passage.reading, raw))
+    return split
 
 
 def _slice(source: str, start: int, end: int | None) -> str:

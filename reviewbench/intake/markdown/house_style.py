@@ -28,6 +28,7 @@ _LEADING_LABEL = re.compile(
     rf"|\[!?(?:{_SCORE}|{_WORDS})\]:?|\((?:{_SCORE}|{_GRADES})\):?"
     rf"|{_SCORE}(?:[.,;]|(?= ?[|·•]| -|$| (?-i:[A-Z])))(?: - )?"
     rf"|{_WORDS}(?: #?\d{{1,2}})?(?: ?[:：](?!\S)| ?：| [-–—|·] | ?—|$)"
+    rf"|(?:{_GRADE}) (?=`[^`]+:[\d-]+`$)"
     rf"|(?-i:P[0-4] (?=[A-Z`])|(?:CRITICAL|MAJOR|MINOR|BLOCKER) (?=[A-Z]))"
     r"){1,12}+",
     re.IGNORECASE,
@@ -56,6 +57,34 @@ _BOILERPLATE = re.compile(
     r"|(?:context|rule|learnings?) used:|\w+ (?:can|may) make mistakes|co-authored-by:)",
     re.IGNORECASE,
 )
+_INTRODUCES_FINDINGS = re.compile(
+    r"\b(?:found|identified|spotted|noticed|left|have|are|following)\b(?! no\b| 0\b)[^.]{0,40}"
+    r"\b(?:issues?|bugs?|problems?|findings?|concerns?|suggestions?|feedback|comments?)\b[^.]{0,60}:$",
+    re.IGNORECASE,
+)
+_CHATTER = re.compile(
+    r"\W*(?:(?:this|the|these) (?:pull request|merge request|pr|mr|change ?set|changes)\b"
+    r"(?! (?:breaks?|fails?|leaks?|drops?|do(?:es)? not))"
+    r"|(?:hey|hi|hello|thanks?|thank you|overall)\b|here(?: are|'s| is) (?:some|my|a summary|the)"
+    r"|(?:\S+ ){0,3}reviewed\b|i(?:'ve| have) addressed|(?:\S+ ){0,4}(?:found no|did not find|didn't find)\b)",
+    re.IGNORECASE,
+)
+_APPROVAL = re.compile(
+    r"\[x\] |[|\s]*[✅✔☑👍👏]|\W*(?:lgtm\b|looks? good\W*$|none\W*$|no (?:\w+ ){0,2}(?:issues?|bugs?"
+    r"|problems?|findings|concerns|comments|suggestions)\b"
+    r"(?: (?:were |was )?(?:found|identified|detected|to report|in th)|\W*$|\.))",
+    re.IGNORECASE,
+)
+_REPORTS_WORK = re.compile(
+    r"(?:[\w &-]{1,30}: )?(?:done|add(?:s|ed)|fixe[sd]|update[sd]|implement(?:s|ed)|introduce[sd]|resolve[sd])\b",
+    re.IGNORECASE,
+)
+_RESERVATION = re.compile(r"\b(?:but|however|except)\b", re.IGNORECASE)
+_FIELD = re.compile(
+    rf"\W*(?:(?:{_QUALIFIER}) )?(?:(?!summary){_PART}|{_SCALE}|issue|problem|recommendation|risk"
+    r"|files?|lines?|location)",
+    re.IGNORECASE,
+)
 
 
 class SectionRole(Enum):
@@ -77,11 +106,13 @@ class SectionRole(Enum):
 _FAULTY = r"missing|wrong|incorrect|invalid|stale|broken|empty|outdated|misleading|duplicate"
 _ROLES = {
     SectionRole.MACHINERY: (
-        r"(?:(?:copy|ai|agents?|llm|fix|coding) )*prompts?(?: (?:for|to) .*(?:\bai|agents?|llms?|fix)\b.*)?"
-        r"|(?:fix|open) (?:(?:all|this|it|issues) )*(?:with|in) \w+(?: \w+)?|(?:\w+ )?instructions for .{0,12}agents?"
+        r"(?:(?:copy|ai|agents?|llm|fix|coding) )*prompts?"
+        r"|.*\b(?:prompts?|instructions) (?:for|to) .*(?:\bai|agents?|llms?|fix)\b.*"
+        r"|(?:fix|open) (?:(?:all|this|it|issues) )*(?:with|in) \w+(?: \w+)?"
         r"|(?:ai|agent) instructions|tools(?: used)?|analysis chain|scripts? executed|verification (?:test|agent)"
         r"|(?:relevant )?(?:references|sources)|citations|learnings(?: \w+)?|additional (?:locations|context used)"
-        r"|about \w+(?: \w+){0,3}|using (?-i:[A-Z][a-z]+ ?){2,3}|tips|share|how (?:to|do) (?:use|resolve|rate).*"
+        r"|suggestion impact"
+        r"|about \w+(?: \w+){0,3}|using (?-i:[A-Z][a-z]+ ?){2,3}|tips|(?:previous|earlier) reviews?\b.*"
     ),
     SectionRole.FIX: (
         r"(?:(?:proposed|suggested|recommended|minimal|committable) (?:\w+ ){0,3}?"
@@ -90,21 +121,20 @@ _ROLES = {
     ),
     SectionRole.FINDINGS: (
         r"(?!summary|no )(?:[\w/'-]+ ){0,4}(?:comments|issues|findings|suggestions|bugs|problems|concerns|nitpicks|nits"
-        r"|defects|violations|recommendations|focus areas)"
+        r"|defects|violations|observations|recommendations|focus areas)"
         r"(?: (?:found|identified|detected|outside|suppressed|for review|to (?:address|fix)|requiring|that)\b.{0,40})?"
         r"|action required|must fix|should fix|(?:critical|major|minor|high|medium|low)(?: priority| severity)?"
     ),
     SectionRole.SUMMARY: (
-        rf"(?!{_FAULTY})(?:[\w-]+ ){{0,3}}(?:walk-?through|summary|overview|guide|highlights|diagrams?|poem|assessment"
-        r"|verdict|conclusion|strengths|checklist|touches|effort)(?: (?:of|by|per) .{0,30})?"
+        rf"(?!{_FAULTY})(?:[\w-]+ ){{0,3}}(?:walk-?through|summary|overview|guide|highlights|diagrams?|assessment"
+        r"|verdict|conclusion|strengths|checklist)(?: (?:of|by|per) .{0,30})?"
         r"|(?:(?:key|main|reviewed|code|file|other|notable) )?(?:changes(?: made)?|changelog)|key improvements.*"
         r"|what(?:'s)? (?:changed|(?:looks|is) good)|(?:(?:passed|failed|pre-merge) )?checks(?: \|.*)?"
-        r"|(?:\w+ )?files? (?:changed|reviewed|selected|ignored|skipped|with no|analysis).*"
-        r"|(?:recent )?(?:review|run) (?:details|info|configuration)|commits|testing|test plan|confidence score.*"
-        r"|(?:possibly )?related (?:prs|issues)|suggested (?:reviewers|labels)|estimated .{0,20}effort.*"
-        r"|positive (?:aspects|notes|points)|other ai .*"
+        r"|(?:\w+ )?files? (?:changed|(?:not )?reviewed|selected|ignored|skipped|with no|analysis).*"
+        r"|(?:recent )?(?:review|run) (?:details|info|configuration)|commits|test plan|confidence score.*"
+        r"|positives?(?: \w+)?"
     ),
-    SectionRole.REVIEW: r"(?:[\w-]+ ){0,3}review(?: (?:by|of|for|results?|complete)\b.{0,30})?",
+    SectionRole.REVIEW: r"(?:[\w-]+ ){0,3}review(?:(?: (?:by|of|for|results?|complete)\b|:| [-–—]).*)?",
     SectionRole.DETAIL: rf"{_WORDS}|(?:view|show|see|click|more|extended) .{{0,30}}|code|examples?|",
 }
 _ROLE_PATTERNS = [(role, re.compile(pattern, re.IGNORECASE)) for role, pattern in _ROLES.items()]
@@ -140,6 +170,30 @@ def severity_in(labels: str, *, grades_only: bool = False) -> str | None:
     """A grade such as "high" or "p1", or failing that a level such as "warning"."""
     found = _ANY_GRADE.search(labels) or (None if grades_only else _ANY_LEVEL.search(labels))
     return found[0].lower() if found else None
+
+
+def names_a_field(label: str) -> bool:
+    """Such as "Impact" or "Location", under a claim's title."""
+    return bool(_FIELD.fullmatch(label))
+
+
+def introduces_findings(text: str) -> bool:
+    return bool(_INTRODUCES_FINDINGS.search(text[-200:]))
+
+
+def is_chatter(text: str) -> bool:
+    """A greeting, or an account of the change or of the review."""
+    return bool(_CHATTER.match(split_labels(text)[1]))
+
+
+def reports_work(text: str) -> bool:
+    """As a line of a changelog does."""
+    return bool(_REPORTS_WORK.match(text))
+
+
+def is_approval(text: str) -> bool:
+    """Praise or a ticked box, with no reservation."""
+    return bool(_APPROVAL.match(text)) and not _RESERVATION.search(text)
 
 
 def is_boilerplate(text: str) -> bool:

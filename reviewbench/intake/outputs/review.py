@@ -8,10 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from reviewbench.domain.fields import AnyCase, Flag, Name, Text
-from reviewbench.domain.records import Finding, Located
+from reviewbench.domain.records import Finding, Located, Run
 from reviewbench.domain.vocabulary import CostBasis, Side
+from reviewbench.intake.batch import LeftOutPassage
 from reviewbench.support.failures import Failure
+from reviewbench.support.json_text import encodable
 from reviewbench.support.phrases import counted
+
+_PASSAGES = ("passage", "passages")
 
 
 class CamelCased(BaseModel):
@@ -47,14 +51,25 @@ class Review:
     treatment_delivered: bool | None = None
     left_out: Counter[tuple[str, str]] = field(default_factory=Counter)
     """What was not a finding, by its name in the singular and the plural."""
+    passages: list[tuple[str, str]] = field(default_factory=list)
+    """The reason and the text of each passage that was left out."""
 
     def leave_out(self, noun: str, plural: str | None = None, number: int = 1) -> None:
         self.left_out[noun, plural or f"{noun}s"] += number
 
+    def leave_out_passage(self, reason: str, text: str) -> None:
+        self.leave_out(*_PASSAGES)
+        self.passages.append((reason, text))
+
+    def left_out_of(self, run: Run) -> list[LeftOutPassage]:
+        key = run.model_dump(include={"case", "arm", "repetition"})
+        return [LeftOutPassage(**key, reason=reason, text=encodable(text)) for reason, text in self.passages]
+
 
 def describe_left_out(left_out: Counter[tuple[str, str]]) -> list[str]:
     parts = [counted(number, *nouns) for nouns, number in left_out.items() if number]
-    return [f"Left out {', '.join(parts)}."] if parts else []
+    advice = " To read the passages, which reveals arms: reviewbench left-out STUDY" if left_out[_PASSAGES] else ""
+    return [f"Left out {', '.join(parts)}.{advice}"] if parts else []
 
 
 def add_metrics(total: dict[str, float], more: dict[str, float]) -> None:

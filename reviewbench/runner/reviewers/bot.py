@@ -4,18 +4,20 @@ import json
 
 from reviewbench.domain.protocol.arm_settings import GitHubArm
 from reviewbench.domain.vocabulary import CostBasis
+from reviewbench.intake.frozen_paths import paths_at_hand
 from reviewbench.intake.github_api import GitHub, pull_request_at
+from reviewbench.intake.markdown.cited_locations import ReviewedCode
+from reviewbench.intake.outputs.forge_posts import Post, Push, posts_in, pushes_in
 from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review
-from reviewbench.intake.outputs.review_threads import author_key, moment, nothing_posted, posts_in, read_posts
+from reviewbench.intake.outputs.review_threads import posts_by, read_posts
 from reviewbench.intake.pull_request_address import PullRequest
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.reviewers.reviewer import PlannedCall, Reviewer
 from reviewbench.store.study_store import Store
-from reviewbench.support.failures import Failure, Stop
+from reviewbench.support.failures import Cause, Failure, Stop
 from reviewbench.support.http.keys import Redactor, read_key
-from reviewbench.support.json_text import dig
 
 _PLACES = ("pulls/{}/comments", "pulls/{}/reviews", "issues/{}/comments")
 
@@ -42,24 +44,29 @@ class BotReviewer(Reviewer):
         github = GitHub(pull, attempt.begin(), self.arm.api_url, self.arm.api_key_env)
         try:
             items = [item for place in _PLACES for item in github.every(place.format(pull.number))]
-            own = [item for item in items if author_key(str(dig(item, "user.login"))) in map(author_key, logins)]
+            own = [item for item in items if posts_by(list(posts_in(item)), logins)]
             pushes = _pushes(github, pull) if any(not post.commit for post in posts_in(own)) else []
         except Failure as failure:
             # Nor is it the bot's failure if GitHub cannot be read.
             raise Failure(failure.cause if isinstance(failure.cause, Stop) else Stop.SETUP, str(failure)) from failure
         attempt.outputs.append(json.dumps(own, ensure_ascii=False))
         attempt.spend.charge({}, None, CostBasis.ESTIMATED)
-        review = read_posts(list(posts_in(items)), logins, attempt.brief.head, pushes)
-        attempt.review = review or Review(failure=None if self.arm.silence == "clean" else nothing_posted(logins))
+        code = ReviewedCode(attempt.brief.diff, paths_at_hand(attempt.brief.repository, attempt.brief.head))
+        review = read_posts(list(posts_in(items)), logins, attempt.brief.head, code, pushes)
+        attempt.review = review or Review(failure=self._silence(list(posts_in(own))))
         relocate(attempt.review, attempt.brief.paths)
 
+    def _silence(self, own: list[Post]) -> Failure | None:
+        """A bot that spoke of another commit may never have seen this one, so its silence clears nothing."""
+        if self.arm.silence == "clean" and all(post.is_reply or not post.body.strip() for post in own):
+            return None
+        return Failure(Cause.NOT_REVIEWED, f"{' and '.join(self.arm.logins)} posted nothing on the frozen commit")
 
-def _pushes(github: GitHub, pull: PullRequest) -> list[tuple[float, str]]:
+
+def _pushes(github: GitHub, pull: PullRequest) -> list[Push]:
     try:
-        commits = github.every(f"pulls/{pull.number}/commits")
+        return list(pushes_in(github.every(f"pulls/{pull.number}/commits")))
     except Failure as failure:
         if not failure.absent:
             raise
-        commits = []
-    dated = ((moment(dig(commit, "commit.committer.date")), str(dig(commit, "sha"))) for commit in commits)
-    return [(at, commit) for at, commit in dated if at is not None]
+        return []

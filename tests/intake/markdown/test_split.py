@@ -5,19 +5,29 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviewbench.blinding.neutral_wording import neutral_text
-from reviewbench.intake.markdown.comment_claims import split_comment
+from reviewbench.intake.markdown.cited_locations import ReviewedCode
+from reviewbench.intake.markdown.comment_claims import split_body, split_inline
 from tests.support import SHARED, needs_shared
 
-LEAK = "The handle is never closed."
-BOUND = "The loop skips the last row."
+LEAK = "The `handle` is never closed."
+BOUND = "The loop skips the last `row`."
+DIFF = "".join(
+    f"--- a/{path}\n+++ b/{path}\n@@ -0,0 +1 @@\n+for row in read_rows(handle): pass\n"
+    for path in ("a.py", "b.py", "src/a.py", "src/a b.py")
+)
+CODE = ReviewedCode(DIFF)
 
 
 def fold(summary, inside):
     return f"<details>\n<summary>{summary}</summary>\n\n{inside}\n\n</details>\n\n"
 
 
+def split(body):
+    return split_body(body, CODE)
+
+
 def words(body, inline=False):
-    return [neutral_text(claim.text) for claim in split_comment(body, inline=inline).claims]
+    return [neutral_text(claim.text) for claim in (split_inline(body) if inline else split(body).claims)]
 
 
 WALKTHROUGH = fold("📝 Walkthrough", "## Walkthrough\n\nAdds totals.\n\n- One\n- Two")
@@ -42,13 +52,13 @@ PROMPT = fold("Prompt for AI agents", f"```\n1. {LEAK}\n2. {BOUND}\n```")
 )
 def test_a_walkthrough_and_two_findings_are_exactly_two_findings(body):
     assert words(body) == [LEAK, BOUND]
-    assert split_comment(body, inline=False).dropped == 1
+    assert split(body).left_out
 
 
 def test_a_claim_carries_its_place_its_severity_and_its_own_source():
     inside = fold("src/a.py (1)", f"`35-47`: **Major:** {LEAK}\n\n1. Open\n2. Return")
     quoted = "".join(f"> {line}\n" for line in fold("Outside diff range comments (1)", inside).splitlines())
-    [claim] = split_comment(f"**Actionable comments posted: 0**\n\n{quoted}", inline=False).claims
+    [claim] = split(f"**Actionable comments posted: 0**\n\n{quoted}").claims
     assert claim == (f"**Major:** {LEAK}\n\n1. Open\n2. Return", "src/a.py", 35, 47, "major")
 
 
@@ -62,7 +72,7 @@ def test_a_claim_carries_its_place_its_severity_and_its_own_source():
     ],
 )
 def test_a_place_is_read_from_the_words_or_a_permalink(cited, place):
-    [claim] = split_comment(f"Found 1 issue:\n\n1. {cited}", inline=False).claims
+    [claim] = split(f"Found 1 issue:\n\n1. {cited}").claims
     assert claim[1:4] == place
 
 
@@ -76,7 +86,7 @@ def test_a_title_that_resembles_a_section_is_a_claim(title):
 
 def test_an_inline_comment_is_one_claim_whatever_it_lists():
     body = f"![high](https://badges.test/h.svg)\n\n{LEAK}\n\n1. Open\n2. Return\n\n---\n\n### More\n\nIt leaks."
-    assert split_comment(body, inline=True).claims == [(body, None, None, None, "high")]
+    assert split_inline(body) == [(body, None, None, None, "high")]
 
 
 def test_two_findings_posted_as_one_inline_comment_are_split():
@@ -112,7 +122,7 @@ def test_two_findings_posted_as_one_inline_comment_are_split():
     ],
 )
 def test_a_notice_is_not_a_clean_review(body):
-    assert split_comment(body, inline=False) == ([], True, 0)
+    assert split(body) == ([], [], True)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +137,7 @@ def test_a_notice_is_not_a_clean_review(body):
     ],
 )
 def test_a_claim_about_limits_is_not_a_notice(claim):
-    assert words(claim) == [claim]
+    assert not split(claim).is_notice
 
 
 @pytest.mark.parametrize(
@@ -135,7 +145,7 @@ def test_a_claim_about_limits_is_not_a_notice(claim):
     ["", "<!-- marker -->", "LGTM!", "## Code review\n\nNo issues found.", WALKTHROUGH, "This PR adds totals. Nice."],
 )
 def test_a_clean_review_has_no_claims(body):
-    assert split_comment(body, inline=False)[:2] == ([], False)
+    assert (split(body).claims, split(body).is_notice) == ([], False)
 
 
 PIECES = ["<details>", "</details>", "<summary>", "</summary>", "\n", "\n\n", "> ", "- ", "## ", "```", "---", "Issues"]
@@ -145,10 +155,10 @@ PIECES = ["<details>", "</details>", "<summary>", "</summary>", "\n", "\n\n", ">
     st.lists(st.sampled_from([*PIECES, LEAK, "a.py:0", "`9-1`: ", "**", "|"]), max_size=25).map("".join), st.booleans()
 )
 def test_any_body_gives_claims_with_text(body, inline):
-    assert all(claim.text.strip() for claim in split_comment(body, inline=inline).claims)
+    assert all(claim.text.strip() for claim in (split_inline(body) if inline else split(body).claims))
 
 
-@pytest.mark.parametrize("unit", ["> ", "<details><summary>Issues</summary>", "# a\n", "a/", "</details>\n"])
+@pytest.mark.parametrize("unit", ["> ", "<details><summary>Issues</summary>", "# a\n", "a/", "a", "</details>\n"])
 def test_a_huge_nested_body_is_read(unit):
     assert words(f"{LEAK}\n\n---\n\n{unit * (90_000 // len(unit))}</details>")[0] == LEAK
 
@@ -159,4 +169,72 @@ def test_real_review_bodies_give_the_findings_that_they_announce():
     announced = [row["body"] for row in rows if row["body"].startswith("<details>\n<summary>Additional Comments (")]
     assert announced
     for body in announced:
-        assert f"Additional Comments ({len(split_comment(body, inline=False).claims)})" in body
+        assert f"Additional Comments ({len(split_body(body, ReviewedCode()).claims)})" in body
+
+
+PLAIN = "Der Fehler wird verschluckt."
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"# Prüfung\n\nSchön.\n\n## Lob\n\n- Klar\n\n## Fehler\n\n- {LEAK}\n- {BOUND}\n\n## Fazit\n\nDanke.",
+        f"## Prüfung\n\nSchön.\n\n- {LEAK}\n- {BOUND}\n\n---\n\nErstellt von Eule",
+        f"**Lob**\n\n- ✅ `read_rows` ist klar\n\n**Fehler**\n\n1. {LEAK}\n2. {BOUND}\n\nDanke.",
+        fold("Hinweise", f"| Datei | Zeile | Text |\n|---|---|---|\n| a.py | 1 | {LEAK} |\n| b.py | 1 | {BOUND} |"),
+        f"| Datei | Änderung |\n|---|---|\n| `a.py` | Liest Zeilen |\n\n### {LEAK}\n\n### {BOUND}",
+        f"## Stand\n\n- Added `read_rows`\n- Fixed `a.py:1`\n\n## Offen\n\n- {LEAK}\n- {BOUND}",
+    ],
+)
+def test_claims_are_found_by_form_under_titles_that_no_rule_knows(body):
+    assert words(body) == [LEAK, BOUND]
+
+
+def test_labelled_fields_in_any_language_belong_to_their_claim():
+    one = "### {}\n\n- **Datei:** `{}:1`\n- **Folge:** Absturz\n\n#### Lösung\n\nSchließen.\n\n"
+    claims = split("## Fehler\n\n" + one.format("Leck", "a.py") + one.format("Schleife", "b.py")).claims
+    assert [(claim.path, claim.line, claim.text[-10:]) for claim in claims] == [
+        (path, 1, "Schließen.") for path in ("a.py", "b.py")
+    ]
+
+
+@pytest.mark.parametrize("body", [PLAIN, f"`other/c.py:4` {PLAIN}", f"`unknown_name`: {PLAIN}", f"- {PLAIN}\n- Gut."])
+def test_a_passage_that_points_at_nothing_in_the_change_is_kept_aside(body):
+    assert not split(body).claims
+    assert any(PLAIN in text for _, text in split(body).left_out)
+
+
+def test_with_no_diff_any_path_will_do():
+    [claim] = split_body(f"`other/c.py:4` {PLAIN}", ReviewedCode()).claims
+    assert (claim.path, claim.line) == ("other/c.py", 4)
+
+
+@pytest.mark.parametrize(
+    ("title", "path"), [("src/a.py-3-5 (1)", "src/a.py"), ("src/a b.py (1)", "src/a b.py"), ("gone/c.py (1)", None)]
+)
+def test_a_path_is_one_that_the_change_has(title, path):
+    [claim] = split(fold(title, f"`3-5`: {LEAK}")).claims
+    assert claim.path == path
+
+
+@pytest.mark.parametrize(
+    ("answer", "count"),
+    [
+        ("The loop skips its last item.", 1),
+        ("- The loop skips its last item.\n- The file stays open.", 2),
+        ("## Summary\n\nIt adds `mean`.\n\n## Issues\n\n### Off by one\n\nIt skips.\n\n### Leak\n\nIt stays open.", 2),
+        (f"Nice work.\n\n1. {LEAK}\n2. It also skips one.\n\nLet me know if you need more.", 2),
+        ("No issues found.", 0),
+    ],
+)
+def test_a_models_answer_needs_no_pointer_to_code(answer, count):
+    assert len(split_body(answer, ReviewedCode(), is_answer=True).claims) == count
+
+
+def test_a_claim_that_was_ticked_when_its_patch_was_taken_still_counts():
+    assert len(split(fold("✅ Close the file", f"{LEAK}\n\n```diff\n+close()\n```")).claims) == 1
+
+
+def test_a_footer_and_a_bots_notes_on_its_run_are_no_part_of_the_last_claim():
+    notes = fold("Reviewed 2 files in 40 seconds", fold("1. `a.py:1`", "- **Draft:** It may leak."))
+    assert words(f"- {LEAK}\n- {BOUND}\n\n***\n\n{fold('Owl is free', '- Share it')}{notes}") == [LEAK, BOUND]

@@ -153,3 +153,72 @@ def test_a_clean_review_counts_only_if_it_came_after_the_notice(study, hour, sta
     notice = {"id": 1, "user": BOT, "body": "Review in progress…", "created_at": "2026-01-01T11:00:00Z"}
     clean = {"id": 2, "user": BOT, "body": "LGTM", "commit_id": HEAD, "submitted_at": f"2026-01-01T{hour}:00:00Z"}
     assert read(study, [notice, clean]).runs[0].status == status
+
+
+def gitlab_note(body, commit, hour):
+    position = {"new_path": "app.py", "new_line": 2, "head_sha": commit}
+    at = f"2026-01-01T{hour}:00:00Z"
+    return {"notes": [{"author": {"username": "rabbit"}, "body": body, "position": position, "created_at": at}]}
+
+
+@pytest.mark.parametrize(
+    "pushes",
+    [
+        [],
+        [
+            {
+                "notes": [
+                    {
+                        "system": True,
+                        "body": "added 1 commit\n\n<ul><li>bbbbbbbb - Fix</li></ul>",
+                        "created_at": "2026-01-01T12:00:00Z",
+                    }
+                ]
+            }
+        ],
+        [
+            {"head_commit_sha": sha, "created_at": f"2026-01-01T{hour}:00:00Z"}
+            for sha, hour in (("b" * 40, 12), (HEAD, 10))
+        ],
+    ],
+    ids=["by the notes beside it", "by a system note", "by versions"],
+)
+def test_a_gitlab_note_that_was_not_fixed_counts_though_it_moved_to_a_later_commit(study, pushes):
+    notes = [gitlab_note(CLAIM, HEAD, 11), gitlab_note(OTHER, "b" * 40, 11), gitlab_note("Later.", "b" * 40, 13)]
+    assert [finding.text for finding in read(study, [notes, pushes]).findings] == [CLAIM, OTHER]
+
+
+def test_a_gitlab_note_that_moved_onto_the_frozen_commit_is_an_earlier_review(study):
+    versions = [{"head_commit_sha": HEAD, "created_at": "2026-01-01T12:00:00Z"}]
+    notes = [gitlab_note(CLAIM, HEAD, 11), gitlab_note(OTHER, HEAD, 13)]
+    assert [finding.text for finding in read(study, [notes, versions]).findings] == [OTHER]
+
+
+def test_gitlab_notes_that_cannot_be_dated_ask_for_the_versions(study):
+    with pytest.raises(UserError, match="add the merge request's versions"):
+        read(study, [gitlab_note(CLAIM, "b" * 40, 11)])
+
+
+def test_copilots_coding_agent_is_not_its_reviewer(study):
+    apps = {"copilot-pull-request-reviewer": FIRST, "copilot-swe-agent": SECOND}
+    saved = [
+        comment | {"user": {"login": "Copilot", "type": "Bot", "html_url": f"https://github.com/apps/{app}"}}
+        for app, comment in apps.items()
+    ]
+    assert [finding.text for finding in read(study, saved, author="Copilot").findings] == [CLAIM]
+
+
+def graphql(threads, **more):
+    return {"data": {"repository": {"pullRequest": {"reviewThreads": {"nodes": threads, **more}}}}}
+
+
+def test_a_graphql_thread_keeps_its_original_place_and_drops_its_replies(study):
+    first = {"author": {"login": "rabbit"}, "body": CLAIM, "originalCommit": {"oid": HEAD}, "commit": {"oid": "b" * 40}}
+    place = {"path": "app.py", "line": None, "originalLine": 2, "originalStartLine": 1, "diffSide": "LEFT"}
+    thread = place | {"comments": {"edges": [{"node": first}, {"node": first | {"body": "Thanks"}}]}}
+    [found] = read(study, graphql([thread])).findings
+    assert (found.text, found.line, found.end_line, found.side) == (CLAIM, 1, 2, "left")
+    with pytest.raises(UserError, match="more comments follow"):
+        read(study, graphql([thread], pageInfo={"hasNextPage": True}))
+    with pytest.raises(UserError, match="one of its pages is an error"):
+        read(study, graphql([thread]) | {"errors": [{"message": "Timeout"}]})
