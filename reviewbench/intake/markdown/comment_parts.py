@@ -171,7 +171,7 @@ def _flattened(blocks: list[Block]) -> list[Block]:
 
 
 def _is_section_title(block: Block) -> bool:
-    is_label = block.kind != BlockKind.FOLD and not split_labels(block.text)[1] and not is_counted(block.text)
+    is_label = block.kind == BlockKind.PARAGRAPH and not split_labels(block.text)[1] and not is_counted(block.text)
     return not is_label and role_of(block.text) in (SectionRole.FINDINGS, SectionRole.SUMMARY, SectionRole.REVIEW)
 
 

@@ -238,3 +238,10 @@ def test_a_claim_that_was_ticked_when_its_patch_was_taken_still_counts():
 def test_a_footer_and_a_bots_notes_on_its_run_are_no_part_of_the_last_claim():
     notes = fold("Reviewed 2 files in 40 seconds", fold("1. `a.py:1`", "- **Draft:** It may leak."))
     assert words(f"- {LEAK}\n- {BOUND}\n\n***\n\n{fold('Owl is free', '- Share it')}{notes}") == [LEAK, BOUND]
+
+
+def test_tables_under_severities_are_read_from_a_page_that_calls_itself_a_summary():
+    table = "#### {}\n| File | Line | Issue |\n|---|---|---|\n| `a.py` | 1 | {} |\n\n"
+    details = fold("Issue Details (click to expand)", table.format("CRITICAL", LEAK) + table.format("WARNING", BOUND))
+    files = fold("Files Reviewed (1 file)", "- `a.py` - 2 issues")
+    assert words(f"## Code Review Summary\n\n### Overview\n\nTwo.\n\n{details}{files}") == [LEAK, BOUND]
