@@ -17,10 +17,10 @@ from reviewbench.support.failures import Stop
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-    from reviewbench.analysis.decision.look_taking import LookStatus
     from reviewbench.analysis.defect_evidence import ArmWording, Judgment
     from reviewbench.analysis.figures.agreement import Agreement
     from reviewbench.analysis.figures.coverage import Coverage, Defect
+    from reviewbench.analysis.ledger.look_taking import LookStatus
     from reviewbench.analysis.study_report import Report
     from reviewbench.concerns.dedup import DedupResult
     from reviewbench.export.data_frames import Frames
@@ -180,7 +180,19 @@ class Study:
         """Progress, and the next step."""
         from reviewbench.oversight.status import study_status
 
-        return study_status(self.store)
+        return study_status(self.store, settled=self.is_settled())
+
+    def is_settled(self) -> bool:
+        """Whether an interim look lets raters stop."""
+        from reviewbench.store.derived.look_record import last_look_said_settled
+
+        with self.store.read() as connection:
+            if not last_look_said_settled(connection):
+                return False
+
+        from reviewbench.analysis.ledger.look_taking import is_settled
+
+        return is_settled(self._store)
 
     def log(self, newest: int | None = None) -> list[AuditEntry]:
         """The audit log, newest first."""
@@ -190,13 +202,13 @@ class Study:
 
     def agreement(self) -> Agreement:
         from reviewbench.analysis.figures.agreement import agreement
-        from reviewbench.analysis.kept_figures import current_tally
+        from reviewbench.analysis.figures.kept_tally import current_tally
 
         return agreement(current_tally(self.store))
 
     def look(self) -> LookStatus:
         """Take the next interim look, or say what it waits for."""
-        from reviewbench.analysis.decision.look_taking import take_look
+        from reviewbench.analysis.ledger.look_taking import take_look
 
         return take_look(self.store, self.lead)
 
@@ -208,21 +220,21 @@ class Study:
 
     def report(self, baseline: str | None = None, monthly_reviews: int | None = None) -> Report:
         """The decision and each arm's figures."""
-        from reviewbench.analysis.kept_figures import current_report
+        from reviewbench.analysis.kept_report import current_report
         from reviewbench.analysis.study_report import MONTHLY_REVIEWS, build_report
 
         # The app's pages share one report. A program gets its own, which it may change.
         make = current_report if self._in_app else build_report
         report = make(self.store, baseline, monthly_reviews or MONTHLY_REVIEWS)
-        self._shown("report")
+        self._shown("report", report)
         return report
 
     def frames(self) -> Frames:
         """Findings, concerns, runs, ratings, references, each arm's summary and passages left out, as DataFrames."""
         from reviewbench.export.data_frames import read_frames
 
-        frames = read_frames(self.store)
-        self._shown("frames")
+        frames, report = read_frames(self.store)
+        self._shown("frames", report)
         return frames
 
     def left_out(self, *, arms: Collection[str] = (), cases: Collection[str] = ()) -> list[LeftOutPassage]:
@@ -264,8 +276,8 @@ class Study:
 
         from reviewbench.export.sanitized_export import sanitized_files
 
-        files = sanitized_files(self.store, baseline, hide_arms=hide_arms)
-        self._shown("export")
+        files, report = sanitized_files(self.store, baseline, hide_arms=hide_arms)
+        self._shown("export", report)
         return files
 
     def log_export(self, what: str) -> None:
@@ -325,14 +337,16 @@ class Study:
 
         log_reveal(self._store, self.lead, "app")
 
-    def _shown(self, through: str, only: Mapping[str, str | None] | None = None) -> None:
+    def _shown(self, through: str, report: Report | None = None, only: Mapping[str, str | None] | None = None) -> None:
         """Called once the results are made and before they leave, so that it covers whatever arrived meanwhile."""
-        from reviewbench.store.reveals import NotRevealed, log_reveal
+        from reviewbench.store.reveals import NotRevealed, log_analysis, log_reveal
 
         if not self._in_app:
             log_reveal(self._store, self.lead, through, only)
         elif not self.has_revealed():
             raise NotRevealed
+        if report and report.rule and report.rule.spends:
+            log_analysis(self._store, self.lead, report.rule.spends)
 
 
 def _names(names: Collection[str]) -> Collection[str]:

@@ -1,12 +1,13 @@
 """Gathers each arm's figures, and each challenger's against the baseline."""
 
 import numpy as np
+from pydantic import ConfigDict, Field
 
 from reviewbench.analysis.decision import fragility
 from reviewbench.analysis.figures import quality, ratios, time_and_cost
 from reviewbench.analysis.figures.coverage import Overlap, concern_overlap, reference_overlap
 from reviewbench.analysis.figures.estimates import Estimate, Figures
-from reviewbench.analysis.figures.intervals import Difference
+from reviewbench.analysis.figures.paired_intervals import Difference
 from reviewbench.analysis.figures.quality import Differences, Quality, Repetition, VerdictCounts
 from reviewbench.analysis.figures.tally import SUPPORTED, Tally
 from reviewbench.analysis.figures.time_and_cost import Blend, CostFigures, Pair, PairedChange, Spread
@@ -22,13 +23,18 @@ class RunCounts(Figures):
 
 
 class ArmFigures(Quality):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     runs: RunCounts
     published: VerdictCounts
     withheld: VerdictCounts
     """Candidates that the arm's own verifier held back, and that the run did not publish in other words."""
     distinct_supported: int
     minor_supported: int
-    """The part of `published.supported` that is cosmetic or pre-existing."""
+    """The part of `published.supported` that is minor."""
+    yield_: Estimate = Field(serialization_alias="yield")
+    """Worthwhile concerns in a review."""
+    minor_per_case: Estimate
     supported_by_class: dict[str, int]
     recall_by_class: dict[str, Estimate]
     rater_seconds_per_case: Estimate
@@ -80,7 +86,6 @@ class FigureBuilder:
         self.concern_classes = quality.concern_classes(tally)
         self.repetitions = quality.repetitions(tally)
         self.metrics = time_and_cost.metric_values(tally)
-        self.costs = tally.slots.place(run.cost_usd for run in tally.snapshot.runs)
         self.cost_bases = time_and_cost.cost_bases(tally)
 
     def arm(self, arm: int) -> ArmFigures:
@@ -96,6 +101,8 @@ class FigureBuilder:
             withheld=quality.verdict_counts(tally, concerns.withheld[arm], int(totals["withheld_findings"])),
             distinct_supported=np.count_nonzero(published[concerns.verdict == SUPPORTED]),
             minor_supported=published @ concerns.minor,
+            yield_=ratios.worthwhile_per_case(tally, arm).estimate(),
+            minor_per_case=ratios.minor_per_case(tally, arm).estimate(),
             supported_by_class={name: published @ mask for name, mask in self.concern_classes.items()},
             recall_by_class=quality.recall_by_class(tally, arm),
             rater_seconds_per_case=ratios.rater_seconds_per_case(tally, arm).estimate(),
@@ -121,7 +128,7 @@ class FigureBuilder:
             references=reference_overlap(tally, arm, baseline),
             failure_rate=Difference(ratios.failure_rate(both, arm), ratios.failure_rate(both, baseline)).estimate(),
             seconds=time_and_cost.paired_change(tally, seconds[arm], seconds[baseline]),
-            cost=time_and_cost.paired_change(tally, self.costs[arm], self.costs[baseline]),
+            cost=time_and_cost.paired_change(tally, tally.slots.cost[arm], tally.slots.cost[baseline]),
             metrics={
                 name: time_and_cost.paired_change(tally, of[arm], of[baseline]) for name, of in self.metrics.items()
             },

@@ -1,9 +1,11 @@
 """The one report that the terminal, the JSON, the HTML file and the app all show."""
 
+from pydantic import Field
+
 from reviewbench.analysis.by_arm import ArmFigures, Comparison, FigureBuilder, cost_and_yield
 from reviewbench.analysis.decision import fragility
-from reviewbench.analysis.decision.deciding import Decision, Rank, Trial
-from reviewbench.analysis.decision.decision_basis import decision_basis
+from reviewbench.analysis.decision.deciding import Decision, Outcome
+from reviewbench.analysis.decision.ranking import Rank, ranking
 from reviewbench.analysis.figures import quality, time_and_cost
 from reviewbench.analysis.figures.agreement import Agreement, agreement
 from reviewbench.analysis.figures.counting import count
@@ -13,10 +15,12 @@ from reviewbench.analysis.figures.judge_audit import Judge, judge_audits
 from reviewbench.analysis.figures.quality import CaseGroup
 from reviewbench.analysis.figures.rubric_figures import RubricFigures, rubric_figures, unscored_reviews
 from reviewbench.analysis.figures.tally import Tally
+from reviewbench.analysis.ledger.decision_basis import decision_basis
 from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
 from reviewbench.analysis.snapshot.study_facts import Snapshot
 from reviewbench.analysis.validity import Caveat, rule_changed_after_reveal, validity
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
+from reviewbench.domain.protocol.look_settings import Analysis, TakenLook
 from reviewbench.domain.vocabulary import PENDING
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError, suggest
@@ -43,10 +47,14 @@ class AppliedRule(Figures):
     """It or its baseline was written or changed after a reveal."""
     cases: str
     """Those that it was applied to: all, holdout or tuning."""
+    error_rate: float
+    """This analysis's part of the rule's, two-sided."""
     looks: str | None
-    """What interim looks did to the deciding cases and the error rate."""
+    """What interim looks and earlier reports did to the deciding cases and the error rate."""
     settled_early: bool
     ranking: list[Rank]
+    spends: Analysis | None = Field(exclude=True, repr=False)
+    """What showing this report adds to the ledger."""
 
 
 class Report(Figures):
@@ -160,18 +168,21 @@ def _apply_rule(tally: Tally, baseline: str | None) -> tuple[AppliedRule | None,
     if rule is None:
         return None, {arm: Decision(outcome=None) for arm in tally.arms if arm != baseline}
     basis = decision_basis(tally, rule, baseline)
-    deciding = basis.tally
-    trial, decisions = Trial(rule, deciding, baseline, basis.error_rate), {}
+    trial, cases, rate, could_adopt = basis.deciding.trial, basis.cases, basis.error_rate, basis.could_adopt()
+    decisions = {}
     for arm in trial.challengers:
-        decision = trial.decision(deciding, arm)
-        hinges = fragility.hinges(trial, deciding, arm, decision.outcome)
+        decision = trial.decision(arm, cases, rate, basis.extended_error_rate(is_spent=could_adopt))
+        hinges = fragility.hinges(trial, arm, cases, rate, decision.outcome)
         decisions[tally.arms[arm]] = decision.model_copy(update={"hinges_on": hinges})
+    spends = could_adopt or any(decision.outcome == Outcome.ADOPT for decision in decisions.values())
     applied = AppliedRule(
         settings=rule,
         after_reveal=rule_changed_after_reveal(tally.snapshot),
-        cases=basis.cases,
-        looks=basis.sentence,
-        settled_early=basis.settled,
-        ranking=trial.ranking(deciding),
+        cases=basis.deciding.split,
+        error_rate=rate,
+        looks=basis.sentence(),
+        settled_early=isinstance(basis.analysis, TakenLook),
+        ranking=ranking(trial, cases, rate),
+        spends=basis.analysis if basis.is_new and spends else None,
     )
     return applied, decisions

@@ -1,13 +1,12 @@
 """What weakens this study, in one list."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 import numpy as np
 
-from reviewbench.analysis.figures.agreement import Agreement
+from reviewbench.analysis.figures.agreement import ENOUGH_TO_JUDGE_A_RATER, Agreement
 from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
 from reviewbench.analysis.figures.tally import AWAITING, SUPPORTED, Array, Tally
@@ -17,6 +16,7 @@ from reviewbench.support.phrases import counted, excerpt
 from reviewbench.support.units import listed
 
 FEW_FAMILIES = 20
+CHANCE_ALPHA = 0.2
 LOW_ALPHA = 0.667
 LOW_OBSERVED = 0.8
 # They describe an arm, or say where its key is kept, and do not change what it does.
@@ -54,10 +54,9 @@ def rule_changed_after_reveal(snapshot: Snapshot) -> bool:
 
 
 def is_declared(setting: str, plan: ProtocolFacts) -> bool:
-    """Whether the intended difference names the setting, or its first word: `prompt` covers `prompt_file`."""
-    words = re.findall(r"\w+", plan.intended_difference.lower())
-    names = {setting.lower(), setting.lower().partition("_")[0]}
-    return any(word in names or word.removesuffix("s") in names for word in words)
+    """Whether the protocol lists the setting, or its first word: `prompt` covers `prompt_file`."""
+    listed_names = {name.lower() for name in plan.intended_settings}
+    return not listed_names.isdisjoint({setting.lower(), setting.lower().partition("_")[0]})
 
 
 def _by_name(code: str, what: str, names: Iterable[str]) -> Weakness:
@@ -116,8 +115,13 @@ def _protocol(snapshot: Snapshot, baseline: str | None) -> Iterator[Weakness]:
         yield (
             "baseline_not_in_protocol",
             1,
-            f"The baseline, {baseline}, was chosen for this report, not in the protocol.",
+            f"The baseline, {baseline}, was chosen for this report. The protocol names {plan.baseline or 'none'}.",
         )
+    for code, number, when in (
+        ("references_after_reveal", history.references_after_reveal, "a reveal"),
+        ("late_references", history.late_references - history.references_after_reveal, "their cases were run"),
+    ):
+        yield code, number, f"References that were added after {when}, and may echo an arm's findings: {number:,}."
     if history.holdout_used:
         yield "holdout_used", 1, "The holdout is used: it was revealed, and the study was changed afterwards."
     elif any(snapshot.cases[run.case].split == Split.HOLDOUT for run in snapshot.runs):
@@ -176,7 +180,7 @@ def _settings(snapshot: Snapshot, baseline: str | None) -> Iterator[Weakness]:
         differing = [name for name in names if theirs and settings.get(name) != theirs.get(name)]
         undeclared = [name for name in differing if not is_declared(name, snapshot.plan)]
         sentence = (
-            f"{arm} differs from the baseline in ways that intended_difference does not name: {listed(undeclared)}."
+            f"{arm} differs from the baseline in ways that intended_difference does not list: {listed(undeclared)}."
         )
         yield "undeclared_differences", len(undeclared), sentence
 
@@ -216,6 +220,12 @@ def _raters(snapshot: Snapshot, agreement: Agreement) -> Iterator[Weakness]:
     if raters and (len(raters) == 1 or snapshot.plan.raters == 1):
         yield "single_rater", 1, "A verdict here rests on a single rater, so a rater's mistake goes unchecked."
     alpha, observed = agreement.alpha.value, agreement.observed
+    if alpha is not None and alpha < CHANCE_ALPHA and agreement.concerns >= ENOUGH_TO_JUDGE_A_RATER:
+        yield (
+            "chance_agreement",
+            1,
+            f"Raters agree little or no better than chance would have them (alpha {alpha:.2f}).",
+        )
     if alpha is not None and observed is not None and alpha < LOW_ALPHA and observed < LOW_OBSERVED:
         yield "low_agreement", 1, f"Raters often disagree: they gave the same verdict {observed:.0%} of the time."
     for code, what in (

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def look(folder: Path, as_json: bool) -> None:
     """Take the next interim look, or say what it waits for.
 
-    The answer is "continue" or "settled", and never which way, so this is no reveal. Each look is taken once.
+    The answer is "continue" or "settled", and never which way, so you stay blind. Each look is taken once.
     """
     status = Study.open(folder).look()
     click.echo(status.model_dump_json(indent=2) if as_json else status.sentence)
@@ -26,16 +26,19 @@ def look(folder: Path, as_json: bool) -> None:
 
 @click.command()
 @click.argument("folder", metavar="[PILOT]", type=PATH, required=False)
-@click.option("--margin", type=float, help="The precision and recall margins, such as 0.1. The rule's unless told.")
+@click.option("--margin", type=float, help="The precision margin, such as 0.1. The other margins follow in proportion.")
 @click.option("--gain", type=float, help="How much better you expect a challenger's precision and recall to be.")
-@click.option("--power", type=float, help="The chance that you want of meeting the margins. 0.8 unless told.")
-@click.option("--error-rate", type=float, help="The accepted chance of a wrong decision. The rule's unless told.")
-@click.option("--seconds-per-rating", type=float, help="The pilot's mean unless told, or else 90.")
-@click.option("--minutes-per-matching", type=float, help="A matcher's time on one case. 3 unless told.")
+@click.option("--same-price", is_flag=True, help="The challenger is no faster or cheaper, so --gain must be shown.")
+@click.option("--power", type=float, help="The chance of adoption that you want. Default: 0.8.")
+@click.option("--error-rate", type=float, help="The accepted chance of a wrong decision. Default: as in [adoption].")
+@click.option("--seconds-per-rating", type=float, help="Default: the pilot's mean, or else 90.")
+@click.option("--minutes-per-matching", type=float, help="A matcher's time on one case. Default: 3.")
 @click.option("--precision", type=float, help="Assumed: each arm's precision.")
 @click.option("--recall", type=float, help="Assumed: the share of true defects that one review catches.")
 @click.option("--findings", type=float, help="Assumed: distinct findings in one review.")
 @click.option("--references", type=float, help="Assumed: references per case. It may be 0.")
+@click.option("--minor", type=float, help="Assumed: the share of true defects that are minor.")
+@click.option("--serious", type=float, help="Assumed: the share of the other true defects that are serious.")
 @click.option("--failure-rate", type=float, help="Assumed: the share of runs that fail.")
 @click.option("--unresolved", type=float, help="Assumed: the share of concerns left unresolved.")
 @click.option("--consistency", type=float, help="Assumed: the correlation between two runs of one arm.")
@@ -45,7 +48,7 @@ def look(folder: Path, as_json: bool) -> None:
 @click.option("--repetitions", type=int, help="Assumed: the most repetitions to consider.")
 @json_option
 def plan(folder: Path | None, as_json: bool, **options: float | None) -> None:
-    """Say how many cases, repetitions and rater hours a margin needs.
+    """Say how many cases, repetitions and rater hours a decision needs.
 
     It works from a PILOT study, of which it shows nothing by arm, or else from assumptions, which it prints.
     """
@@ -63,7 +66,7 @@ def plan(folder: Path | None, as_json: bool, **options: float | None) -> None:
 def _print_plan(planned: "StudyPlan") -> None:
     from reviewbench.support.terminal_tables import show, table
 
-    rows = [["Repetitions", "Cases", "Could be", "Runs", "Ratings", "Rater hours", "Hardest margin"]]
+    rows = [["Repetitions", "Cases", "Could be", "Runs", "Ratings", "Rater hours", "Hardest clause"]]
     for each in planned.designs:
         numbers = (each.runs, each.ratings, each.rater_hours)
         spread = "{:,} to {:,}".format(*each.cases_could_be) if each.cases_could_be else ""

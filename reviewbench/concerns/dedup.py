@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select
 
 from reviewbench.blinding.blinder import Blinder, case_blinder, read_code, read_names, worded
 from reviewbench.blinding.name_masking import Names
+from reviewbench.blinding.repeated_furniture import read_furniture, without_furniture
 from reviewbench.concerns.editing.splitting import repeat_splits
 from reviewbench.concerns.parallel_batches import in_parallel
 from reviewbench.concerns.proposing.proposals import PlacedWording, propose
@@ -73,12 +74,14 @@ def deduplicate(store: Store, actor: str | None = None, *, parallel: bool = Fals
     with store.read() as connection:
         query = select(findings.c.case_id, func.count()).where(NEEDS_DEDUP).group_by(findings.c.case_id)
         waiting = dict(connection.execute(query).all())
+        furniture = read_furniture(connection) if waiting else frozenset()
     waiting = _cases_that_may_name_an_arm(store) | waiting
 
     handled = proposed = 0
+    plan_cases = partial(_plan_cases, furniture=furniture)
     while batches := list(_batches(waiting)):
         changed: set[int] = set()
-        planned = in_parallel(_plan_cases, store, batches) if parallel else map(partial(_plan_cases, store), batches)
+        planned = in_parallel(plan_cases, store, batches) if parallel else map(partial(plan_cases, store), batches)
         for names, plans in planned:
             saved = _save(store, names, plans, actor) if plans else {}
             changed |= plans.keys() - saved.keys()
@@ -124,12 +127,15 @@ def _read_findings(connection: Connection, case_ids: Collection[int]) -> dict[in
     return by_case
 
 
-def _plan_cases(store: Store, case_ids: Collection[int]) -> tuple[Names, dict[int, _Plan]]:
+def _plan_cases(store: Store, case_ids: Collection[int], furniture: frozenset[str]) -> tuple[Names, dict[int, _Plan]]:
     with store.read() as connection:
         names = read_names(connection)
         by_case = _read_findings(connection, case_ids)
         query = select(findings.c.id, findings.c.text).where(~findings.c.blinded)
-        texts = {row.id: row.text for row in rows_where_in(connection, query, findings.c.case_id, case_ids)}
+        texts = {
+            row.id: without_furniture(row.text, furniture)
+            for row in rows_where_in(connection, query, findings.c.case_id, case_ids)
+        }
         urls = {
             row.id: row.url for row in rows_where_in(connection, select(*cases.c["id", "url"]), cases.c.id, case_ids)
         }

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from reviewbench.domain.vocabulary import PENDING, Category, Origin, Round, Severity, Verdict
 
+GRAVE = (Severity.CRITICAL, Severity.HIGH)
+
 
 class Vote(NamedTuple):
     rater: int
@@ -59,8 +61,7 @@ def verdict_by_rater(votes: Iterable[Vote], *rounds: Round) -> dict[int, str | N
 
 def is_serious(category: str | None, severity: str | None, origin: str | None) -> bool:
     """A critical or high runtime defect that the change introduced."""
-    grave = severity in (Severity.CRITICAL, Severity.HIGH)
-    return grave and category == Category.RUNTIME and origin == Origin.INTRODUCED
+    return severity in GRAVE and category == Category.RUNTIME and origin == Origin.INTRODUCED
 
 
 def _first_round_as_resolved(votes: Sequence[Vote]) -> dict[int, str | None]:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, select
 
 from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.snapshot.snapshot_reading import snapshot_from
-from reviewbench.analysis.study_report import report_of
+from reviewbench.analysis.study_report import Report, report_of
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.export import table_rows
 from reviewbench.export.left_out import LEFT_OUT
@@ -49,7 +49,8 @@ class Frames:
 
 
 @collector_paused()
-def read_frames(store: Store) -> Frames:
+def read_frames(store: Store) -> tuple[Frames, Report]:
+    """With the report that the summary comes from."""
     with store.read_at_length() as connection:
         snapshot, arrived = snapshot_from(connection), _read_findings(connection)
         left_out = _frame(connection.execute(LEFT_OUT).all(), LEFT_OUT.selected_columns.keys())
@@ -63,15 +64,17 @@ def read_frames(store: Store) -> Frames:
     metrics = sorted({name for run in snapshot.runs for name in run.metrics} - {*COLUMNS["runs.csv"], *_RUN_COUNTS})
     made = _frame(table_rows.runs(tally), [*COLUMNS["runs.csv"], *_RUN_DETAILS, *metrics])
     counts = pd.DataFrame(tally.run_counts, dtype="Int64").where(made["status"] != RunStatus.EXCLUDED)
-    return Frames(
+    report = report_of(tally)
+    frames = Frames(
         findings=arrived.merge(standings, on=["unit", "counted"], how="left").drop(columns="unit"),
         concerns=concerns.drop(columns="finding"),
         runs=made.join(counts),
         ratings=_frame(table_rows.ratings(tally), COLUMNS["ratings.csv"]),
         references=_frame(table_rows.references(tally), [*COLUMNS["references.csv"], "text", *_PLACE]),
-        summary=_frame(table_rows.summary(report_of(tally)), COLUMNS["summary.csv"]),
+        summary=_frame(table_rows.summary(report), COLUMNS["summary.csv"]),
         left_out=left_out,
     )
+    return frames, report
 
 
 def _read_findings(connection: Connection) -> pd.DataFrame:

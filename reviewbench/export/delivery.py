@@ -12,11 +12,16 @@ from reviewbench.support.errors import UserError
 
 MANIFEST_FILE = "manifest.json"
 WORKSHEET_FILE = "worksheet.csv"
+_DRAFT = ".new"
 
 
 def check_folder(folder: Path, names: Collection[str], *, private: bool) -> None:
     """It must be new, empty, or hold one earlier export of the same kind."""
     _refuse_file_as_folder(folder)
+    # An export that was killed leaves its drafts, which may be private.
+    for draft in folder.glob(f".*{_DRAFT}"):
+        if draft.name.removeprefix(".").removesuffix(_DRAFT) not in names:
+            raise UserError(f"{folder} holds {draft.name}, from an export that was cut short. Delete the folder first.")
     held = {path.name for path in folder.iterdir() if not path.name.startswith(".")} if folder.is_dir() else set()
     if held and held != set(names):
         example = min(held.difference(names) or held)
@@ -60,7 +65,7 @@ def zipped(files: dict[str, bytes]) -> bytes:
 def write_folder(folder: Path, files: dict[str, bytes]) -> None:
     """Every file is written in full before any earlier one is replaced."""
     folder.mkdir(parents=True, exist_ok=True)
-    drafts = {folder / f".{name}.new": name for name in files}
+    drafts = {folder / f".{name}{_DRAFT}": name for name in files}
     try:
         for draft, name in drafts.items():
             draft.write_bytes(files[name])

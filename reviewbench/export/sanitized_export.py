@@ -24,7 +24,10 @@ FILES = (*DICTIONARY["tables"], *_REPORTS, MANIFEST_FILE)
 
 
 @collector_paused()
-def sanitized_files(store: Store, baseline: str | None = None, *, hide_arms: bool = False) -> dict[str, bytes]:
+def sanitized_files(
+    store: Store, baseline: str | None = None, *, hide_arms: bool = False
+) -> tuple[dict[str, bytes], Report]:
+    """The files, and their report with what it spends of the ledger under the cases' real names."""
     snapshot, alias = read_snapshot(store), Pseudonyms(store.secret)
     baseline = choose_baseline(snapshot, baseline)
     tally = count(sanitize(snapshot, store.secret, store.protocol.collection.exclusion_codes(), hide_arms=hide_arms))
@@ -41,7 +44,11 @@ def sanitized_files(store: Store, baseline: str | None = None, *, hide_arms: boo
     files["report.html"] = html_report(report, sanitized=True).encode()
     files["report.json"] = to_json(report, indent=2)
     manifest = {"study": alias("study"), "arms_have_pseudonyms": hide_arms} | _manifest(report, files, columns)
-    return files | {MANIFEST_FILE: json.dumps(manifest, indent=2).encode()}
+    if report.rule and report.rule.spends:
+        real_names = {alias("case", case.name): case.name for case in snapshot.cases}
+        rule = report.rule.model_copy(update={"spends": report.rule.spends.renamed(real_names.__getitem__)})
+        report = report.model_copy(update={"rule": rule})
+    return files | {MANIFEST_FILE: json.dumps(manifest, indent=2).encode()}, report
 
 
 def _manifest(report: Report, files: dict[str, bytes], columns: dict[str, list[str]]) -> dict[str, Any]:

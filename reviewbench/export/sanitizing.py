@@ -1,5 +1,6 @@
 """The allowlist. Each record is built anew from the fields named here, so a field added later stays private."""
 
+import hmac
 import re
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -24,6 +25,7 @@ from reviewbench.analysis.validity import is_declared
 from reviewbench.domain.protocol.arm_settings import KINDS
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.export.pseudonyms import Pseudonyms
+from reviewbench.export.public_names import public_model, public_provider
 from reviewbench.intake.outputs.token_usage import INPUT_TOKENS, OUTPUT_TOKENS
 from reviewbench.support.hashing import digest
 
@@ -45,16 +47,15 @@ _RATING_FIELDS = (
     *("round", "verdict", "category", "severity", "origin", "seconds"),
     *("simulated", "after_reveal", "after_matching", "not_blind", "reused"),
 )
+_HISTORY_FIELDS = (
+    *("matchings_after_reveal", "flagged_cards", "guesses", "holdout_used", "ratings_set_aside"),
+    *("late_references", "references_after_reveal"),
+)
 _SETTINGS = {"provider", "concurrency", "configuration", FILE_CONTENTS}.union(
     *(kind.model_fields for kind in KINDS.values())
 )
 _CRITERIA = {"accuracy", "actionability", "clarity", "completeness", "conciseness", "correctness", "relevance"}
 _EFFORTS = re.compile(r"none|off|on|minimal|low|medium|high|xhigh|max|auto|default|\d{1,7}", re.IGNORECASE)
-# A self-hosted server may give a file's path or its own address as the model or the provider.
-_PUBLIC_ID = re.compile(
-    r"(?!.*\.(gguf|bin|safetensors)$)(\w[\w-]*/)?\w[\w.+ -]{0,80}(:([a-z]|[\d.]+b)[\w.-]*)?", re.IGNORECASE
-)
-_HOST = re.compile(r"localhost|[\w.-]+\.[a-z]{2,}|\d+(\.\d+){3}", re.IGNORECASE)
 
 Record = TypeVar("Record", bound=tuple[Any, ...])
 
@@ -106,8 +107,8 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
                 exclusion_reason=run.exclusion_reason
                 and (run.exclusion_reason if run.exclusion_reason in exclusion_codes else OTHER_REASON),
                 reasoning=run.reasoning if _EFFORTS.fullmatch(run.reasoning or "") else None,
-                model=None if hide_arms else _public_id(run.model),
-                provider=None if hide_arms else _public_id(run.provider),
+                model=None if hide_arms else public_model(run.model),
+                provider=None if hide_arms else public_provider(run.provider),
                 **_only(run, _RUN_FIELDS),
             )
             for run in snapshot.runs
@@ -123,18 +124,19 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
         snapshot.plan,
         {name: _setting(name, secret) for found in snapshot.settings.values() for name in found},
     )
+    intended = tuple(sorted(public for name, public in setting.items() if is_declared(name, plan)))
     criterion = {
         name: name.lower() if name.lower() in _CRITERIA else alias("criterion", name) for name in plan.criteria
     }
     return Snapshot(
         plan=ProtocolFacts(
-            hash=plan.hash,
+            # With a guessed arm's name, the plain hash could be worked out again and so confirm it.
+            hash=hmac.new(secret.encode(), plan.hash.encode(), "sha256").hexdigest() if hide_arms else plan.hash,
             raters=plan.raters,
             baseline=plan.baseline and arm(plan.baseline),
             rule=plan.rule,
-            intended_difference=", ".join(
-                sorted(public for name, public in setting.items() if is_declared(name, plan))
-            ),
+            intended_difference=", ".join(intended),
+            intended_settings=intended,
             runs_wanted={arm(name): runs for name, runs in plan.runs_wanted.items()},
             claims_are_rated=plan.claims_are_rated,
             criteria=tuple(criterion.values()),
@@ -181,10 +183,6 @@ def _sorted(records: list[Record], key_fields: int = 2) -> tuple[list[Record], d
     return [records[at] for at in order], {old: new for new, old in enumerate(order)}
 
 
-def _public_id(name: str | None) -> str | None:
-    return name if name and _PUBLIC_ID.fullmatch(name) and not _HOST.fullmatch(name) else None
-
-
 def _setting(name: str, secret: str) -> str:
     return name if name in _SETTINGS else f"setting{digest(secret, name)[:6]}"
 
@@ -196,6 +194,5 @@ def _history(history: AuditHistory, alias: Pseudonyms) -> AuditHistory:
         )
         for each in history.amendments
     )
-    looks = tuple(look.renamed(partial(alias, "case")) for look in history.looks)
-    counts = _only(history, ("matchings_after_reveal", "flagged_cards", "guesses", "holdout_used", "ratings_set_aside"))
-    return AuditHistory(amendments, looks=looks, **counts)
+    analyses = tuple(each.renamed(partial(alias, "case")) for each in history.analyses)
+    return AuditHistory(amendments, analyses=analyses, **_only(history, _HISTORY_FIELDS))

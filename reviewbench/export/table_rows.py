@@ -114,10 +114,13 @@ def scores(tally: Tally) -> Rows:
 def summary(report: Report) -> Rows:
     for arm, figures in report.arms.items():
         row: Row = {"arm": arm, "baseline": arm == report.baseline, "simulated_ratings": report.size.simulated_ratings}
-        row |= {"outcome": report.decision[arm].outcome} if arm in report.decision else {}
+        if report.rule and arm in report.decision:
+            early = " (interim look)" if report.rule.settled_early else ""
+            row |= {"outcome": report.decision[arm].outcome, "decided_on": f"{report.rule.cases}{early}"}
         row |= {f"{name}_runs": count for name, count in figures.runs} | dict(figures.published)
         for name in ("precision", "recall", "unsupported_per_case"):
             row |= {name if part == "value" else f"{name}_{part}": value for part, value in getattr(figures, name)}
+        row |= {"yield": figures.yield_.value, "minor_per_case": figures.minor_per_case.value}
         row |= {"median_seconds": figures.median_seconds, "total_cost_usd": figures.cost_usd}
         if comparison := report.comparisons.get(arm):
             row |= comparison.model_dump(include={"shared", "lost", "gained"})

@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel
 
+from reviewbench.domain.vocabulary import PENDING
+
 
 class PersonProgress(BaseModel):
     name: str
@@ -36,8 +38,13 @@ class Status(BaseModel):
     stuck: int
     """Concerns that need a rating which nobody invited can give."""
     flagged_cards: int
-    settled: bool
+    settled: bool = False
     """An interim look found that rating can stop."""
     people: list[PersonProgress]
     next_step: str = ""
     next_command: str = ""
+
+    @property
+    def is_finished(self) -> bool:
+        left = (self.runs_to_make, self.verdicts[PENDING], self.cases_to_match, self.scores_needed)
+        return self.settled or not any(left)

@@ -15,7 +15,6 @@ from reviewbench.rating.sign_in import HAS_WORKING_LINK
 from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.store.derived.current_scores import rates_claims
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, count_new_findings
-from reviewbench.store.derived.look_record import is_settled
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, events, exposures, findings, links, people, ratings, runs
@@ -28,12 +27,14 @@ _NO_CLAIMS = {"verdicts": dict.fromkeys([*Verdict, PENDING], 0)} | dict.fromkeys
 )
 
 
-def study_status(store: Store) -> Status:
+def study_status(store: Store, *, settled: bool = False) -> Status:
+    """Whether a look has `settled` the study depends on the figures, which nothing here reads."""
     with store.read() as connection:
         status = _count(connection, store.folder)
         team = _team(connection)
         if not rates_claims(connection):
             status = status.model_copy(update=_NO_CLAIMS)
+    status.settled = settled
     status.next_step, command = next_step(status, team)
     status.next_command = "reviewbench " + command.replace("STUDY", shlex.quote(store.folder.as_posix()))
     return status
@@ -74,7 +75,6 @@ def _count(connection: Connection, folder: Path) -> Status:
         scores_needed=scores_needed(connection),
         stuck=len(stuck_concerns(connection)),
         flagged_cards=count(events, events.c.kind == EventKind.CARD_FLAGGED),
-        settled=is_settled(connection),
         people=everyone,
     )
 

@@ -40,6 +40,7 @@ def perform(reviewer: Reviewer, attempt: Attempt, redact: Redactor) -> None:
         _check_treatment(attempt)
     # Raw output was redacted as it was read, but JSON has many ways to spell a key.
     review.claims = [claim.model_copy(update=_redacted(claim.model_dump(), redact)) for claim in review.claims]
+    review.passages = [(reason, redact(text)) for reason, text in review.passages]
     attempt.outputs = [redact(output) for output in attempt.outputs]
     if review.failure:
         review.failure.args = (redact(str(review.failure)),)

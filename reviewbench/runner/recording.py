@@ -68,6 +68,7 @@ class Recorder:
                 again.append(slot)
             else:
                 batch.findings += [claim.as_finding(run.case, run.arm, run.repetition) for claim in claims]
+                batch.left_out += attempt.review.left_out_of(run)
                 added[slot.case_id] += len(claims)
                 self._learn(attempt, run)
             if failure and not is_lost:

@@ -5,8 +5,10 @@ from typing import Any
 
 from sqlalchemy import Connection, exists, select
 
+from reviewbench.domain.protocol.look_settings import Analysis, TakenLook
 from reviewbench.domain.vocabulary import EventKind, Role
 from reviewbench.store.derived.case_splits import SPLIT
+from reviewbench.store.derived.look_record import read_analyses, record_analysis
 from reviewbench.store.events import log_event, read_events
 from reviewbench.store.person_names import fold
 from reviewbench.store.study_store import Store
@@ -34,6 +36,14 @@ def log_reveal(store: Store, lead: str | None, through: str, only: Mapping[str, 
             splits, detail["cases"] = set(only.values()), sorted(only)
         if splits:
             log_event(connection, EventKind.REVEAL, lead, splits=sorted(filter(None, splits)), **detail)
+
+
+def log_analysis(store: Store, lead: str | None, analysis: Analysis) -> None:
+    """Enter a report in the ledger, unless the same cases are there already."""
+    with store.write(changes_results=False) as connection:
+        reports = (each for each in read_analyses(connection) if not isinstance(each, TakenLook))
+        if all(each.cases != analysis.cases for each in reports):
+            record_analysis(connection, analysis, lead)
 
 
 def has_revealed(store: Store, lead: str) -> bool:

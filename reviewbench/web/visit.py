@@ -14,6 +14,12 @@ from reviewbench.support.errors import UserError
 from reviewbench.web.sessions import signed_in
 from reviewbench.web.sign_in_notice import DEAD_LINK
 
+_COST_OF_REVEALING = (
+    "**This study is not finished, and revealing now has a cost.** No interim look can be taken afterwards, and "
+    "you can no longer rate blind. If the results could already adopt a reviewer and you then add cases, the next "
+    "decision gets half the error rate, and needs about a fifth more cases."
+)
+
 _hosted: list[Store] = []
 
 
@@ -63,6 +69,8 @@ def _offer_reveal(visit: Visit) -> None:
             "This page shows which arm made which claim. The reveal is logged under your name and cannot be undone. "
             "Any rating, match or change to the protocol that you make afterwards is marked in the report."
         )
+        if not visit.study.status().is_finished:
+            st.warning(_COST_OF_REVEALING)
         st.write("If holdout cases are run later, you are asked again before you see them.")
         st.write("Progress and Agreement need no reveal.")
         if st.button("Reveal results by arm", type="primary"):

@@ -1,45 +1,66 @@
-"""Simulated studies taken through their looks and their plans, with no database."""
+"""Simulated studies taken through the rule, its looks and its ledger, with no database."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from reviewbench.analysis.decision.deciding import Outcome, Trial
-from reviewbench.analysis.decision.decision_basis import settles, share_left
-from reviewbench.analysis.decision.look_schedule import next_look
 from reviewbench.analysis.figures.counting import count
+from reviewbench.analysis.ledger.decision_basis import decision_basis
+from reviewbench.analysis.ledger.error_budget import next_look
+from reviewbench.analysis.snapshot.study_facts import AuditHistory
 from reviewbench.domain.protocol.look_settings import TakenLook
 from tests.analysis.simulation import CHALLENGER
 
-OPPOSITE = {"supported": "unsupported", "unsupported": "supported"}
+
+def outcomes_within(tally, cases, rule, studies, rng):
+    """Of studies of so many cases, each drawn afresh from the tally."""
+    trial = Trial(rule, tally, "baseline")
+    chosen = (rng.permutation(len(tally.chosen)) < cases for _ in range(studies))
+    return [trial.outcome(CHALLENGER, each, rule.error_rate) for each in chosen]
+
+
+def adoption_rate(tallies, cases, rule, studies, rng):
+    each = -(-studies // len(tallies))
+    found = [outcome for tally in tallies for outcome in outcomes_within(tally, cases, rule, each, rng)]
+    return found.count(Outcome.ADOPT) / len(found)
 
 
 def through_looks(study, rule, declared):
     """Each challenger's outcome, and on how many cases. Nothing is known of the cases past a look."""
     places, taken = np.flatnonzero(study.chosen), []
-    while upcoming := next_look(declared, taken, len(places)):
+    while upcoming := next_look(declared, taken, len(places), rule.error_rate):
         size, share = upcoming
         names = tuple(study.snapshot.cases[at].name for at in places[:size])
         fields = {"families": size, "share": share, "error_rate": rule.error_rate, "cases": names}
-        taken.append(TakenLook(look=len(taken) + 1, settled=False, holdout=False, **fields))
-        seen = study.only_named(set(names))
-        if settles(seen, rule, "baseline", taken):
-            return _outcomes(seen, rule, share), size
-    return _outcomes(study, rule, share_left(taken)), len(places)
+        look = TakenLook(look=len(taken) + 1, settled=True, holdout=False, **fields)
+        basis = _basis(study.only_named(set(names)), rule, [*taken, look])
+        if basis.analysis == look:
+            return _outcomes(basis), size
+        taken.append(look.model_copy(update={"settled": False}))
+    return _outcomes(_basis(study, rule, taken)), len(places)
 
 
-def _outcomes(study, rule, share):
-    trial = Trial(rule, study, "baseline", rule.error_rate * share)
-    return [trial.outcome(study, arm) for arm in trial.challengers]
+def through_reports(study, rule, every):
+    """Whether a lead who reports after every so many cases is ever told to adopt."""
+    ledger, so_far = [], np.cumsum(study.chosen)
+    for size in range(every, so_far[-1] + 1, every):
+        basis = _basis(study.only(so_far <= size), rule, ledger)
+        if Outcome.ADOPT in _outcomes(basis):
+            return True
+        if basis.could_adopt():
+            ledger.append(basis.analysis)
+    return False
 
 
-def misjudged(tally, rng, chance):
-    """The same study with this share of its verdicts wrong."""
-    concerns = [
-        each._replace(verdict=OPPOSITE[each.verdict]) if each.verdict in OPPOSITE and rng.random() < chance else each
-        for each in tally.snapshot.concerns
-    ]
-    return count(replace(tally.snapshot, concerns=concerns))
+def _basis(study, rule, ledger):
+    snapshot = replace(study.snapshot, history=AuditHistory(analyses=tuple(ledger)))
+    return decision_basis(replace(study, snapshot=snapshot), rule, "baseline")
+
+
+def _outcomes(basis):
+    trial = basis.deciding.trial
+    return [trial.outcome(arm, basis.cases, basis.error_rate) for arm in trial.challengers]
 
 
 def with_a_challenger_for_each_repetition(tally):
@@ -48,13 +69,3 @@ def with_a_challenger_for_each_repetition(tally):
         for run in tally.snapshot.runs
     ]
     return count(replace(tally.snapshot, runs=runs))
-
-
-def adoption_rate(tallies, cases, rule, studies, rng):
-    """Over studies of so many cases, each drawn afresh from one of the tallies."""
-    adopted = 0
-    for at in range(studies):
-        tally = tallies[at % len(tallies)]
-        study = tally.only(rng.permutation(len(tally.chosen)) < cases)
-        adopted += Trial(rule, study, "baseline").outcome(study, CHALLENGER) == Outcome.ADOPT
-    return adopted / studies

@@ -46,8 +46,10 @@ def decision_on(study_of):
 
 
 def decide(tally, rule, baseline, error_rate=None):
-    trial = Trial(rule, tally, baseline, error_rate)
-    return {tally.arms[arm]: trial.decision(tally, arm) for arm in trial.challengers}
+    trial = Trial(rule, tally, baseline)
+    return {
+        tally.arms[arm]: trial.decision(arm, tally.chosen, error_rate or rule.error_rate) for arm in trial.challengers
+    }
 
 
 def clause(decision, name):
@@ -67,7 +69,8 @@ def test_the_same_quality_in_the_same_time_is_not(decision_on):
 
 
 @pytest.mark.parametrize(
-    ("rule", "outcome"), [("", "reject"), ("max_time_increase = 1.5", "adopt"), ('max_time_increase = "any"', "adopt")]
+    ("rule", "outcome"),
+    [("", "inconclusive"), ("max_time_increase = 1.5", "adopt"), ('max_time_increase = "any"', "adopt")],
 )
 def test_better_quality_is_adopted_within_the_accepted_time(decision_on, rule, outcome):
     assert decision_on(rule, old=TRUE[:2], slow=TRUE).outcome == outcome
@@ -82,25 +85,27 @@ def test_no_significant_difference_is_not_equivalence_and_the_estimate_of_cases_
 def test_small_findings_do_not_offset_one_lost_serious_defect(decision_on):
     found = decision_on("", 60, 3, old=lambda at: [*TRUE, "bug"] if at == 7 else TRUE, new=[*TRUE, "true4", "true5"])
     assert found.outcome == "inconclusive"
-    assert "concern bug on case c7" in found.deciding_clauses()[0].sentence
+    assert [(each.case, each.baseline_caught) for each in found.lost_serious] == [("c7", 3)]
     assert found.hinges_on == {"c7": "adopt"}
 
 
-def test_a_loss_beyond_chance_rejects(decision_on):
-    found = decision_on("", 60, 3, old=lambda at: [*TRUE, "bug"] if at < 3 else TRUE, new=TRUE)
+def test_a_loss_beyond_chance_rejects_where_the_lead_limits_losses(decision_on):
+    found = decision_on("max_lost_serious = 0", 60, 3, old=lambda at: [*TRUE, "bug"] if at < 3 else TRUE, new=TRUE)
     assert (found.outcome, clause(found, "max_lost_serious").value) == ("reject", 3)
 
 
 def test_a_loss_is_set_against_the_reverse_count(decision_on):
     found = decision_on(
-        old=lambda at: [*TRUE, "bug"] if at == 0 else TRUE, new=lambda at: [*TRUE, "bug"] if at > 50 else TRUE
+        "max_lost_serious = 0",
+        old=lambda at: [*TRUE, "bug"] if at == 0 else TRUE,
+        new=lambda at: [*TRUE, "bug"] if at > 50 else TRUE,
     )
     assert found.outcome == "adopt"
 
 
 def test_a_pending_concern_that_only_the_baseline_raised_may_be_a_serious_loss(decision_on):
     found = decision_on(old=lambda at: [*TRUE, "unrated"] if at == 0 else TRUE, new=TRUE)
-    assert (found.outcome, clause(found, "max_lost_serious").result) == ("inconclusive", "open")
+    assert (found.outcome, clause(found, "serious_margin").result) == ("inconclusive", "open")
 
 
 @pytest.mark.parametrize(("theirs", "outcome"), [("unsure", "adopt"), ("odd", "inconclusive")])
@@ -111,7 +116,7 @@ def test_undecided_concerns_fall_the_worst_way_but_a_shared_one_falls_alike(deci
 
 
 def test_an_arm_cannot_win_by_failing_quickly_even_within_the_margins(decision_on):
-    rule = "failure_margin = 1\nsupported_margin = 9"
+    rule = "failure_margin = 1\nyield_margin = 1"
     assert decision_on(rule, old=TRUE, same=lambda at: TRUE if at % 2 else "failed").outcome == "inconclusive"
     assert decision_on(old=TRUE, new=lambda at: TRUE if at % 2 else "failed").outcome == "reject"
 
@@ -135,10 +140,7 @@ def test_a_missing_run_or_too_few_cases_decide_nothing(decision_on):
 def test_each_hard_requirement_decides(study_of, key, met, missed):
     tally = count(read_snapshot(study_of(old=[*TRUE, "false"], new=[*TRUE, "false"])))
     for limit, outcome in ((met, "adopt"), (missed, "reject")):
-        assert (
-            decide(tally, AdoptionRule(precision_margin=0.3, supported_margin=1, **{key: limit}), "old")["new"].outcome
-            == outcome
-        )
+        assert decide(tally, AdoptionRule(precision_margin=0.3, **{key: limit}), "old")["new"].outcome == outcome
 
 
 def test_recall_can_be_required_of_one_class_of_defect(make_study):
@@ -194,6 +196,7 @@ def test_a_decision_can_be_taken_on_chosen_cases_at_a_chosen_error_rate(study_of
         ("min_recall_for = { runtim = 0.8 }", "Did you mean 'runtime'"),
         ('max_cost_increase = "lots"', 'or "any"'),
         ("max_time_increase = -1", 'or "any"'),
+        ('minor_severities = ["tiny"]', "critical"),
     ],
 )
 def test_a_mistake_in_the_rule_is_explained(line, message):

@@ -4,36 +4,44 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
-from reviewbench.analysis.decision.look_schedule import next_look
+from reviewbench.analysis.ledger.error_budget import due_by
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
-from reviewbench.domain.protocol.look_settings import Looks, TakenLook
+from reviewbench.domain.protocol.look_settings import Looks
 from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.derived.case_order import position
-from reviewbench.store.derived.look_record import is_settled
 from reviewbench.store.events import read_events
 from reviewbench.support.errors import UserError
 from tests.analysis.sequential import through_looks
 from tests.analysis.simulation import Reviewer, simulate, studies_within
 from tests.analysis.studies import small_tables
+from tests.benchmarks.decisions import LENIENT
 from tests.support import S, U, cli, cli_json, rating
 
 PROTOCOL = """baseline = "old"
 [adoption]
-supported_margin = 1
+error_rate = 0.2
+yield_margin = 0.6
 failure_margin = 0.9
-max_time_increase = "any"
-max_cost_increase = "any"
 [looks]
 after = [10, 20]
 """
+FIRST, BOTH = (0.2 * due_by(Looks(), families / 30, 0.2) for families in (10, 20))
 CASES = sorted((f"c{number}" for number in range(30)), key=lambda name: position(0, name, None))
 QUIET, NOISY = ["bug"], ["bug", "noise-1", "noise-2", "noise-3"]
-VERDICTS = {"bug": S, "noise-1": U, "noise-2": U, "noise-3": U, "grave": {"verdict": S, "severity": "critical"}}
+MORE = ["bug-2"]
+VERDICTS = {
+    "bug": S,
+    "bug-2": S,
+    "noise-1": U,
+    "noise-2": U,
+    "noise-3": U,
+    "noise-4": U,
+    "noise-5": U,
+    "grave": {"verdict": S, "severity": "critical"},
+}
 
 
 def tables(cases=CASES, rated=30, prefix="", **arms):
@@ -61,8 +69,8 @@ def logged(study, kind=EventKind.LOOK):
 
 
 def can_stop(study):
-    with study.read() as connection:
-        return is_settled(connection)
+    """As `status` says, which the Progress page shows too."""
+    return cli_json("status", study.folder)["settled"]
 
 
 def amend(study, old, new):
@@ -98,7 +106,7 @@ def test_a_look_says_the_same_whichever_arm_wins_and_the_unrated_rest_changes_no
     assert look(better)["result"] == "settled" and can_stop(better)
     assert logged(better) == logged(worse) and len(logged(better)) == 1
     assert not logged(better, EventKind.REVEAL)
-    assert (decided(better.folder), decided(worse.folder)) == (("adopt", 0.0125), ("reject", 0.0125))
+    assert (decided(better.folder), decided(worse.folder)) == (("adopt", FIRST), ("reject", FIRST))
 
 
 def test_each_look_is_taken_once_in_order_and_the_end_gets_what_is_left(make_study):
@@ -107,41 +115,51 @@ def test_each_look_is_taken_once_in_order_and_the_end_gets_what_is_left(make_stu
     assert [(each["result"], each["looks_taken"]) for each in answers] == [("continue", n) for n in (1, 2, 2)]
     assert [each["cases"] for each in logged(study)] == [CASES[:10], CASES[:20]]
     assert not can_stop(study)
-    assert decided(study.folder) == ("inconclusive", 0.025)
+    assert decided(study.folder) == ("inconclusive", 0.2 - BOTH)
 
 
 def test_looks_that_are_never_taken_cost_nothing(make_study):
-    assert decided(make_study(1, PROTOCOL, **tables()).folder) == ("adopt", 0.05)
+    assert decided(make_study(1, PROTOCOL, **tables()).folder) == ("adopt", 0.2)
 
 
 def test_new_ratings_give_a_look_no_second_chance(make_study, add_tables):
-    made = tables(rated=10)
+    made = tables(rated=10, old=[*NOISY, *MORE], new=[*QUIET, *MORE])
     noise = [row["finding"] for row in made["ratings"] if row["verdict"] == U]
-    made["ratings"] = [row | {"verdict": S} for row in made["ratings"]]
-    study = make_study(1, PROTOCOL.replace("supported_margin = 1", "supported_margin = 3"), **made)
+    made["ratings"] = [row | {"verdict": S, "severity": "medium"} for row in made["ratings"]]
+    study = make_study(1, PROTOCOL, **made)
     assert look(study)["result"] == "continue"
     add_tables(study, ratings=[rating(name, rater, U) for name in noise for rater in ("rater-2", "rater-3")])
     assert look(study)["result"] == "continue" and len(logged(study)) == 1
 
 
-def test_ratings_that_undo_a_settled_look_reopen_the_study(make_study, add_tables):
-    made = tables(rated=10)
-    study = make_study(1, PROTOCOL.replace("supported_margin = 1", "supported_margin = 3"), **made)
+def test_ratings_that_undo_a_settled_look_reopen_the_study_everywhere_at_once(make_study, add_tables):
+    made = tables(rated=10, old=[*NOISY, *MORE], new=[*QUIET, *MORE])
+    study = make_study(1, PROTOCOL, **made)
     assert look(study)["result"] == "settled"
     noise = [row["finding"] for row in made["ratings"] if row["verdict"] == U]
     add_tables(study, ratings=[rating(name, rater, S) for name in noise for rater in ("rater-2", "rater-3")])
+    assert not can_stop(study) and look(study)["result"] == "continue"
     assert "does not hold" in cli_json("report", study.folder)["rule"]["looks"]
-    assert look(study)["result"] == "continue" and not can_stop(study)
-    assert decided(study.folder) == ("inconclusive", 0.0375)
+    assert decided(study.folder) == ("inconclusive", 0.2 - FIRST)
 
 
-def test_a_late_arm_reopens_a_settled_study_until_the_look_is_checked_again(make_study, add_tables):
-    study = make_study(1, PROTOCOL.replace("[adoption]", "[adoption]\nerror_rate = 0.2"), **tables(rated=10))
+@pytest.mark.parametrize("later", [["noise-1"], ["bug", "noise-1", "noise-2", "noise-3", "noise-4", "noise-5"]])
+def test_a_settled_look_falls_to_later_cases_though_one_of_them_was_never_run(make_study, add_tables, later):
+    study = make_study(1, PROTOCOL, **tables(rated=10))
+    assert look(study)["result"] == "settled"
+    more = tables([f"more-{number}" for number in range(100)], 100, "more-", old=["bug", "bug-2"], new=later)
+    add_tables(study, **more | {"runs": [*more["runs"], {"case": "unrun", "arm": "old", "repetition": 1}]})
+    assert not can_stop(study) and decided(study.folder)[0] == "inconclusive"
+
+
+def test_a_late_arm_reopens_a_settled_study_until_it_has_run_the_looks_cases(make_study, add_tables):
+    study = make_study(1, PROTOCOL.replace("0.6", "0.7"), **tables(rated=10))
     look(study)
-    add_tables(study, **tables(rated=0, prefix="late-", third=QUIET))
-    assert not can_stop(study)
-    assert look(study)["result"] == "settled" and can_stop(study)
-    assert decided(study.folder) == ("adopt", 0.025)
+    add_tables(study, **tables(CASES[:5], rated=0, prefix="late-", third=QUIET))
+    assert not can_stop(study) and look(study)["result"] == "continue"
+    add_tables(study, **tables(CASES[5:], rated=0, prefix="later-", third=QUIET))
+    assert can_stop(study) and look(study)["result"] == "settled"
+    assert decided(study.folder) == ("adopt", FIRST / 2)
 
 
 def test_a_serious_defect_lost_on_a_case_rated_past_the_look_keeps_the_study_open(make_study, add_tables):
@@ -165,20 +183,22 @@ def test_a_reveal_closes_the_looks_even_if_they_are_declared_anew(make_study):
 def test_a_changed_schedule_and_added_cases_share_only_what_is_unspent(make_study, add_tables):
     study = make_study(1, PROTOCOL, **alike(rated=10))
     look(study)
-    amend(study, "[10, 20]", "[5, 11, 12]")
+    amend(study, "[10, 20]", "[5, 11, 45, 60]\nerror_share = 0.3")
     add_tables(study, **alike(cases=[f"added-{number}" for number in range(60)], rated=60, prefix="added-"))
-    for _ in range(3):
+    add_tables(study, ratings=alike()["ratings"])
+    for _ in range(4):
         look(study)
-    assert [(each["families"], each["share"]) for each in logged(study)] == [(10, 0.25), (11, 0.125), (12, 0.125)]
+    assert [each["families"] for each in logged(study)] == [10, 45, 60]
+    assert sum(each["share"] for each in logged(study)) == pytest.approx(0.3)
     amend(study, "[looks]\nafter = [10, 20]", "")
-    assert decided(study.folder)[1] == 0.025
+    assert decided(study.folder)[1] == 0.7 * 0.2
 
 
 def test_lowering_the_error_rate_after_a_look_is_told_in_the_report(make_study):
-    study = make_study(1, PROTOCOL, **alike(rated=10))
-    look(study)
-    amend(study, "[adoption]", "[adoption]\nerror_rate = 0.01")
-    assert "the error rate in all is 2%" in cli_json("report", study.folder)["rule"]["looks"]
+    study = make_study(1, PROTOCOL, **alike(rated=20))
+    look(study), look(study)
+    amend(study, "error_rate = 0.2", "error_rate = 0.01")
+    assert "the error rate in all is 4.7%" in cli_json("report", study.folder)["rule"]["looks"]
 
 
 def test_looks_take_whole_holdout_families_and_survive_a_reveal_of_tuning_cases(make_study, add_tables):
@@ -190,7 +210,7 @@ def test_looks_take_whole_holdout_families_and_survive_a_reveal_of_tuning_cases(
     assert (look(study)["result"], look(study)["looks_taken"]) == ("settled", 1)
     seen = logged(study)[-1]["cases"]
     assert len(seen) == 20 and len({row["family"] for row in holdout if row["case"] in seen}) == 10
-    assert decided(study.folder) == ("adopt", 0.0125)
+    assert decided(study.folder) == ("adopt", 0.2 * due_by(Looks(), 10 / 22, 0.2))
 
 
 def test_both_exports_keep_the_early_decision(make_study, tmp_path):
@@ -231,21 +251,15 @@ def test_a_senseless_schedule_is_refused_with_its_line(line):
         parse_protocol(f"[looks]\n{line}")
 
 
-@given(st.lists(st.tuples(st.sets(st.integers(5, 99), min_size=1, max_size=6), st.floats(0.01, 0.9)), max_size=12))
-def test_no_run_of_amendments_spends_more_than_was_ever_declared(amendments):
-    taken = []
-    for after, error_share in amendments:
-        if upcoming := next_look(Looks(after=sorted(after), error_share=error_share), taken, 80):
-            fields = dict(zip(("families", "share"), upcoming, strict=True))
-            taken.append(TakenLook(look=1, settled=False, error_rate=0.05, holdout=False, cases=(), **fields))
-            assert sum(each.share for each in taken) <= error_share + 1e-9
-    assert [each.families for each in taken] == sorted({each.families for each in taken})
+def test_looks_follow_obrien_and_flemings_published_spending():
+    """At a one-sided 2.5%, 0.0015 is spent by half way."""
+    assert 0.025 * due_by(Looks(), 0.5, 0.05) == pytest.approx(0.001525, abs=1e-6)
 
 
 def test_five_looks_rarely_adopt_an_arm_that_is_worse_by_the_margin():
     worse = replace(Reviewer(), catches=0.5, seconds=50)
-    tally = simulate(np.random.default_rng(1), 6000, Reviewer(), worse, repetitions=1)
-    caught = tally.shares["recall"].part.sum(axis=1) / tally.reference_count.sum()
-    rule = AdoptionRule(recall_margin=caught[0] - caught[1], precision_margin=1, failure_margin=1, max_lost_serious=99)
+    tally = simulate(np.random.default_rng(1), 3000, Reviewer(), worse, repetitions=1)
+    theirs, ours = tally.sums.supported.sum(axis=1)
+    rule = AdoptionRule(**LENIENT | {"yield_margin": float(1 - ours / theirs)})
     ends = [through_looks(study, rule, Looks(after=[10, 20, 30, 40, 50]))[0] for study in studies_within(tally, 60)]
-    assert ends.count(["adopt"]) <= 5
+    assert ends.count(["adopt"]) <= 3

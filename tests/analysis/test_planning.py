@@ -21,17 +21,34 @@ def test_a_study_of_the_planned_size_has_about_the_stated_power():
     rng = np.random.default_rng(1)
     tally = simulate(rng, 3000, Reviewer(), Reviewer(seconds=50), repetitions=1, undecided=0.03)
     design = plan_from(measured_pilot(tally.snapshot), Protocol(), Goal(margin=0.15)).designs[0]
-    rule = AdoptionRule(precision_margin=0.15, recall_margin=0.15, max_lost_serious=99)
+    rule = AdoptionRule(precision_margin=0.15, yield_margin=0.3, serious_margin=0.45)
     assert adoption_rate([tally], design.cases, rule, 200, rng) == pytest.approx(0.8, abs=0.1)
 
 
-def test_independent_references_need_about_the_textbook_number():
-    """2 × 0.5 × 0.5 × (1.96 + 0.84)² / 0.1² is 392 references for each arm, and clustering adds a little."""
+def test_independent_defects_need_about_the_textbook_number():
+    """b − 0.8a has a mean of 0.1 and a variance of 0.41, so it takes 0.41 × (1.96 + 0.84)² / 0.1², or 321 defects."""
     design = planned(
-        *("--recall", 0.5, "--precision", 0.98, "--findings", 0.52, "--references", 1),
+        *("--recall", 0.5, "--precision", 0.98, "--findings", 0.52, "--minor", 0, "--serious", 0),
         *("--consistency", 0, "--likeness", 0, "--unresolved", 0, "--failure-rate", 0),
     )
-    assert design["hardest"] == "recall_margin" and 380 < design["cases"] < 460
+    assert design["hardest"] == "yield_margin" and 300 < design["cases"] < 380
+
+
+def test_rare_serious_defects_and_a_gain_that_must_be_shown_are_sized_too():
+    assert planned("--serious", 0.05)["cases"] > 2 * planned()["cases"]
+    small = planned("--gain", 0.03, "--same-price")
+    assert small["hardest"] == "benefit" and small["cases"] > 2 * planned("--gain", 0.03)["cases"]
+    assert "benefit" in cli_error("plan", "--repetitions", 1, "--same-price")
+
+
+def test_a_pilots_hard_requirements_are_sized(make_study):
+    tables = generated_tables(cases=30, repetitions=1)
+    rules = ("", "max_failure_rate = 0.05")
+    free, bound = (
+        cli_json("plan", make_study(protocol=f"[adoption]\n{rule}", **tables).folder, "--margin", 0.3) for rule in rules
+    )
+    assert bound["designs"][0]["hardest"] == "max_failure_rate"
+    assert bound["designs"][0]["cases"] > free["designs"][0]["cases"]
 
 
 @pytest.mark.parametrize(
@@ -65,8 +82,12 @@ def test_a_pilot_gives_the_same_plan_whichever_arm_led_and_is_no_reveal(make_stu
 
 
 def test_a_pilot_with_looks_plans_for_the_error_rate_that_they_leave(make_study):
-    study = make_study(protocol="[adoption]\nerror_rate = 0.1\n[looks]", **generated_tables(repetitions=1))
-    assert cli_json("plan", study.folder)["error_rate"] == 0.05
+    def cases(looks):
+        study = make_study(protocol=f"[adoption]\n{looks}", **generated_tables(cases=20, repetitions=1))
+        return cli_json("plan", study.folder)["designs"][0]["cases"]
+
+    unlooked = cases("")
+    assert unlooked < cases(f"[looks]\nafter = [{unlooked * 3 // 4}]") < 1.15 * unlooked
 
 
 def test_a_pilot_that_cannot_serve_says_why(make_study):

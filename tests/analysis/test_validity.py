@@ -4,7 +4,7 @@ from reviewbench.analysis.study_report import build_report
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.events import log_event
 from tests.analysis.studies import generated_tables
-from tests.support import S, cli, cli_json, finding, rating
+from tests.support import S, U, cli, cli_json, finding, rating
 
 
 def caveats(study):
@@ -80,6 +80,28 @@ def test_only_differences_that_the_protocol_does_not_name_are_undeclared(make_st
         {"case": "c1", "arm": "b", "model": "m2", "configuration": json.dumps({"temperature": 1})},
         {"case": "c1", "arm": "b", "repetition": 2, "model": "m3", "configuration": json.dumps({"temperature": 1})},
     ]
-    found = caveats(make_study(protocol='baseline = "a"\nintended_difference = "A newer model."', runs=runs))
+    described = caveats(make_study(protocol='baseline = "a"\nintended_difference = "Same model."', runs=runs))
+    assert described["undeclared_differences"]["sentence"].endswith(": model, temperature.")
+    found = caveats(make_study(protocol='baseline = "a"\nintended_difference = ["model"]', runs=runs))
     assert found["undeclared_differences"]["sentence"].endswith(": temperature.")
     assert found["changed_settings"]["sentence"].endswith(": model.")
+
+
+def test_raters_who_mostly_agree_but_no_better_than_chance_are_reported(make_study):
+    findings = [finding(f"f{at}") for at in range(50)]
+    ratings = [rating(f"f{at}", f"rater-{n}", U if at % 12 == n else S) for at in range(50) for n in (1, 2)]
+    found = caveats(make_study(findings=findings, ratings=ratings))
+    assert "chance_agreement" in found and "low_agreement" not in found
+
+
+def test_references_that_came_after_the_runs_or_a_reveal_are_reported(make_study, add_tables):
+    def references(name, case="c1"):
+        return [{"case": case, "reference": name, "text": "A defect."}]
+
+    study = make_study(findings=[finding("f1")], references=references("r1"))
+    add_tables(study, references=references("r2"))
+    assert caveats(study)["late_references"]["count"] == 1
+    add_tables(study, references=references("r3"))
+    add_tables(study, findings=[finding("f2", case="c2")], references=references("r1", "c2"))
+    found = caveats(study)
+    assert (found["late_references"]["count"], found["references_after_reveal"]["count"]) == (1, 1)

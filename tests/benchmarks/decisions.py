@@ -1,150 +1,122 @@
-"""How often intervals cover the truth, and how often the rule decides wrongly, in seeded simulations.
+"""How often the rule adopts and rejects simulated challengers, through the code that makes reports.
 
-    python -m tests.benchmarks.decisions [STUDIES]
+    python -m tests.benchmarks.decisions [--studies N] [--model plain|messy] [single] [ledger]
 
-The truth is the figure over all the simulated cases together: fifty for each of STUDIES.
+Arms run three times on each case, and a tenth of the verdicts are wrong. A challenger "at a margin" is twice as fast.
+That margin is set to its shortfall over all the simulated cases, as the raters see it, and every other limit is lifted.
 """
 
+import argparse
 import itertools
-import sys
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
+from reviewbench.analysis.decision.clauses import Bound
 from reviewbench.analysis.decision.deciding import Trial
-from reviewbench.analysis.decision.margins import Pairing
-from reviewbench.analysis.figures import ratios
-from reviewbench.analysis.figures.intervals import Quotient
-from reviewbench.analysis.figures.label_agreement import label_agreement
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
-from reviewbench.domain.vocabulary import Verdict
-from tests.analysis.simulation import BASELINE, CHALLENGER, Reviewer, simulate, studies_within
+from reviewbench.domain.protocol.look_settings import Looks
+from tests.analysis.sequential import (
+    outcomes_within,
+    through_looks,
+    through_reports,
+    with_a_challenger_for_each_repetition,
+)
+from tests.analysis.simulation import CHALLENGER, MESSY, PLAIN, Reviewer, misjudged, simulate, studies_within
 
-SIZES = (10, 20, 50)
-CASES_AT_ONCE = 500
-SEEDS = itertools.count(1)
+SIZES = (30, 60, 100, 200)
+CASES_AT_ONCE = 600
+WRONG_VERDICTS = 0.1
+MODELS = {"plain": PLAIN, "messy": MESSY}
 USUAL = Reviewer()
 FAST = replace(USUAL, seconds=50)
-LENIENT = {
-    "precision_margin": 1,
-    "recall_margin": 1,
-    "supported_margin": 99,
-    "failure_margin": 1,
-    "max_lost_serious": 99,
-}
-
-
-def figures(tally):
-    pairing = Pairing(tally, CHALLENGER, BASELINE)
-    paired = (
-        ratios.precision,
-        ratios.recall,
-        ratios.unsupported_per_case,
-        ratios.supported_per_case,
-        ratios.failure_rate,
-    )
-    return (
-        {figure.__name__: figure(tally, CHALLENGER) for figure in (*paired, ratios.cost_per_case)}
-        | {f"{figure.__name__} difference": pairing.difference(figure) for figure in paired}
-        | {
-            "time ratio": pairing.time_ratio(),
-            "cost ratio": Quotient(ratios.cost_per_case(tally, CHALLENGER), ratios.cost_per_case(tally, BASELINE)),
-            "median seconds": ratios.seconds_percentile(tally, CHALLENGER, 0.5),
-        }
-    )
+CHEAP = replace(USUAL, dollars_a_second=0.0005)
+BETTER = Reviewer(catches=0.85, errs=0.12)
+LENIENT = dict.fromkeys(("precision_margin", "yield_margin", "serious_margin", "failure_margin"), 1)
+LENIENT |= dict.fromkeys(("max_time_increase", "max_cost_increase", "max_minor_increase"), "any")
 
 
 class Population:
-    def __init__(self, rng, studies, challenger, baseline=USUAL, **design):
+    seeds = itertools.count(1)
+
+    def __init__(self, challenger, studies, model, cases=100):
+        """It has cases enough for so many separate studies of `cases`."""
+        rng = self.rng = np.random.default_rng(next(self.seeds))
         self.studies = studies
-        batches = range(studies * max(SIZES) // CASES_AT_ONCE)
-        self.tallies = [simulate(rng, CASES_AT_ONCE, baseline, challenger, **design) for _ in batches]
-        found = [{name: figure.estimate().value for name, figure in figures(tally).items()} for tally in self.tallies]
-        self.truth = {name: np.mean([each[name] for each in found]) for name in found[0] if found[0][name] is not None}
+        batches = range(-(-studies * cases // CASES_AT_ONCE))
+        made = (simulate(rng, CASES_AT_ONCE, USUAL, challenger, model=model) for _ in batches)
+        self.tallies = [misjudged(tally, rng, WRONG_VERDICTS) for tally in made]
+
+    def at_margin(self, name):
+        """The rule under which this challenger falls short by exactly that margin."""
+        values = []
+        for tally in self.tallies:
+            checks = Trial(AdoptionRule(), tally, "baseline").checks(CHALLENGER, tally.chosen).each
+            bounds = (check if isinstance(check, Bound) else getattr(check, "bound", None) for check in checks)
+            values.append(next(each for each in bounds if each and each.name == name).evidence.plain.value)
+        shortfall = 1 - np.mean(values) if name in ("yield_margin", "serious_margin") else abs(np.mean(values))
+        return AdoptionRule(**LENIENT | {name: float(shortfall)})
+
+    def share(self, outcome, cases, rule):
+        """Each study is a fresh draw from one batch, so studies overlap a little."""
+        each = -(-2 * self.studies // len(self.tallies))
+        found = [one for tally in self.tallies for one in outcomes_within(tally, cases, rule, each, self.rng)]
+        return found.count(outcome) / len(found)
+
+    def show(self, label, outcome="adopt", rule=None):
+        show(f"{label} | {outcome}", [f"{100 * self.share(outcome, n, rule or AdoptionRule()):.1f}" for n in SIZES])
 
     def of_size(self, cases):
-        return [study for tally in self.tallies for study in studies_within(tally, cases)][: self.studies]
-
-    def coverage(self, cases):
-        covered, given = Counter(), Counter()
-        for study in self.of_size(cases):
-            for name, figure in figures(study).items():
-                if (found := figure.estimate()).low is not None:
-                    given[name] += 1
-                    covered[name] += found.low <= self.truth[name] <= found.high
-        return {name: covered[name] / given[name] for name in given}
-
-    def show(self, label, outcome, **rule):
-        trial = Trial(AdoptionRule(**rule), self.tallies[0], "baseline")
-        found = ([trial.outcome(study, CHALLENGER) == outcome for study in self.of_size(cases)] for cases in SIZES)
-        show(f"{label}: {outcome}", map(np.mean, found))
+        return [study for tally in self.tallies for study in studies_within(tally, cases)]
 
 
-def seeded(*arguments, **design):
-    return Population(np.random.default_rng(next(SEEDS)), *arguments, **design)
+def show(label, cells):
+    print(f"| {label} | {' | '.join(cells)} |", flush=True)
 
 
-def alpha_coverage(studies, cases, prevalence):
-    """Two raters judge about four concerns a case, and slip more often on some cases than on others."""
-    rng = np.random.default_rng(1)
-
-    def rated(cases):
-        family = np.repeat(np.arange(cases), 1 + rng.poisson(3, cases))
-        truth = rng.random(len(family)) > rng.beta(6 * prevalence, 6 * (1 - prevalence), cases)[family]
-        slips = rng.random((2, len(family))) < rng.beta(1.5, 8, cases)[family]
-        return label_agreement(np.where(slips, rng.integers(0, 3, slips.shape), truth), Verdict, family).alpha
-
-    truth = rated(100_000).value
-    return np.mean([each.low <= truth <= each.high for _ in range(studies) if (each := rated(cases)).low is not None])
-
-
-def show(label, shares):
-    print(f"| {label} | " + " | ".join(f"{100 * share:.1f}" for share in shares) + " |", flush=True)
-
-
-def show_coverage(studies):
-    designs = (
-        (replace(USUAL, errs=0.6, seconds=80), replace(USUAL, errs=0.5), 1),
-        (replace(USUAL, errs=0.04, seconds=80), replace(USUAL, errs=0.06), 1),
-        (replace(USUAL, catches=0.7, fails=0.1, seconds=80), USUAL, 3),
-    )
-    found = []
-    for challenger, baseline, repetitions in designs:
-        population = seeded(studies, challenger, baseline, repetitions=repetitions)
-        print(f"Design {len(found) + 1}: true precision {population.truth['precision']:.2f}, repetitions {repetitions}")
-        found.append({cases: population.coverage(cases) for cases in SIZES})
-    print("Coverage at", SIZES, "cases")
-    for name in figures(population.tallies[0]):
-        cells = (" / ".join(f"{100 * design[cases][name]:.1f}" for design in found) for cases in SIZES)
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
-    for prevalence in (0.5, 0.85):
-        show(f"alpha, {prevalence:.0%} supported", (alpha_coverage(studies, cases, prevalence) for cases in SIZES))
+def single_analyses(studies, model):
+    print("Percent of studies at", SIZES, "cases")
+    Population(FAST, studies, model).show("Equal, and twice as fast")
+    Population(CHEAP, studies, model).show("Equal, at half the cost")
+    Population(BETTER, studies, model).show("Clearly better, at the same price")
+    identical = Population(USUAL, studies, model)
+    identical.show("Identical")
+    identical.show("Identical", "reject")
+    Population(replace(FAST, keeps=(1, 1, 1, 0.5)), studies, model).show("Catches half the serious defects")
+    worse = Population(replace(FAST, errs=0.5, fails=0.2), studies, model)
+    for margin in ("precision_margin", "failure_margin"):
+        worse.show(f"At `{margin}`", rule=worse.at_margin(margin))
+    for margin, keeps, copies in (("yield_margin", (1, 1, 0.8, 0.8), 0.8), ("serious_margin", (1, 1, 1, 0.65), 0.7)):
+        for label, changes in (("At", {"keeps": keeps}), ("A copy, silent on some cases, at", {"copies": copies})):
+            arms = Population(replace(FAST, **changes), studies, model)
+            arms.show(f"{label} `{margin}`", rule=arms.at_margin(margin))
 
 
-def show_decisions(studies, repetitions):
-    print("Decisions at", SIZES, "cases, repetitions", repetitions)
-    arms = seeded(studies, replace(FAST, catches=0.5, errs=0.35, fails=0.1), repetitions=repetitions)
-    for margin, figure in (("precision", "precision"), ("recall", "recall"), ("failure", "failure_rate")):
-        gap = abs(arms.truth[f"{figure} difference"])
-        arms.show(f"worse by the {margin} margin", "adopt", **LENIENT | {f"{margin}_margin": gap})
-    arms = seeded(studies, replace(FAST, catches=0.5), repetitions=repetitions, references=0)
-    gap = -arms.truth["supported_per_case difference"]
-    arms.show("worse by the supported margin", "adopt", **LENIENT | {"supported_margin": gap})
-    arms = seeded(studies, replace(FAST, copies=0.85), repetitions=repetitions)
-    gap = -arms.truth["recall difference"]
-    arms.show("a copy, silent on some cases, by the recall margin", "adopt", **LENIENT | {"recall_margin": gap})
-    arms = seeded(studies, USUAL, repetitions=repetitions)
-    arms.show("identical", "reject")
-    arms.show("identical, no margins", "reject", precision_margin=0, recall_margin=0, failure_margin=0)
-    arms.show("identical", "adopt")
-    seeded(studies, replace(USUAL, fails=0.4), repetitions=repetitions).show("fails quickly", "adopt")
-    better = replace(USUAL, catches=0.85, errs=0.12, seconds=70)
-    seeded(studies, better, repetitions=repetitions, undecided=0.03).show("clearly better", "adopt")
+def ledger(studies, model):
+    print("Looks after 30 and 60 of 100 cases; a report after every 20 cases up to 200")
+
+    def row(label, arms, rule):
+        ends = [through_looks(study, rule, Looks()) for study in arms.of_size(100)[:studies]]
+        adopted, cases = np.mean([("adopt" in outcomes, size) for outcomes, size in ends], axis=0)
+        ever = np.mean([through_reports(study, rule, 20) for study in arms.of_size(200)])
+        show(label, [f"{100 * adopted:.1f}, on {cases:.0f} cases", f"{100 * ever:.1f}"])
+
+    for label, changes in (("At", {"keeps": (1, 1, 0.8, 0.8)}), ("A copy, silent on some cases, at", {"copies": 0.8})):
+        arms = Population(replace(FAST, **changes), studies, model, 200)
+        row(f"{label} `yield_margin`", arms, arms.at_margin("yield_margin"))
+    arms = Population(replace(FAST, keeps=(1, 1, 0.8, 0.8)), studies // 2, model, 200)
+    rule = arms.at_margin("yield_margin")
+    arms.tallies = list(map(with_a_challenger_for_each_repetition, arms.tallies))
+    row("Any of three at `yield_margin`", arms, rule)
+    for label, challenger in (("Identical", USUAL), ("Equal, and twice as fast", FAST), ("Clearly better", BETTER)):
+        row(label, Population(challenger, studies // 2, model, 200), AdoptionRule())
 
 
 if __name__ == "__main__":
-    count = int(sys.argv[1]) if sys.argv[1:] else 1000
-    show_coverage(count)
-    show_decisions(count, repetitions=1)
-    show_decisions(count, repetitions=3)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("parts", nargs="*", default=["single", "ledger"])
+    parser.add_argument("--studies", type=int, default=500, help="of 100 cases, in each row")
+    parser.add_argument("--model", choices=MODELS, default="plain")
+    arguments = parser.parse_args()
+    for part in arguments.parts:
+        {"single": single_analyses, "ledger": ledger}[part](arguments.studies, MODELS[arguments.model])

@@ -1,5 +1,7 @@
+import pandas as pd
 import pytest
 
+import reviewbench
 from reviewbench.blinding.repeated_furniture import furniture_in, without_furniture
 
 CLAIMS = [
@@ -32,3 +34,12 @@ def test_a_label_and_a_footer_that_come_with_every_claim_are_furniture():
 )
 def test_a_claim_that_repeats_is_not_furniture(texts):
     assert cleaned(texts) == texts
+
+
+def test_cards_lose_a_footer_that_was_imported_case_by_case(tmp_path):
+    study = reviewbench.create(tmp_path / "study")
+    for number, claim in enumerate(CLAIMS):
+        row = {"case": f"c{number}", "arm": "eule", "text": f"{claim}\n\nBewerte uns!"}
+        study.import_tables(findings=pd.DataFrame([row]))
+    study.dedup()
+    assert study.frames().findings["neutral_text"].tolist() == CLAIMS

@@ -59,11 +59,11 @@ def test_secrets_planted_in_every_text_field_reach_no_file(make_study, tmp_path,
     cli("export", folder, tmp_path / "public", *["--hide-arms"] * hide_arms)
     for path in (tmp_path / "public").iterdir():
         assert SECRET not in path.read_text(encoding="utf-8").lower(), path.name
-    assert "It loses 1 serious defect" in (tmp_path / "public" / "report.html").read_text(encoding="utf-8")
+    assert "It loses a serious defect" in (tmp_path / "public" / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_worksheet_has_the_published_columns_and_a_row_for_each_run(make_study, tmp_path):
-    run = {"case": "c1", "arm": "alpha", "model": "org/model-3.5", "provider": "Some Cloud", "reasoning": "high"}
+    run = {"case": "c1", "arm": "alpha", "model": "openai/gpt-4.1", "provider": "OpenRouter", "reasoning": "high"}
     excluded = [run | {"status": "excluded", "exclusion_reason": reason} for reason in ("interrupted", "my own words")]
     study = make_study(
         1,
@@ -76,7 +76,7 @@ def test_the_worksheet_has_the_published_columns_and_a_row_for_each_run(make_stu
     counted, *others = read_csv(tmp_path / "public" / "worksheet.csv")
     assert list(counted) == WORKSHEET.split()
     assert {name: value for name, value in counted.items() if value and name not in ("study", "case")} == {
-        "pair": "1", "arm": "alpha", "model": "org/model-3.5", "provider": "Some Cloud", "reasoning": "high",
+        "pair": "1", "arm": "alpha", "model": "openai/gpt-4.1", "provider": "OpenRouter", "reasoning": "high",
         "review_seconds": "9.5", "model_tool_calls": "4", "supported_published_concerns": "1",
         "unsupported_published_concerns": "0", "unresolved_published_concerns": "0", "reference_concerns_total": "1",
     }  # fmt: skip

@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -57,6 +58,15 @@ def test_a_judge_that_agrees_is_trusted(rated):
     assert (judge.agreement.observed, judge.agreement.alpha.value, judge.agreement.ac1.value) == (1, 1, 1)
     assert judge.trusted and judge.cost_usd.value == pytest.approx(120 * 0.02)
     assert all(arm.bias.low < arm.bias.value == 0 < arm.bias.high for arm in judge.by_arm.values())
+
+
+def test_a_bias_of_the_whole_margin_must_be_ruled_out_and_not_merely_unproven(rated):
+    flattered = itertools.islice(itertools.repeat(S), 6)
+    judge = judged(
+        rated(lambda claim: next(flattered, U) if claim.startswith("Left") and truth(claim) == U else truth(claim))[0]
+    )
+    assert judge.by_arm["alpha"].bias.value == pytest.approx(0.1) and not judge.trusted
+    assert judged(rated(truth, 10)[0]).trusted is None
 
 
 def test_a_judge_that_flatters_one_arm_is_found_out(rated):

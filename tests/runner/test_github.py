@@ -159,3 +159,10 @@ def test_a_bot_that_spoke_only_of_another_commit_is_not_clean(github, bot_study)
     study = bot_study('silence = "clean"')
     cli("run", study.folder)
     assert [run.status for run in rows(study, "runs")] == ["incomplete"]
+
+
+def test_a_run_keeps_the_passages_that_it_left_out(github, bot_study):
+    github.routes["pulls/7/reviews"] = [reply([{"user": BOT, "body": "Gut gemacht.", "commit_id": HEAD}])]
+    study = bot_study()
+    assert "Left out 1 passage" in cli("run", study.folder)
+    assert [passage.text for passage in rows(study, "left_out_passages")] == ["Gut gemacht."]

@@ -1,7 +1,7 @@
 """An arm that has never answered."""
 
 from tests.runner.support import ANSWER, cases, completion, edit_protocol, model_arm, reply, rows, script_arm
-from tests.support import cli, cli_error
+from tests.support import cli, cli_error, cli_json
 
 
 def outcomes(study):
@@ -42,3 +42,10 @@ def test_a_crash_on_one_case_counts_once_another_case_has_an_answer(study_of):
     cli("run", study.folder, "--case", "c2")
     cli("run", study.folder)
     assert outcomes(study) == ["setup", "completed", "failed"]
+
+
+def test_an_arm_that_never_got_started_is_no_challenger(study_of):
+    study = study_of(script_arm(f"print({ANSWER!r})", name="alive") + script_arm("sys.exit(2)", name="dead"))
+    cli_error("run", study.folder)
+    assert outcomes(study) == ["completed", "setup"]
+    assert list(cli_json("report", study.folder)["arms"]) == ["alive"]

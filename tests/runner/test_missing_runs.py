@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviewbench.analysis.decision.look_taking import look_status
+from reviewbench.analysis.ledger.look_taking import look_status
 from reviewbench.oversight.status import study_status
 from reviewbench.runner.run_plan import make_plan
 from reviewbench.smoke.smoke_scope import choose

@@ -1,18 +1,24 @@
 """Applies the rule to each challenger, on any choice of cases and at any error rate."""
 
+from dataclasses import dataclass, field
 from enum import StrEnum
 
-import numpy as np
-
-from reviewbench.analysis.decision.clauses import LOST_SERIOUS, Check, Clause, ClauseKind, Fact, Rates, Result, all_of
-from reviewbench.analysis.decision.margins import Benefit, Pairing, failure_margin, precision_margin, yield_margin
-from reviewbench.analysis.decision.requirements import evidence, requirements
-from reviewbench.analysis.decision.serious_losses import SeriousLosses
-from reviewbench.analysis.figures import ratios
+from reviewbench.analysis.decision.clauses import Check, Clause, ClauseKind, Fact, Rates, Result, all_of
+from reviewbench.analysis.decision.gains import Benefit, Gain, quality_gains
+from reviewbench.analysis.decision.margins import failure_margin, precision_margin, yield_margin
+from reviewbench.analysis.decision.pairing import Pairing
+from reviewbench.analysis.decision.prices import prices
+from reviewbench.analysis.decision.requirements import evidence, recall_margin, requirements
+from reviewbench.analysis.decision.serious_defects import (
+    LossLimit,
+    LostDefect,
+    SeriousDefects,
+    SeriousMargin,
+    TuningBar,
+)
 from reviewbench.analysis.figures.estimates import Figures
-from reviewbench.analysis.figures.tally import Tally
+from reviewbench.analysis.figures.tally import AWAITING, Array, Tally
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
-from reviewbench.domain.vocabulary import Split
 
 _NO_BASELINE = Fact(
     "baseline", ClauseKind.BENEFIT, "There is no baseline to compare it with.", "Name one in study.toml."
@@ -29,8 +35,17 @@ class Decision(Figures):
     outcome: Outcome | None
     """None where the study has no rule."""
     clauses: list[Clause] = []
+    gains: list[Gain] = []
+    trade_off: bool = False
+    """It has a gain and misses a price, so the choice is the lead's."""
+    unrecorded: list[str] = []
+    """The prices that were left out, because neither arm records them."""
+    serious_defects: int = 0
+    """How many the serious clause was tested on."""
+    lost_serious: list[LostDefect] = []
+    """On every case that both arms ran, whether or not it decides."""
     confidence: float | None = None
-    """Of the clauses' intervals."""
+    """With which a clause must be met."""
     families_needed: int | None = None
     """About how many in all would give `adopt`, where more cases are all that is lacking."""
     hinges_on: dict[str, Outcome] = {}
@@ -41,103 +56,136 @@ class Decision(Figures):
         if self.outcome == Outcome.ADOPT:
             return [clause for clause in self.clauses if clause.kind == ClauseKind.BENEFIT]
         unmet = [clause for clause in self.clauses if clause.result != Result.MET]
-        missed = [clause for clause in unmet if clause.result == Result.MISSED]
         if self.outcome == Outcome.REJECT:
-            return missed
-        return sorted(unmet, key=lambda each: (each not in missed, not each.is_a_loss(), each.name == LOST_SERIOUS))
+            return [clause for clause in unmet if clause.result == Result.MISSED]
+        return sorted(unmet, key=lambda each: (each.result != Result.MISSED, each.kind != ClauseKind.EVIDENCE))
 
 
-class Rank(Figures):
-    arm: str
-    place: int | None
-    """None for an arm that misses a hard requirement."""
-    requirements: Result
-    value: float | None
-    """The figure that `rank_by` names."""
+@dataclass
+class Checks:
+    """The rule's clauses for one challenger on some cases."""
 
+    each: list[Check]
+    families: int
+    benefit: Benefit | None = None
+    is_being_rated: bool = False
+    unrecorded: list[str] = field(default_factory=list)
 
-def deciding_cases(tally: Tally, rule: AdoptionRule) -> tuple[Tally, str]:
-    """The holdout once it has been run, since an arm may be fitted to the other cases; and which cases those are."""
-    holdout = np.array([case.split == Split.HOLDOUT for case in tally.snapshot.cases], dtype=bool)
-    if rule.decide_on == "all" or not holdout.any():
-        return tally, "all"
-    return (
-        (tally.only(holdout), Split.HOLDOUT)
-        if tally.sums.runs[:, holdout].any()
-        else (tally.only(~holdout), Split.TUNING)
-    )
+    def rates(self, error_rate: float, extended: float) -> Rates:
+        could_reject = sum(check.kind not in (ClauseKind.EVIDENCE, ClauseKind.BENEFIT) for check in self.each)
+        return Rates(error_rate, error_rate * min(1, 2 / max(could_reject, 1)), extended, self.families)
+
+    def outcome(self, results: list[Result]) -> Outcome:
+        by_kind = {
+            kind: all_of(*(result for check, result in zip(self.each, results, strict=True) if check.kind == kind))
+            for kind in ClauseKind
+        }
+        if by_kind[ClauseKind.EVIDENCE] != Result.MET:
+            return Outcome.INCONCLUSIVE
+        if Result.MISSED in (by_kind[ClauseKind.MARGIN], by_kind[ClauseKind.REQUIREMENT]):
+            return Outcome.REJECT
+        if by_kind[ClauseKind.PRICE] == Result.MISSED and by_kind[ClauseKind.BENEFIT] != Result.MET:
+            may_gain = self.is_being_rated or (self.benefit is not None and self.benefit.is_in_prospect())
+            return Outcome.INCONCLUSIVE if may_gain else Outcome.REJECT
+        return Outcome.ADOPT if all_of(*results) == Result.MET else Outcome.INCONCLUSIVE
 
 
 class Trial:
-    def __init__(self, rule: AdoptionRule, tally: Tally, baseline: str | None, error_rate: float | None = None) -> None:
-        self.rule = rule
+    """The rule, put to one study. Its methods take the cases that decide as a mask."""
+
+    def __init__(self, rule: AdoptionRule, tally: Tally, baseline: str | None, tuning: Array | None = None) -> None:
+        """Where a holdout decides, the `tuning` cases can block an adoption and never help it."""
+        self.rule, self.tally, self._tuning = rule, tally, tuning
         self.baseline = None if baseline is None else tally.arms.index(baseline)
         self.challengers = [arm for arm in range(len(tally.arms)) if arm != self.baseline]
-        self.error_rate = (rule.error_rate if error_rate is None else error_rate) / max(len(self.challengers), 1)
+        self._paired: dict[int, tuple[Pairing, SeriousDefects]] = {}
 
-    def outcome(self, tally: Tally, arm: int) -> Outcome:
+    def outcome(self, arm: int, cases: Array, error_rate: float) -> Outcome:
         """Quicker than `decision`, since it words nothing."""
-        checks = self._checks(tally, arm)
-        rates = self._rates(checks)
-        return _outcome([(check.kind, check.result(rates)) for check in checks])
+        checks = self.checks(arm, cases)
+        rates = self.rates(checks, error_rate)
+        return checks.outcome([check.result(rates) for check in checks.each])
 
-    def decision(self, tally: Tally, arm: int) -> Decision:
-        checks = self._checks(tally, arm)
-        clauses = [check.clause(self._rates(checks)) for check in checks]
+    def decision(self, arm: int, cases: Array, error_rate: float, extended: float | None = None) -> Decision:
+        """`extended` is the error rate that the study would have if it were read again with more cases."""
+        checks = self.checks(arm, cases)
+        rates = self.rates(checks, error_rate, extended)
+        clauses = [_with_acceptance(check.clause(rates)) for check in checks.each]
+        outcome = checks.outcome([clause.result for clause in clauses])
         needs = [clause.families_needed for clause in clauses if clause.result != Result.MET]
+        gains = [way.gain for way in checks.benefit.gains(rates)] if checks.benefit else []
+        too_dear = any(clause.kind == ClauseKind.PRICE and clause.result == Result.MISSED for clause in clauses)
+        tested, lost = 0, []
+        if self.baseline is not None:
+            ran, (_, defects) = self.tally.only(self.tally.ran(arm, self.baseline)), self.paired(arm)
+            tested, lost = defects.tested(ran.only(cases)), defects.in_words(ran)
         return Decision(
-            outcome=_outcome([(clause.kind, clause.result) for clause in clauses]),
+            outcome=outcome,
             clauses=clauses,
-            confidence=1 - self.error_rate,
+            gains=gains,
+            trade_off=outcome == Outcome.INCONCLUSIVE and bool(gains) and too_dear,
+            unrecorded=checks.unrecorded,
+            serious_defects=tested,
+            lost_serious=lost,
+            confidence=1 - rates.meeting,
             families_needed=max(filter(None, needs)) if needs and all(needs) else None,
         )
 
-    def ranking(self, tally: Tally) -> list[Rank]:
-        """Arms that meet the hard requirements, then those that may, then those that miss one; the best first."""
-        sign = -1 if self.rule.rank_by in ("recall", "precision") else 1
-        rows = []
-        for arm, name in enumerate(tally.arms):
-            checks = self._checks(tally, arm)
-            met = all_of(
-                *(check.result(self._rates(checks)) for check in checks if check.kind == ClauseKind.REQUIREMENT)
-            )
-            rows.append((met, self._ranked_figure(tally, arm), name))
-        rows.sort(key=lambda row: (list(Result).index(row[0]), row[1] is None, sign * (row[1] or 0)))
-        return [
-            Rank(arm=name, place=None if met == Result.MISSED else place, requirements=met, value=value)
-            for place, (met, value, name) in enumerate(rows, 1)
-        ]
+    def rates(self, checks: Checks, error_rate: float, extended: float | None = None) -> Rates:
+        """The challengers share the error rate."""
+        sharing = max(len(self.challengers), 1)
+        return checks.rates(error_rate / sharing, (extended or error_rate) / sharing)
 
-    def _ranked_figure(self, tally: Tally, arm: int) -> float | None:
-        if self.rule.rank_by == "seconds":
-            return ratios.seconds_percentile(tally, arm, 0.5).estimate().value
-        found = ratios.recall if ratios.has_references(tally) else ratios.supported_per_case
-        figure = {"recall": found, "precision": ratios.precision, "cost": ratios.cost_per_case}[self.rule.rank_by]
-        return figure(tally, arm).estimate().value
+    def paired(self, arm: int) -> tuple[Pairing, SeriousDefects]:
+        assert self.baseline is not None
+        if arm not in self._paired:
+            pairing = Pairing(self.tally, arm, self.baseline)
+            self._paired[arm] = pairing, SeriousDefects(pairing, 1 - self.rule.serious_margin)
+        return self._paired[arm]
 
-    def _checks(self, tally: Tally, arm: int) -> list[Check]:
-        rule, baseline = self.rule, self.baseline
+    def checks(self, arm: int, cases: Array) -> Checks:
+        rule, baseline, tally = self.rule, self.baseline, self.tally.only(cases)
+        own: list[Check] = list(requirements(tally, arm, rule))
         if baseline is None or baseline == arm:
-            return [*evidence(tally, arm), *requirements(tally, arm, rule), _NO_BASELINE]
-        pairing = Pairing(tally.only(tally.ran(arm, baseline)), arm, baseline)
-        precision, found = precision_margin(pairing, rule), yield_margin(pairing, rule)
-        return [
-            SeriousLosses(pairing.tally, arm, baseline, rule.max_lost_serious),
-            *requirements(tally, arm, rule),
+            return Checks([*evidence(tally, arm), *own, _NO_BASELINE], tally.count_families(tally.ran(arm)))
+
+        both, (pairing, defects) = tally.only(tally.ran(arm, baseline)), self.paired(arm)
+        if rule.recall_margin is not None:
+            own.append(recall_margin(both, arm, baseline, rule.recall_margin))
+        if rule.max_lost_serious is not None:
+            own.append(LossLimit(defects, both, rule.max_lost_serious))
+        precision, priced = precision_margin(pairing, both, rule), prices(pairing, both, rule)
+        benefit = Benefit([*quality_gains(pairing, both, precision, rule), *(p.gain for p in priced if p.gain)])
+        quality = [
+            SeriousMargin(defects, both, 1 - rule.serious_margin),
+            *self._tuning_bar(arm, both),
+            yield_margin(pairing, both, rule),
             precision,
-            found,
-            failure_margin(pairing, rule),
-            Benefit(pairing, rule, precision, found),
-            *evidence(tally, arm, baseline),
+            failure_margin(pairing, both, rule),
         ]
+        pending = pairing.undecided & (tally.concerns.verdict == AWAITING)
+        return Checks(
+            [*own, *quality, *(p.check for p in priced if p.check), benefit, *evidence(tally, arm, baseline)],
+            tally.count_families(both.chosen),
+            benefit,
+            is_being_rated=bool(both.chosen[tally.concerns.case[pending]].any()),
+            unrecorded=[price.unrecorded for price in priced if price.unrecorded],
+        )
 
-    def _rates(self, checks: list[Check]) -> Rates:
-        could_reject = sum(check.kind != ClauseKind.EVIDENCE for check in checks)
-        return Rates(meeting=self.error_rate, missing=self.error_rate * min(1, 2 / could_reject))
+    def _tuning_bar(self, arm: int, holdout: Tally) -> list[Check]:
+        if self._tuning is None:
+            return []
+        (pairing, defects), least = self.paired(arm), 1 - self.rule.serious_margin
+        ran = self.tally.only(self.tally.ran(*pairing.arms))
+        tuning, whole = (
+            SeriousMargin(defects, ran.only(self._tuning | more), least) for more in (False, holdout.chosen)
+        )
+        return [TuningBar(tuning, whole)]
 
 
-def _outcome(results: list[tuple[ClauseKind, Result]]) -> Outcome:
-    if (ClauseKind.EVIDENCE, Result.OPEN) in results:
-        return Outcome.INCONCLUSIVE
-    overall = all_of(*(result for _, result in results))
-    return {Result.MET: Outcome.ADOPT, Result.OPEN: Outcome.INCONCLUSIVE, Result.MISSED: Outcome.REJECT}[overall]
+def _with_acceptance(clause: Clause) -> Clause:
+    if clause.kind != ClauseKind.PRICE or clause.result != Result.MISSED:
+        return clause
+    return clause.model_copy(
+        update={"settle": f'To accept that, raise {clause.name} in [adoption], or set it to "any".'}
+    )

@@ -10,10 +10,12 @@ from reviewbench.analysis.figures.gravity import concern_tally, reference_classe
 from reviewbench.analysis.figures.sql import rows_of, workspace
 from reviewbench.analysis.figures.tally import (
     ALL_CASES,
+    PRECISIONS,
     VERDICTS,
     Array,
     CaseSums,
     Columns,
+    ConcernTally,
     Grouping,
     Share,
     Slots,
@@ -22,14 +24,13 @@ from reviewbench.analysis.figures.tally import (
 from reviewbench.analysis.snapshot.study_facts import CaseFacts, FindingFacts, RunFacts, Snapshot
 from reviewbench.domain.vocabulary import RunStatus, Split
 
-_PRECISIONS = ("precision", "worst_precision", "best_precision")
-
 
 def count(snapshot: Snapshot) -> Tally:
     arms, cases = len(snapshot.arms), len(snapshot.cases)
     runs = _run_columns(snapshot.runs, snapshot.arms)
     verdict = np.array([VERDICTS.index(concern.verdict) for concern in snapshot.concerns], dtype=int)
-    matches = [(at, found) for at, concern in enumerate(snapshot.concerns) for found in concern.references or ()]
+    pairs = [(at, found) for at, concern in enumerate(snapshot.concerns) for found in concern.references or ()]
+    matches = _whole_numbers(pairs, ("concern", "reference"))
     groups = _groups(snapshot.cases)
     with workspace() as database:
         counts = database.run(
@@ -37,9 +38,11 @@ def count(snapshot: Snapshot) -> Tally:
             runs=pd.DataFrame(runs, copy=False),
             findings=_whole_numbers(snapshot.findings, FindingFacts._fields),
             concerns=pd.DataFrame({"concern": np.arange(len(verdict)), "verdict": _named(verdict, VERDICTS)}),
-            matches=_whole_numbers(matches, ("concern", "reference")),
+            matches=matches,
         )
-        references = reference_tally(snapshot, **_by_arm(counts["by_reference"], arms, len(snapshot.references)))
+        references = reference_tally(
+            snapshot, matches.to_numpy(), **_by_arm(counts["by_reference"], arms, len(snapshot.references))
+        )
         concerns = concern_tally(snapshot, verdict, references, **_by_arm(counts["by_concern"], arms, len(verdict)))
         reference_count = np.bincount(references.case, minlength=cases)
         waiting = np.bincount(concerns.case[~concerns.matched & concerns.published.any(axis=0)], minlength=cases)
@@ -51,7 +54,9 @@ def count(snapshot: Snapshot) -> Tally:
         group, member = np.nonzero(list(groups.values()))
         shares = database.run(
             "precision_and_recall",
-            cases=pd.DataFrame({"case_at": np.arange(cases), "matched": checked}),
+            cases=pd.DataFrame(
+                {"case_at": np.arange(cases), "matched": _for_recall(checked, reference_count, concerns)}
+            ),
             case_groups=pd.DataFrame({"group_at": group, "case_at": member}),
             recalled=pd.DataFrame(
                 {"figure": _named(kind, list(recalls)), "reference": reference, "case_at": references.case[reference]}
@@ -60,7 +65,7 @@ def count(snapshot: Snapshot) -> Tally:
 
     families: dict[object, int] = {}
     family = [families.setdefault(case.family or at, len(families)) for at, case in enumerate(snapshot.cases)]
-    grouping = list(groups)
+    grouping, sums = list(groups), CaseSums(**_by_arm(counts["by_case"], arms, cases))
     return Tally(
         snapshot=snapshot,
         arms=snapshot.arms,
@@ -69,16 +74,23 @@ def count(snapshot: Snapshot) -> Tally:
         family=np.array(family, dtype=int),
         reference_count=reference_count,
         checked=checked,
-        sums=CaseSums(**_by_arm(counts["by_case"], arms, cases)),
+        sums=sums,
         concerns=concerns,
         references=references,
-        slots=_slots(runs, arms),
+        slots=_slots(runs, sums),
         run_counts=counts["by_run"],
         arm_totals=counts["by_arm"],
-        shares=_shares(shares["by_case"], [*_PRECISIONS, *recalls], (arms, cases)),
+        shares=_shares(shares["by_case"], [*PRECISIONS, *recalls], (arms, cases)),
         in_group={(name, arm, grouping[at]): value for (name, arm, at), value in _values(shares["by_group"]).items()},
         in_repetition=_values(shares["by_repetition"]),
     )
+
+
+def _for_recall(checked: Array, reference_count: Array, concerns: ConcernTally) -> Array:
+    """A case where every arm was silent needs no matching. While only those are done, recall is unknown, and not 0."""
+    spoken = np.bincount(concerns.case[concerns.published.any(axis=0)], minlength=len(checked)) > 0
+    has_begun = checked.all() or (checked & spoken & (reference_count > 0)).any()
+    return checked if has_begun else np.zeros_like(checked)
 
 
 def _groups(cases: list[CaseFacts]) -> dict[Grouping, Array]:
@@ -136,10 +148,12 @@ def _values(columns: Columns) -> dict[tuple[str, int, int], float]:
     return {(figure, arm, position): value for figure, arm, position, value in rows}
 
 
-def _slots(runs: Columns, arms: int) -> Slots:
+def _slots(runs: Columns, sums: CaseSums) -> Slots:
     counted = {name: column[runs["counted"]] for name, column in runs.items()}
     keys, slot = np.unique(counted["case_at"] << 32 | counted["repetition"], return_inverse=True)
-    run = np.full((arms, len(keys)), -1)
+    run = np.full((len(sums.runs), len(keys)), -1)
     run[counted["arm"], slot] = counted["run"]
-    completed, seconds = np.append(runs["completed"], False), np.append(runs["seconds"], np.nan)
-    return Slots(keys >> 32, keys & (2**32 - 1), run, completed[run], seconds[run])
+    completed, case = np.append(runs["completed"], False)[run], keys >> 32
+    seconds, cost = (np.append(runs[name], np.nan)[run] for name in ("seconds", "cost"))
+    retries = sums.excluded_cost / np.maximum(sums.runs, 1)
+    return Slots(case, keys & (2**32 - 1), run, completed, seconds, cost + retries[:, case])

@@ -44,6 +44,9 @@ class Defect(Figures):
         """Names the row even after new ratings have moved it."""
         return digest(type(self).__name__, self.case, self.name, self.text)
 
+    def is_caught_by(self, arm: str) -> bool:
+        return arm in self.caught
+
     @abstractmethod
     def is_comparable(self) -> bool:
         """Whether missing it is known to be a loss."""
@@ -67,6 +70,11 @@ class ReferenceRow(Defect):
     """Whether its case has been matched. Until then, a catch may be missing."""
     unsupported_matches: list[str]
     """Concerns that describe it and that raters found unsupported."""
+    falsely_caught: list[str]
+    """The arms that caught it only with such concerns. The decision gives them no credit."""
+
+    def is_caught_by(self, arm: str) -> bool:
+        return arm in self.caught and arm not in self.falsely_caught
 
     def is_comparable(self) -> bool:
         return self.checked
@@ -82,9 +90,9 @@ class Coverage(Figures):
         runs = self.runs[defect.case]
         if arm not in runs or baseline not in runs:
             return None
-        if arm in defect.caught:
-            return CatchChange.SHARED if baseline in defect.caught else CatchChange.GAINED
-        return CatchChange.LOST if baseline in defect.caught else None
+        if defect.is_caught_by(arm):
+            return CatchChange.SHARED if defect.is_caught_by(baseline) else CatchChange.GAINED
+        return CatchChange.LOST if defect.is_caught_by(baseline) else None
 
     def describing(self, defect: Defect) -> list[ConcernRow]:
         """The concerns that match a reference. A concern describes itself."""
@@ -189,7 +197,7 @@ def _reference_rows(tally: Tally) -> list[ReferenceRow]:
     for at in np.flatnonzero(tally.concerns.verdict == UNSUPPORTED).tolist():
         for reference in snapshot.concerns[at].references or ():
             doubted[reference].append(snapshot.concerns[at].name)
-    caught = _by_column(tally, tally.references.caught)
+    caught, credible = (_by_column(tally, table) for table in (tally.references.caught, tally.references.credible))
     return [
         ReferenceRow.model_validate(
             reference._asdict()
@@ -199,6 +207,7 @@ def _reference_rows(tally: Tally) -> list[ReferenceRow]:
                 "checked": bool(tally.checked[reference.case]),
                 "caught": caught[at],
                 "unsupported_matches": doubted[at],
+                "falsely_caught": [arm for arm in caught[at] if arm not in credible[at]],
             }
         )
         for at, reference in enumerate(snapshot.references)

@@ -4,10 +4,18 @@ from functools import cache
 
 import numpy as np
 
-from reviewbench.analysis.figures.tally import AWAITING, UNRESOLVED, Array, ConcernTally, ReferenceTally
+from reviewbench.analysis.figures.tally import (
+    AWAITING,
+    SUPPORTED,
+    UNRESOLVED,
+    UNSUPPORTED,
+    Array,
+    ConcernTally,
+    ReferenceTally,
+)
 from reviewbench.analysis.snapshot.study_facts import Snapshot
-from reviewbench.domain.protocol.adoption_rule import SERIOUS
-from reviewbench.domain.verdict import is_serious
+from reviewbench.domain.protocol.adoption_rule import SERIOUS, AdoptionRule
+from reviewbench.domain.verdict import GRAVE, is_serious
 from reviewbench.domain.vocabulary import Category, Origin, Severity
 
 
@@ -17,7 +25,9 @@ def _is_serious(category: str | None, severity: str | None, origin: str | None =
     return is_serious(category or Category.RUNTIME, severity, origin or Origin.INTRODUCED)
 
 
-def reference_tally(snapshot: Snapshot, caught: Array) -> ReferenceTally:
+def reference_tally(
+    snapshot: Snapshot, matches: Array, caught: Array, credible: Array, proven: Array
+) -> ReferenceTally:
     references = snapshot.references
     described = {
         found
@@ -32,6 +42,9 @@ def reference_tally(snapshot: Snapshot, caught: Array) -> ReferenceTally:
     return ReferenceTally(
         case=np.array([each.case for each in references], dtype=int),
         caught=caught,
+        credible=credible,
+        proven=proven,
+        matches=matches,
         serious=np.array(serious, dtype=bool),
         category=np.array([each.category or "" for each in references], dtype=str),
         severity=np.array([each.severity or "" for each in references], dtype=str),
@@ -42,28 +55,55 @@ def concern_tally(
     snapshot: Snapshot, verdict: Array, references: ReferenceTally, published: Array, withheld: Array
 ) -> ConcernTally:
     concerns, ratings = snapshot.concerns, snapshot.judgments
-    serious_references = set(np.flatnonzero(references.serious).tolist())
+    case = np.array([each.case for each in concerns], dtype=int)
+    matched = np.array([each.references is not None for each in concerns], dtype=bool)
+    supported = verdict == SUPPORTED
+
+    def matching(among: Array) -> Array:
+        concern, reference = references.matches.T
+        return np.bincount(concern, among[reference], minlength=len(concerns)) > 0
+
+    def may_yet_match(among: Array) -> Array:
+        return np.asarray(~matched & (np.bincount(references.case, among, minlength=len(snapshot.cases)) > 0)[case])
+
+    # A supported concern takes the graver of its own severity and its references'.
+    serious = np.array([_is_serious(each.category, each.severity, each.origin) for each in concerns], dtype=bool)
+    for at in np.flatnonzero(supported & matching(np.isin(references.severity, GRAVE))):
+        serious[at] = _is_serious(concerns[at].category, Severity.HIGH, concerns[at].origin)
+    every_reference = np.ones(len(references.case), dtype=bool)
+    minor = supported & _are_slight(snapshot) & ~matching(every_reference)
+
     called_serious = np.zeros(len(concerns), dtype=bool)
     called_serious[[each.concern for each in ratings if _is_serious(each.category, each.severity, each.origin)]] = True
     timed = np.array([(each.concern, each.seconds) for each in ratings if each.seconds is not None]).reshape(-1, 2)
     timed_at = timed[:, 0].astype(int)
     seconds = np.bincount(timed_at, timed[:, 1], minlength=len(concerns))
     return ConcernTally(
-        case=np.array([each.case for each in concerns], dtype=int),
+        case=case,
         verdict=verdict,
         published=published,
         withheld=withheld,
-        matched=np.array([each.references is not None for each in concerns], dtype=bool),
-        serious=np.array([_is_serious(each.category, each.severity, each.origin) for each in concerns], dtype=bool),
-        might_be_serious=(verdict == AWAITING) | ((verdict == UNRESOLVED) & called_serious),
-        minor=np.array(
-            [each.category == Category.COSMETIC or each.origin == Origin.PREEXISTING for each in concerns], bool
-        ),
+        matched=matched,
+        serious=serious,
+        might_be_serious=(verdict == AWAITING)
+        | ((verdict == UNRESOLVED) & called_serious)
+        | ((verdict != UNSUPPORTED) & ~serious & may_yet_match(references.serious)),
+        minor=minor,
+        worthwhile=supported & ~minor,
+        undecided=(verdict >= UNRESOLVED) | (minor & may_yet_match(every_reference)),
         rater_seconds=np.where(np.bincount(timed_at, minlength=len(concerns)), seconds, np.nan),
-        in_serious_reference=np.array(
-            [not serious_references.isdisjoint(each.references or ()) for each in concerns], dtype=bool
-        ),
+        in_serious_reference=matching(references.serious),
     )
+
+
+def _are_slight(snapshot: Snapshot) -> Array:
+    """A missing label does not make a concern slight."""
+    severities = set((snapshot.plan.rule or AdoptionRule()).minor_severities)
+    slight = [
+        each.category == Category.COSMETIC or each.origin == Origin.PREEXISTING or each.severity in severities
+        for each in snapshot.concerns
+    ]
+    return np.array(slight, dtype=bool)
 
 
 def reference_classes(references: ReferenceTally) -> dict[str, Array]:

@@ -3,21 +3,21 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
-from math import exp, inf, sqrt
+from math import exp, sqrt
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaincinv, stdtrit
 
-from reviewbench.analysis.figures.estimates import Estimate
+from reviewbench.analysis.figures.estimates import Estimate, percentiles
 
 Array = NDArray[Any]
 
 ERROR_RATE = 0.05
 MIN_FAMILIES = 5
 TOO_FEW = f"no interval with fewer than {MIN_FAMILIES} case families"
-_NO_VARIANCE = 1e-20
+NO_VARIANCE = 1e-20
 _FEW_EVENTS = 3.5
 
 
@@ -31,7 +31,7 @@ class Scale(Enum):
 
 
 @lru_cache(maxsize=4096)
-def _reach(families: int, error_rate: float, growth: float, skewed: bool = False) -> float:
+def t_reach(families: int, error_rate: float, growth: float, skewed: bool = False) -> float:
     """How many of today's standard errors an interval reaches on each side.
 
     Skewed values say less about their own variance, so they get half the degrees of freedom.
@@ -39,7 +39,7 @@ def _reach(families: int, error_rate: float, growth: float, skewed: bool = False
     return float(stdtrit((families * growth - 1) / (1 + skewed), 1 - error_rate / 2)) / sqrt(growth)
 
 
-def _exp(power: float) -> float:
+def finite_exp(power: float) -> float:
     """Stays finite, whatever was imported."""
     return exp(min(power, 100))
 
@@ -77,28 +77,28 @@ class Ratio:
     def estimate(self, error_rate: float = ERROR_RATE, growth: float = 1) -> Estimate:
         if not self.families:
             return Estimate(reason=self.undefined)
-        value = _exp(self.value) if self.scale is Scale.LOG else self.value
+        value = finite_exp(self.value) if self.scale is Scale.LOG else self.value
         if self.families < MIN_FAMILIES:
             return Estimate(value=value, reason=TOO_FEW)
         low, high = self.bounds(error_rate, growth)
         return Estimate(value=value, low=low, high=high)
 
     def bounds(self, error_rate: float, growth: float = 1) -> tuple[float, float]:
-        t = _reach(self.families, error_rate, growth, self.scale is Scale.AMOUNT)
+        t = t_reach(self.families, error_rate, growth, self.scale is Scale.AMOUNT)
         if self.scale is Scale.SHARE:
             return self._wilson(t, error_rate, growth)
         if self.scale is Scale.COUNT:
             return self._count_score(t)
         reach = t * sqrt(self.variance)
         if self.scale is Scale.LOG:
-            return _exp(self.value - reach), _exp(self.value + reach)
-        factor = _exp(reach / self.value) if self.value else 1
+            return finite_exp(self.value - reach), finite_exp(self.value + reach)
+        factor = finite_exp(reach / self.value) if self.value else 1
         return self.value / factor, self.value * factor
 
     def _wilson(self, t: float, error_rate: float, growth: float) -> tuple[float, float]:
         share = min(max(self.value, 0), 1)
         size: float = self.families
-        if self.variance > _NO_VARIANCE and 0 < share < 1:
+        if self.variance > NO_VARIANCE and 0 < share < 1:
             size = min(share * (1 - share) / self.variance, max(self.total, self.observations, self.families))
         pull = t * t / size
         reach = sqrt(pull * share * (1 - share) + pull * pull / 4)
@@ -113,91 +113,17 @@ class Ratio:
 
     def _count_score(self, t: float) -> tuple[float, float]:
         """Wilson's idea for counts: the variance grows with the mean, so a run of zeros does not look certain."""
-        dispersion = self.variance / self.value if self.variance > _NO_VARIANCE else 1 / self.families
+        dispersion = self.variance / self.value if self.variance > NO_VARIANCE else 1 / self.families
         pull = t * t * dispersion
         reach = sqrt(pull * self.value + pull * pull / 4)
         return max(self.value + pull / 2 - reach, 0), self.value + pull / 2 + reach
 
 
-@dataclass
-class Contrast:
-    """A challenger's ratio against the baseline's, over the same families."""
-
-    challenger: Ratio
-    baseline: Ratio
-
-    @property
-    def families(self) -> int:
-        return min(self.challenger.families, self.baseline.families)
-
-    @property
-    def undefined(self) -> str:
-        return f"for the baseline, {self.baseline.undefined}" if self.challenger.families else self.challenger.undefined
-
-
-class Difference(Contrast):
-    @property
-    def value(self) -> float:
-        return self.challenger.value - self.baseline.value
-
-    @property
-    def shifts(self) -> Array:
-        return np.asarray(self.challenger.shifts - self.baseline.shifts)
-
-    def estimate(self, error_rate: float = ERROR_RATE, growth: float = 1) -> Estimate:
-        """Joins the two intervals by MOVER, with the correlation that leaving out each family shows."""
-        first, second, value = self.challenger, self.baseline, self.value
-        if not self.families:
-            return Estimate(reason=self.undefined)
-        if self.families < MIN_FAMILIES:
-            return Estimate(value=value, reason=TOO_FEW)
-        correlation = self._correlation()
-
-        def join(ours: float, theirs: float) -> float:
-            return sqrt(max(ours * ours + theirs * theirs - 2 * correlation * ours * theirs, 0))
-
-        first_low, first_high = first.bounds(error_rate, growth)
-        second_low, second_high = second.bounds(error_rate, growth)
-        least_down, least_up = self._least_reach(_reach(self.families, error_rate, growth))
-        low = value - max(join(first.value - first_low, second_high - second.value), least_down)
-        high = value + max(join(first_high - first.value, second.value - second_low), least_up)
-        widest = 1 if first.scale is Scale.SHARE else inf
-        return Estimate(value=value, low=max(low, -widest), high=min(high, widest))
-
-    def _least_reach(self, t: float) -> tuple[float, float]:
-        """MOVER is too narrow for arms that agree except on a few cases, as when one skips large changes.
-
-        So each side reaches as far as a score interval that allows for the skew, and as far as a share of unseen
-        families, too small to have shown up, could move it if one arm found nothing there.
-        """
-        shifts = self.shifts
-        spread = float(shifts @ shifts)
-        lean = t * t * float(shifts @ (shifts * shifts)) / spread / 2 if spread > _NO_VARIANCE else 0
-        reach = sqrt(lean * lean + t * t * spread * (1 - 1 / self.families))
-        unseen = min(self.challenger.value, self.baseline.value) * t * t / (self.families + t * t)
-        return max(reach + lean, unseen), max(reach - lean, unseen)
-
-    def _correlation(self) -> float:
-        first, second = self.challenger, self.baseline
-        if min(first.variance, second.variance) <= _NO_VARIANCE:
-            return 1 if max(first.variance, second.variance) <= _NO_VARIANCE else 0
-        return float(first.shifts @ second.shifts) / sqrt(first.spread * second.spread)
-
-
-class Quotient(Contrast):
-    def estimate(self, error_rate: float = ERROR_RATE, growth: float = 1) -> Estimate:
-        """A t interval on the log scale."""
-        ours, theirs = self.challenger, self.baseline
-        if not self.families:
-            return Estimate(reason=self.undefined)
-        if ours.value and not theirs.value:
-            return Estimate(reason="the baseline's is zero")
-        value = ours.value / theirs.value if theirs.value else 1
-        if self.families < MIN_FAMILIES:
-            return Estimate(value=value, reason=TOO_FEW)
-        shifts = ours.shifts / (ours.value or 1) - theirs.shifts / (theirs.value or 1)
-        factor = _exp(_reach(self.families, error_rate, growth, skewed=True) * sqrt(shifts @ shifts))
-        return Estimate(value=value, low=value / factor, high=value * factor)
+def least_upper_bound(families: int, error_rate: float) -> float:
+    """How high a share could be, though it was zero in this many families."""
+    if families < MIN_FAMILIES:
+        return 1
+    return unseen_share(t_reach(families, error_rate, 1), families)
 
 
 @dataclass
@@ -205,9 +131,9 @@ class Percentile:
     """Woodruff's interval: one for the share of values past the percentile, read back on the values' own scale."""
 
     values: Array
-    weights: Array
     family: Array
-    share: float
+    point: int
+    """In percent."""
 
     @property
     def families(self) -> int:
@@ -216,16 +142,18 @@ class Percentile:
     def estimate(self, error_rate: float = ERROR_RATE, growth: float = 1) -> Estimate:
         if not len(self.values):
             return Estimate(reason="no run was timed")
-        value = self._at(self.share)
+        value, share = percentiles(self.values.tolist())[self.point], self.point / 100
         if self.families < MIN_FAMILIES:
             return Estimate(value=value, reason=TOO_FEW)
-        totals = np.bincount(self.family, self.weights)
-        within = Ratio(np.bincount(self.family, self.weights * (self.values <= value)), totals, Scale.SHARE, "")
-        variance = max(within.variance, self.share * (1 - self.share) / within.total)
-        reach = _reach(self.families, error_rate, growth) * sqrt(variance)
-        if self.share + reach > 1:
+        within = Ratio(np.bincount(self.family, self.values <= value), np.bincount(self.family), Scale.SHARE, "")
+        variance = max(within.variance, share * (1 - share) / within.total)
+        reach = t_reach(self.families, error_rate, growth) * sqrt(variance)
+        if share + reach > 1:
             return Estimate(value=value, reason="too few cases to bound this percentile")
-        return Estimate(value=value, low=self._at(max(self.share - reach, 0)), high=self._at(self.share + reach))
+        low, high = np.quantile(self.values, (max(share - reach, 0), share + reach), method="inverted_cdf").tolist()
+        return Estimate(value=value, low=min(low, value), high=max(high, value))
 
-    def _at(self, share: float) -> float:
-        return float(np.quantile(self.values, share, weights=self.weights, method="inverted_cdf"))
+
+def unseen_share(t: float, families: int) -> float:
+    """The share of families that could differ from all of these, and still not have shown up."""
+    return t * t / (families + t * t)

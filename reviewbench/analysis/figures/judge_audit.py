@@ -3,17 +3,20 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from math import fsum
+from itertools import permutations
+from math import fsum, hypot
 
 import numpy as np
 
 from reviewbench.analysis.figures import ratios
 from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.figures.estimates import Estimate, Figures
-from reviewbench.analysis.figures.intervals import ERROR_RATE, Difference, Ratio
+from reviewbench.analysis.figures.intervals import ERROR_RATE, Ratio
 from reviewbench.analysis.figures.label_agreement import LabelAgreement, count_one_question, label_agreement
+from reviewbench.analysis.figures.paired_intervals import Difference
 from reviewbench.analysis.figures.tally import VERDICTS, Tally
 from reviewbench.analysis.snapshot.study_facts import JudgeFacts, Snapshot
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.domain.vocabulary import PENDING, Round, Verdict
 from reviewbench.support.phrases import counted
 from reviewbench.support.units import listed, number, percent, points
@@ -81,7 +84,8 @@ def _audit(tally: Tally, judge: JudgeFacts) -> Judge:
         )
         # Of many arms, one would otherwise seem favoured by chance.
         leanings[name] = Difference(model, people).estimate(ERROR_RATE / len(tally.arms))
-    trusted, summary = _trust(agreed, leanings, by_arm, judge.unanswered_share)
+    margin = (snapshot.plan.rule or AdoptionRule()).precision_margin
+    trusted, summary = _trust(agreed, leanings, by_arm, judge.unanswered_share, margin)
     if any(rating.simulated and rating.concern in theirs for rating in snapshot.ratings):
         summary += " Some of the people's verdicts here are simulated."
 
@@ -126,7 +130,7 @@ def _precision(tally: Tally, arm: int, whose: str) -> Ratio:
 
 
 def _trust(
-    agreed: LabelAgreement, leanings: dict[str, Estimate], by_arm: dict[str, ArmBias], unanswered: float
+    agreed: LabelAgreement, leanings: dict[str, Estimate], by_arm: dict[str, ArmBias], unanswered: float, margin: float
 ) -> tuple[bool | None, str]:
     alpha = agreed.alpha
     if agreed.concerns < ENOUGH_CONCERNS:
@@ -147,8 +151,21 @@ def _trust(
         return None, f"Do not rely on this judge yet: {agrees}, but it failed on {percent(unanswered)} of its cards."
     if unchecked := [arm for arm, figures in by_arm.items() if figures.concerns and figures.bias.low is None]:
         return None, f"Do not rely on this judge yet: {agrees}, but its bias is unknown for {listed(unchecked)}."
-    reach = max((max(-(each.bias.low or 0), each.bias.high or 0) for each in by_arm.values()), default=0)
+    shift = _widest_shift([each.bias for each in by_arm.values() if each.concerns])
+    reach = f"{100 * shift:.1f} points"
+    if shift >= margin:
+        return None, (
+            f"Do not rely on this judge yet: {agrees}, but it could move the gap between two arms by {reach}, "
+            f"and the margin on precision is {100 * margin:g}."
+        )
     return True, (
-        f"This judge is fit for rough scores on cases like these: {agrees}, and shows no bias by arm, "
-        f"though one of up to {100 * reach:.0f} points is not ruled out."
+        f"This judge is fit for rough scores on cases like these: {agrees}, and it moves the gap between two arms "
+        f"by less than {reach}."
     )
+
+
+def _widest_shift(biases: list[Estimate]) -> float:
+    """The most that the intervals allow one arm to be favoured over another, or over the truth if it is alone."""
+    ends = [(each.low or 0, each.value or 0, each.high or 0) for each in biases]
+    pairs = permutations(ends if len(ends) > 1 else [*ends, (0, 0, 0)], 2)
+    return max((one - other + hypot(high - one, other - low) for (_, one, high), (low, other, _) in pairs), default=0)

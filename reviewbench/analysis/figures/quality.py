@@ -5,7 +5,8 @@ import numpy as np
 from reviewbench.analysis.figures import ratios
 from reviewbench.analysis.figures.estimates import Estimate, Figures
 from reviewbench.analysis.figures.gravity import reference_classes
-from reviewbench.analysis.figures.intervals import Difference, Ratio
+from reviewbench.analysis.figures.intervals import Ratio
+from reviewbench.analysis.figures.paired_intervals import Difference
 from reviewbench.analysis.figures.tally import ALL_CASES, SUPPORTED, VERDICTS, Array, Grouping, Tally
 from reviewbench.analysis.figures.time_and_cost import spread
 from reviewbench.domain.protocol.adoption_rule import SERIOUS

@@ -33,16 +33,10 @@ def all_published(tally: Tally, arm: int) -> Array:
     return np.asarray(sums.supported[arm] + sums.unsupported[arm] + sums.unresolved[arm] + sums.pending[arm])
 
 
-def precision(tally: Tally, arm: int) -> Ratio:
-    part, whole = tally.shares["precision"]
+def precision(tally: Tally, arm: int, name: str = "precision") -> Ratio:
+    part, whole = tally.shares[name]
     reason = "no published concern has been found supported or unsupported"
     return share(tally, arm, tally.chosen, part[arm], whole[arm], reason)
-
-
-def settled_precision(tally: Tally, arm: int, granted: Array) -> Ratio:
-    """Precision if, of the unresolved and pending concerns, `granted` (by case) were supported and the rest not."""
-    top = tally.sums.supported[arm] + granted
-    return share(tally, arm, tally.chosen, top, all_published(tally, arm), "nothing was published")
 
 
 def recall(tally: Tally, arm: int, of_class: str | None = None) -> Ratio:
@@ -72,6 +66,15 @@ def unsupported_per_case(tally: Tally, arm: int) -> Ratio:
 
 def supported_per_case(tally: Tally, arm: int) -> Ratio:
     return rated_per_case(tally, arm, tally.sums.supported[arm])
+
+
+def worthwhile_per_case(tally: Tally, arm: int) -> Ratio:
+    """The yield."""
+    return rated_per_case(tally, arm, tally.published_by_case(arm, tally.concerns.worthwhile))
+
+
+def minor_per_case(tally: Tally, arm: int) -> Ratio:
+    return rated_per_case(tally, arm, tally.published_by_case(arm, tally.concerns.minor))
 
 
 def rater_seconds_per_case(tally: Tally, arm: int, also: Array | None = None) -> Ratio:
@@ -105,10 +108,10 @@ def typical_ratio(tally: Tally, challenger: Array, baseline: Array) -> Ratio:
     return over_cases(tally, tally.chosen & (pairs > 0), logs, 1, Scale.LOG, "no pair of runs was measured")
 
 
-def seconds_percentile(tally: Tally, arm: int, point: float) -> Percentile:
+def seconds_percentile(tally: Tally, arm: int, point: int) -> Percentile:
     seconds, cases = tally.slots.seconds[arm], tally.slots.case
     timed = ~np.isnan(seconds) & tally.chosen[cases]
-    return Percentile(seconds[timed], 1 / tally.sums.runs[arm][cases[timed]], tally.family[cases[timed]], point)
+    return Percentile(seconds[timed], tally.family[cases[timed]], point)
 
 
 def has_references(tally: Tally) -> bool:

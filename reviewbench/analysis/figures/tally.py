@@ -14,6 +14,7 @@ Array = NDArray[Any]
 Columns = dict[str, Array]
 
 VERDICTS = (*Verdict, PENDING)
+PRECISIONS = ("precision", "worst_precision", "best_precision")
 SUPPORTED, UNSUPPORTED, UNRESOLVED, AWAITING = range(len(VERDICTS))
 
 
@@ -44,7 +45,10 @@ class CaseSums:
     unresolved: Array
     pending: Array
     cost: Array
+    excluded_cost: Array
+    """In all, unlike the means."""
     unpriced: Array
+    excluded_unpriced: Array
 
 
 @dataclass(frozen=True)
@@ -58,9 +62,13 @@ class ConcernTally:
     """Somebody has checked it against its case's references."""
     serious: Array
     might_be_serious: Array
-    """Pending, or unresolved though a rater called it serious."""
+    """Pending, unresolved though a rater called it serious, or yet to be matched on a case with a serious reference."""
     minor: Array
-    """Cosmetic or pre-existing."""
+    """Supported, no match for a reference, and cosmetic, pre-existing or of a minor severity."""
+    worthwhile: Array
+    """Supported and not minor."""
+    undecided: Array
+    """Unresolved or pending, or minor only until it has been matched."""
     rater_seconds: Array
     """NaN where no rating was timed."""
     in_serious_reference: Array
@@ -71,6 +79,12 @@ class ReferenceTally:
     case: Array
     caught: Array
     """By arm and reference: in how many runs."""
+    credible: Array
+    """The same, without claims that raters found unsupported."""
+    proven: Array
+    """The same, by supported claims alone."""
+    matches: Array
+    """A row for each match: the concern and the reference."""
     serious: Array
     category: Array
     severity: Array
@@ -86,6 +100,8 @@ class Slots:
     """The run's position, or -1."""
     completed: Array
     seconds: Array
+    cost: Array
+    """With an equal part of what the arm's excluded attempts on that case cost."""
 
     def place(self, by_run: Iterable[float | None]) -> Array:
         """A value for each run, laid out by arm and slot, with NaN where there is none."""
@@ -128,12 +144,21 @@ class Tally:
             cases = cases & (self.sums.runs[arm] > 0)
         return cases
 
+    def finished(self, *arms: int) -> Array:
+        """The chosen cases that these arms ran, and where all that they published is rated and matched."""
+        pending = (self.concerns.verdict == AWAITING) & self.concerns.published[list(arms)].any(axis=0)
+        return np.asarray(self.ran(*arms) & self.checked & (self.by_case(self.concerns.case, pending) == 0))
+
     def count_families(self, cases: Array) -> int:
         return int(np.count_nonzero(np.bincount(self.family[cases])))
 
     def weights(self, arm: int) -> Array:
         """What each concern counts for this arm: the share of its runs on the case that published it."""
         return np.asarray(self.concerns.published[arm] / np.maximum(self.sums.runs[arm], 1)[self.concerns.case])
+
+    def published_by_case(self, arm: int, among: Array) -> Array:
+        """How many of these concerns one of the arm's runs on each case publishes, on average."""
+        return self.by_case(self.concerns.case, self.weights(arm) * among)
 
     def by_case(self, cases: Array, values: Array) -> Array:
         return np.bincount(cases, values, minlength=len(self.chosen))

@@ -18,7 +18,7 @@ from reviewbench.analysis.snapshot.study_facts import (
     Snapshot,
 )
 from reviewbench.domain.protocol.adoption_rule import Share
-from reviewbench.domain.vocabulary import RunStatus, Verdict
+from reviewbench.domain.vocabulary import RunStatus, Severity, Verdict
 
 FALSE_CLAIM_CHANCE = 0.3
 """How often a run makes one of a case's tempting false claims."""
@@ -39,6 +39,8 @@ class Assumptions(Figures):
     recall: Rate = 0.6
     findings: float = Field(default=3, ge=0.1, le=30)
     references: float | None = Field(default=None, ge=0)
+    minor: Annotated[Share, Field(le=0.9)] = 0.2
+    serious: Share = 0.2
     failure_rate: Annotated[Share, Field(le=0.5)] = 0.02
     unresolved: Annotated[Share, Field(le=0.5)] = 0.03
     consistency: Share = 0.3
@@ -92,6 +94,7 @@ def imagined_pilot(assumed: Assumptions) -> Pilot:
         by_repetitions(snapshot, assumed.repetitions),
         concerns=np.logical_or.accumulate(raised.any(axis=0)).sum(axis=1).tolist(),
         arms=assumed.challengers + 1,
+        recall=assumed.recall,
         ratings_per_concern=assumed.raters + TIES * (assumed.raters % 2 == 0),
     )
 
@@ -112,10 +115,14 @@ def _raised(dice: np.random.Generator, assumed: Assumptions, case: Array, true: 
 def _add_claims(snapshot: Snapshot, dice: np.random.Generator, assumed: Assumptions, case: Array, true: Array) -> None:
     known = true & (dice.random(len(case)) < assumed.references_per_case / assumed.defects)
     unresolved = dice.random(len(case)) < assumed.unresolved
+    # A match for a reference is never minor.
+    minor = ~known & (dice.random(len(case)) * (1 - assumed.references_per_case / assumed.defects) < assumed.minor)
+    serious = dice.random(len(case)) < assumed.serious
     for at, on in enumerate(case.tolist()):
         verdict = Verdict.UNRESOLVED if unresolved[at] else Verdict.SUPPORTED if true[at] else Verdict.UNSUPPORTED
-        snapshot.concerns.append(
-            ConcernFacts(on, "", verdict, references=(len(snapshot.references),) if known[at] else ())
-        )
+        severity = Severity.LOW if minor[at] else Severity.HIGH if serious[at] else Severity.MEDIUM
+        matched = (len(snapshot.references),) if known[at] else ()
+        labelled = severity if verdict == Verdict.SUPPORTED else None
+        snapshot.concerns.append(ConcernFacts(on, "", verdict, severity=labelled, references=matched))
         if known[at]:
-            snapshot.references.append(ReferenceFacts(on, ""))
+            snapshot.references.append(ReferenceFacts(on, "", severity=severity))

@@ -6,7 +6,6 @@ from statistics import fmean
 
 import numpy as np
 
-from reviewbench.analysis.decision.decision_basis import finished_cases
 from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
 from reviewbench.analysis.figures.tally import Tally
@@ -24,6 +23,8 @@ class Pilot:
     concerns: list[float]
     """How many there are to rate in all, likewise."""
     arms: int
+    recall: float
+    """Of one review, on average over the arms."""
     ratings_per_concern: float
     seconds_per_rating: float | None = None
 
@@ -32,7 +33,7 @@ def measured_pilot(snapshot: Snapshot) -> Pilot:
     if len(snapshot.arms) < 2:
         raise UserError("A pilot needs runs of two arms. To plan from assumptions, leave the study out.")
     whole = count(snapshot)
-    finished = finished_cases(whole)
+    finished = whole.finished(*range(len(whole.arms)))
     if (families := whole.count_families(finished)) < MIN_FAMILIES:
         raise UserError(
             f"A pilot needs {MIN_FAMILIES} case families that every arm ran and that are fully rated and matched. "
@@ -46,6 +47,7 @@ def measured_pilot(snapshot: Snapshot) -> Pilot:
         tallies,
         concerns=[_concerns_to_rate(tally) for tally in tallies],
         arms=len(snapshot.arms),
+        recall=_mean_recall(whole.only(finished)),
         ratings_per_concern=len(ratings) / max(len({rating.concern for rating in ratings}), 1),
         seconds_per_rating=fmean(seconds) if seconds else None,
     )
@@ -67,6 +69,12 @@ def by_repetitions(snapshot: Snapshot, most: int) -> list[Tally]:
         return replace(snapshot, runs=runs, findings=[each for each in snapshot.findings if turns[each.run] <= kept])
 
     return [count(thinned(kept)) for kept in range(1, most + 1)]
+
+
+def _mean_recall(tally: Tally) -> float:
+    """Of the worthwhile concerns that any arm raised, which flatters them a little."""
+    found = tally.concerns.worthwhile & tally.chosen[tally.concerns.case]
+    return fmean(float(tally.weights(arm)[found].mean()) for arm in range(len(tally.arms))) if found.any() else 1
 
 
 def _concerns_to_rate(tally: Tally) -> float:

@@ -1,4 +1,4 @@
-"""How many cases, repetitions and rater hours a margin needs."""
+"""How many cases, repetitions and rater hours a decision needs."""
 
 from collections.abc import Iterator, Mapping
 from math import ceil
@@ -7,12 +7,11 @@ from typing import Annotated, TypeVar
 from pydantic import Field, ValidationError
 from scipy.special import chdtri
 
-from reviewbench.analysis.decision.margins import Pairing
 from reviewbench.analysis.figures.estimates import Figures
-from reviewbench.analysis.figures.ratios import has_references
+from reviewbench.analysis.ledger.error_budget import final_share
 from reviewbench.analysis.planning.assumptions import Assumptions, imagined_pilot
 from reviewbench.analysis.planning.pilots import Pilot, measured_pilot
-from reviewbench.analysis.planning.power import Margins
+from reviewbench.analysis.planning.power import Power, Prospect
 from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
 from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule, Share
@@ -32,6 +31,7 @@ Stated = TypeVar("Stated", bound=Figures)
 class Goal(Figures):
     margin: Share | None = None
     gain: float = Field(default=0, gt=-1, lt=1)
+    same_price: bool = False
     power: Annotated[Share, Field(ge=0.5, le=0.99)] = 0.8
     error_rate: Annotated[Share, Field(ge=0.0001, le=0.2)] | None = None
     seconds_per_rating: float | None = Field(default=None, gt=0, le=86_400)
@@ -49,7 +49,7 @@ class Design(Figures):
     ratings: int
     rater_hours: int
     hardest: str
-    """The margin that is the least likely to be met."""
+    """The clause that is the least likely to be met."""
 
 
 class StudyPlan(Figures):
@@ -57,7 +57,7 @@ class StudyPlan(Figures):
     goal: Goal
     margins: dict[str, float]
     error_rate: float
-    """Of the final analysis, for all the challengers together."""
+    """For all the challengers together."""
     assumptions: Assumptions | None
     pilot_families: int | None
     designs: list[Design]
@@ -82,21 +82,21 @@ def plan_from(pilot: Pilot, protocol: Protocol, goal: Goal, assumed: Assumptions
     goal = goal.model_copy(
         update={"seconds_per_rating": goal.seconds_per_rating or pilot.seconds_per_rating or SECONDS_PER_RATING}
     )
-    found = "recall_margin" if has_references(tally) else "supported_margin"
-    margins = {name: getattr(rule, name) for name in ("precision_margin", found, "failure_margin")}
+    names = ("precision_margin", "yield_margin", "serious_margin", "failure_margin", "recall_margin")
+    margins = {name: margin for name in names if (margin := getattr(rule, name)) is not None}
     planned = StudyPlan(
-        sentence=_promise(goal, margins),
+        sentence=_promise(goal),
         goal=goal,
         margins=margins,
         error_rate=rule.error_rate,
         assumptions=assumed,
         pilot_families=None if assumed else tally.count_families(tally.chosen),
         designs=[
-            _design(pilot, repetitions, rule, protocol.baseline, goal, is_measured=assumed is None)
+            _design(pilot, repetitions, rule, protocol, goal, is_measured=assumed is None)
             for repetitions in range(1, len(pilot.tallies) + 1)
         ],
     )
-    return planned.model_copy(update={"notes": list(_notes(planned, pilot, protocol))})
+    return planned.model_copy(update={"notes": list(_notes(planned, pilot, protocol, rule))})
 
 
 def _stated(kind: type[Stated], options: Mapping[str, float]) -> Stated:
@@ -112,24 +112,36 @@ def _option(name: str) -> str:
 
 def _rule(protocol: Protocol, goal: Goal) -> AdoptionRule:
     rule = protocol.adoption or AdoptionRule()
-    left = 1 - protocol.looks.error_share if protocol.looks else 1
-    margins = {} if goal.margin is None else dict.fromkeys(("precision_margin", "recall_margin"), goal.margin)
-    return rule.model_copy(update=margins | {"error_rate": (goal.error_rate or rule.error_rate) * left})
+    changes = {"error_rate": goal.error_rate or rule.error_rate}
+    if goal.margin is not None:
+        # The margins keep the proportions that they have by default.
+        usual = AdoptionRule()
+        for name in ("precision_margin", "yield_margin", "serious_margin"):
+            changes[name] = min(round(goal.margin * getattr(usual, name) / usual.precision_margin, 9), 1)
+        if rule.recall_margin is not None:
+            changes["recall_margin"] = goal.margin
+    return rule.model_copy(update=changes)
 
 
 def _design(
-    pilot: Pilot, repetitions: int, rule: AdoptionRule, baseline: str | None, goal: Goal, *, is_measured: bool
+    pilot: Pilot, repetitions: int, rule: AdoptionRule, protocol: Protocol, goal: Goal, *, is_measured: bool
 ) -> Design:
     """Sized for the challenger that needs the most, which goes unnamed."""
     tally = pilot.tallies[repetitions - 1]
-    against = tally.arms.index(baseline) if baseline in tally.arms else 0
-    pairings = (Pairing(tally, arm, against) for arm in range(len(tally.arms)) if arm != against)
-    each_arm = [Margins(pairing, rule, goal.gain, rule.error_rate / (pilot.arms - 1)) for pairing in pairings]
-    families, margins = max(((each.families_for(goal.power), each) for each in each_arm), key=lambda pair: pair[0])
-    cases = ceil(families * int(tally.chosen.sum()) / margins.pilot_families)
-    concerns = pilot.concerns[repetitions - 1] * families / margins.pilot_families
+    against = tally.arms.index(protocol.baseline) if protocol.baseline in tally.arms else 0
+    prospect = Prospect(goal.gain, pilot.recall, goal.same_price)
+
+    def rate_at(families: int) -> float:
+        return rule.error_rate * final_share(protocol.looks, families, rule.error_rate) / (pilot.arms - 1)
+
+    each_arm = [
+        Power(tally, (arm, against), rule, prospect, rate_at) for arm in range(len(tally.arms)) if arm != against
+    ]
+    families, power = max(((each.families_for(goal.power), each) for each in each_arm), key=lambda pair: pair[0])
+    cases = ceil(families * int(tally.chosen.sum()) / power.pilot_families)
+    concerns = pilot.concerns[repetitions - 1] * families / power.pilot_families
     ratings = concerns * pilot.ratings_per_concern
-    freedom = margins.pilot_families - 1
+    freedom = power.pilot_families - 1
     fewest, most = (ceil(cases * freedom / chdtri(freedom, tail)) for tail in _COULD_BE)
     return Design(
         repetitions=repetitions,
@@ -140,17 +152,19 @@ def _design(
         concerns=round(concerns),
         ratings=round(ratings),
         rater_hours=ceil(ratings * (goal.seconds_per_rating or 0) / 3600 + cases * goal.minutes_per_matching / 60),
-        hardest=margins.hardest(families),
+        hardest=power.hardest(families),
     )
 
 
-def _promise(goal: Goal, margins: dict[str, float]) -> str:
-    level = f"{100 * abs(goal.gain):g} points {'above' if goal.gain > 0 else 'below'}" if goal.gain else "equal to"
-    limits = ", ".join(f"{name} {margin:g}" for name, margin in margins.items())
-    return f"In each design, a challenger {level} the baseline meets {limits} in {percent(goal.power)} of studies."
+def _promise(goal: Goal) -> str:
+    quality = "of the baseline's quality"
+    if goal.gain:
+        quality = f"{100 * abs(goal.gain):g} points {'above' if goal.gain > 0 else 'below'} the baseline"
+    price = "at the same price" if goal.same_price else "that is plainly faster or cheaper"
+    return f"In each design, a challenger {quality} {price} is adopted in {percent(goal.power)} of studies."
 
 
-def _notes(planned: StudyPlan, pilot: Pilot, protocol: Protocol) -> Iterator[str]:
+def _notes(planned: StudyPlan, pilot: Pilot, protocol: Protocol, rule: AdoptionRule) -> Iterator[str]:
     goal, design = planned.goal, planned.designs[0]
     if planned.assumptions:
         yield "Assumed: " + " ".join(f"{_option(name)} {value:g}" for name, value in planned.assumptions)
@@ -161,12 +175,14 @@ def _notes(planned: StudyPlan, pilot: Pilot, protocol: Protocol) -> Iterator[str
         )
     if design.cases > design.families:
         yield f"Cases come in families as in the pilot: the first design has {design.families:,} families."
-    yield (
-        f"The error rate is {planned.error_rate:g} for {counted(pilot.arms - 1, 'challenger')}"
-        + (", which is what the looks leave. They may end the study sooner." if protocol.looks else ".")
-    )
+    limits = ", ".join(f"{name} {margin:g}" for name, margin in planned.margins.items())
+    challengers = counted(pilot.arms - 1, "challenger")
+    yield f"The rule has {limits}, and an error rate of {planned.error_rate:g} for {challengers}."
+    if protocol.looks:
+        yield "The sizes allow for what the looks spend. They may end the study sooner."
     yield (
         f"Hours allow {goal.seconds_per_rating:.0f} s for each of {pilot.ratings_per_concern:.2f} ratings a concern, "
         f"and {goal.minutes_per_matching:g} min to match a case."
     )
-    yield "Adoption also needs a gain and the hard requirements, which this does not size."
+    if rule.max_lost_serious is not None:
+        yield "max_lost_serious is a count, which more cases make harder to meet, and it is not sized."

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from reviewbench.analysis.snapshot.study_facts import Amendment, AuditHistory, Guess
 from reviewbench.domain.vocabulary import EventKind, Split
-from reviewbench.store.derived.look_record import taken_looks
+from reviewbench.store.derived.look_record import logged_analyses
 from reviewbench.store.engine.bulk_rows import AnyRow
 
 HANDOVER = "handover"
@@ -19,6 +19,7 @@ def history_of(events: Sequence[AnyRow], ratings_set_aside: int) -> AuditHistory
         return [event for event in events if event.kind == kind]
 
     reasons = {event.detail.get("hash"): event.detail.get("reason") for event in of_kind(EventKind.AMENDMENT_REASON)}
+    late = of_kind(EventKind.LATE_REFERENCES)
     return AuditHistory(
         amendments=tuple(
             Amendment(tuple(event.detail.get("changed", ())), event.after_reveal, reasons.get(event.detail.get("hash")))
@@ -34,7 +35,9 @@ def history_of(events: Sequence[AnyRow], ratings_set_aside: int) -> AuditHistory
         holdout_used=_changed_after_holdout_reveal(events)
         or any(event.detail.get("holdout_revealed") for event in of_kind(EventKind.REUSE)),
         ratings_set_aside=ratings_set_aside,
-        looks=taken_looks(events),
+        analyses=logged_analyses(events),
+        late_references=sum(event.detail.get("references", 0) for event in late),
+        references_after_reveal=sum(event.detail.get("references", 0) for event in late if event.after_reveal),
     )
 
 

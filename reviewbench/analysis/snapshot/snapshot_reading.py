@@ -21,6 +21,7 @@ from reviewbench.analysis.snapshot.study_facts import (
     Snapshot,
 )
 from reviewbench.domain.vocabulary import PENDING
+from reviewbench.store.derived.answered_runs import TOOK_PART
 from reviewbench.store.derived.case_splits import SPLIT
 from reviewbench.store.derived.current_scores import rates_claims
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, UNIT, matches_by_unit
@@ -60,7 +61,7 @@ class _Unit(NamedTuple):
 
 _CASES = select(cases.c.id, *cases.c["name", "family", "kind"], SPLIT, cases.c.clean)
 _REFERENCES = select(references.c.id, references.c.case_id, *references.c[*ReferenceFacts._fields[1:]])
-_RUNS = select(runs.c.id, runs.c.case_id, *runs.c[*RunFacts._fields[1:]]).order_by(runs.c.id)
+_RUNS = select(runs.c.id, runs.c.case_id, *runs.c[*RunFacts._fields[1:]]).where(TOOK_PART).order_by(runs.c.id)
 _FINDINGS = select(
     UNIT, findings.c.run_id, findings.c.retired, findings.c.published, findings.c.part_of.is_(None), findings.c.late
 ).where(findings.c.counted, IS_OWN)
@@ -139,12 +140,14 @@ def _positions(ids: Iterable[int]) -> dict[int, int]:
 
 def _protocol_facts(connection: Connection) -> ProtocolFacts:
     protocol = stored_protocol(connection)
+    intended = protocol.intended_difference
     return ProtocolFacts(
         hash=protocol.hash(),
         raters=protocol.raters,
         baseline=protocol.baseline,
         rule=protocol.adoption,
-        intended_difference=protocol.intended_difference,
+        intended_difference=intended if isinstance(intended, str) else ", ".join(intended),
+        intended_settings=() if isinstance(intended, str) else tuple(intended),
         runs_wanted=protocol.runs_wanted(),
         claims_are_rated=rates_claims(connection),
         criteria=tuple(protocol.rubric.criteria) if protocol.rubric else (),

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
-from reviewbench.domain.protocol.look_settings import TakenLook
+from reviewbench.domain.protocol.look_settings import Analysis
 from reviewbench.domain.vocabulary import Round
 
 
@@ -149,7 +149,10 @@ class AuditHistory:
     guesses: tuple[Guess, ...] = ()
     holdout_used: bool = False
     ratings_set_aside: int = 0
-    looks: tuple[TakenLook, ...] = ()
+    analyses: tuple[Analysis, ...] = ()
+    late_references: int = 0
+    """Added to cases that had been run."""
+    references_after_reveal: int = 0
 
 
 @dataclass(frozen=True)
@@ -161,6 +164,8 @@ class ProtocolFacts:
     baseline: str | None = None
     rule: AdoptionRule | None = None
     intended_difference: str = ""
+    intended_settings: tuple[str, ...] = ()
+    """Those that the protocol lists as meant to differ. A sentence lists none."""
     runs_wanted: dict[str, int] = field(default_factory=dict)
     """For each arm that it names, how many runs on each case."""
     claims_are_rated: bool = True

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
+from reviewbench.domain.fields import AnyCase
 from reviewbench.domain.protocol.base_settings import Settings
 from reviewbench.domain.vocabulary import Category, Severity
 from reviewbench.support.errors import suggest
@@ -44,8 +45,10 @@ class AdoptionRule(Settings):
     """Hard requirement: the least reference recall."""
     min_recall_for: Annotated[dict[str, Share], BeforeValidator(_known_classes)] = {}
     """Hard requirement: the least recall of serious references, or of one category or severity."""
-    max_lost_serious: int = Field(default=0, ge=0, strict=True)
+    max_lost_serious: int | None = Field(default=None, ge=0, strict=True)
     """Hard requirement: how many serious defects may be lost against the baseline."""
+    recall_margin: Share | None = None
+    """Hard requirement: how far below the baseline's recall still counts as the same."""
     max_unsupported_per_case: Limit | None = None
     """Hard requirement: the most unsupported concerns in a review."""
     max_rater_seconds_per_case: Limit | None = None
@@ -61,18 +64,29 @@ class AdoptionRule(Settings):
 
     precision_margin: Share = 0.1
     """How far below the baseline's precision still counts as the same."""
-    recall_margin: Share = 0.1
-    """How far below the baseline's recall still counts as the same."""
-    supported_margin: Limit = 0.25
-    """The same for supported concerns per case, which stands in for recall where there are no references."""
+    yield_margin: Share = 0.2
+    """The share of the baseline's worthwhile concerns by which an arm may fall short."""
+    serious_margin: Share = 0.3
+    """The same for serious defects."""
     failure_margin: Share = 0.2
     """How far above the baseline's failure rate still counts as the same."""
-    min_time_saving: Share = 0
-    """The share of the baseline's time that an arm must save to be adopted for speed."""
+    minor_severities: list[Annotated[Severity, AnyCase]] = [Severity.LOW]
+    """The severities that make a supported concern minor."""
+
     max_time_increase: Increase = 0.25
-    """How much longer a review of better quality may take, as a share of the baseline's time."""
+    """How much longer a review may take, as a share of the baseline's time."""
     max_cost_increase: Increase = 0.25
     """How much more it may cost."""
+    max_minor_increase: Increase = 0.25
+    """How many more minor concerns it may raise."""
+    time_tolerance: Limit = 10
+    """Seconds that do not matter: a review may always take this much longer, and a gain must save more."""
+    cost_tolerance: Limit = 0.01
+    """The same in US dollars."""
+    minor_tolerance: Limit = 0.5
+    """The same in minor concerns."""
+    min_time_saving: Share = 0
+    """The share of the baseline's time that an arm must also save, for speed to be a gain."""
 
     error_rate: float = Field(default=0.05, ge=0.0001, le=0.2, strict=True)
     """The accepted chance of a wrong decision. The challengers share it."""
@@ -80,3 +94,10 @@ class AdoptionRule(Settings):
     """Whether holdout cases, once any has been run, decide by themselves."""
     rank_by: Literal["recall", "precision", "seconds", "cost"] = "recall"
     """What orders the arms that miss no hard requirement."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_successor(cls, values: object) -> object:
+        if isinstance(values, dict) and "supported_margin" in values:
+            raise ValueError("yield_margin has replaced supported_margin. It is a share, such as 0.2, and not a count")
+        return values

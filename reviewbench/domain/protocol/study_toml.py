@@ -62,8 +62,8 @@ class Protocol(Settings):
     """How often `run` runs each arm on each case."""
     baseline: Name | None = None
     """The arm that the others are compared with."""
-    intended_difference: str = ""
-    """What is meant to differ between the arms."""
+    intended_difference: str | list[Name] = ""
+    """What is meant to differ between the arms: a list of settings, such as ["model"], or a sentence for readers."""
     seed: int = Field(default=0, strict=True)
     """Fixes the random order in which cases are rated."""
     arms: dict[Name, Arm] = {}

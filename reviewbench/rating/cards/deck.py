@@ -13,7 +13,7 @@ from reviewbench.rating.cards.tickets import Tickets
 from reviewbench.rating.eligibility import ME
 from reviewbench.rating.sign_in import Person
 from reviewbench.store.derived.current_state import IS_ANSWER
-from reviewbench.store.derived.look_record import is_settled
+from reviewbench.store.derived.look_record import last_look_said_settled
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import ratings
 
@@ -41,7 +41,7 @@ class Deck(BaseModel):
     left: int
     seconds_per_card: float | None
     can_stop: bool
-    """An interim look has settled the study."""
+    """An interim look has settled the study. The server confirms it, outside the raters' shared transaction."""
 
 
 def deal_deck(connection: Connection, secret: str, person: Person, request: DeckRequest) -> Deck:
@@ -55,7 +55,7 @@ def deal_deck(connection: Connection, secret: str, person: Person, request: Deck
     cards = practice + make_cards(connection, tickets, lacking)
     done, pace = _record_so_far(connection, person.id)
     left = max(cards_left(connection, person.id), len(dealt))
-    can_stop = protocol.looks is not None and is_settled(connection)
+    can_stop = last_look_said_settled(connection)
     order = [*(card.ticket for card in practice), *by_ticket]
     return Deck(order=order, cards=cards, done=done, left=left, seconds_per_card=pace, can_stop=can_stop)
 

@@ -33,7 +33,7 @@ _MEASURES = {
         "Runs are paired by case and repetition. The ratio of medians and the median paired change can point opposite "
         "ways. The typical pair is the geometric mean, with its 95% interval.",
     ),
-    "cost": ("Cost", units.dollars, "Of counted runs, paired in the same way."),
+    "cost": ("Cost", units.dollars, "Paired in the same way. A run bears its part of what excluded attempts cost."),
 }
 
 

@@ -22,7 +22,7 @@ from reviewbench.report.sections.blocks import (
 )
 from reviewbench.report.sections.losses_section import name_of
 from reviewbench.support import units
-from reviewbench.support.phrases import counted
+from reviewbench.support.phrases import counted, excerpt, joined
 
 _TONES = {Result.MET: "good", Result.OPEN: "warn", Result.MISSED: "bad"}
 _BADGES = {
@@ -34,9 +34,12 @@ _KINDS = {
     ClauseKind.EVIDENCE: "Evidence",
     ClauseKind.REQUIREMENT: "Hard requirement",
     ClauseKind.MARGIN: "Same quality",
+    ClauseKind.PRICE: "Price",
     ClauseKind.BENEFIT: "A gain",
 }
 MANY_ARMS = 4
+_FEW_SERIOUS = 10
+_LOSSES_QUOTED = 3
 
 
 def decision_section(report: Report) -> Section:
@@ -69,6 +72,10 @@ def _headline(report: Report) -> Note:
         return Note(f"Adopt {adopted[0]} in place of {report.baseline}.{others}", "good", headline=True)
     if report.baseline is None or not report.decision:
         return Note("No decision yet: it takes a baseline and an arm to compare with it.", "warn", headline=True)
+    if trade_offs := [arm for arm in undecided if report.decision[arm].trade_off]:
+        gains = joined(report.decision[trade_offs[0]].gains)
+        choice = f"{trade_offs[0]} is {gains}, at a price beyond the rule. That trade-off is yours to make."
+        return Note(f"Keep {report.baseline} for now. {choice}", "warn", headline=True)
     if undecided:
         who = undecided[0] if len(report.decision) == 1 else "any other arm"
         return Note(
@@ -80,6 +87,7 @@ def _headline(report: Report) -> Note:
 
 def _notes(report: Report) -> Iterator[Note]:
     rule = report.rule
+    yield from (Note(each.sentence, "warn") for each in report.validity if each.code == "baseline_not_in_protocol")
     if rule and rule.after_reveal:
         yield Note("The rule or its baseline was written or changed after a reveal.", "warn")
     if rule and rule.cases != "all":
@@ -110,28 +118,44 @@ def _cards(report: Report) -> Iterator[ArmCard]:
 
 def _reasons(report: Report, arm: str, decision: Decision) -> list[str]:
     first, *others = decision.deciding_clauses()
-    sentences = [first.sentence]
+    losses = list(_serious_losses(decision))
+    # What would be lost matters more to a lead than a lack of cases.
+    sentences = [first.sentence, *losses] if first.kind != ClauseKind.EVIDENCE else [*losses, first.sentence]
     if decision.outcome == Outcome.ADOPT:
-        sentences.append("It meets every hard requirement, and its quality is within the margins.")
-        sentences += [clause.sentence for clause in decision.clauses if clause.is_a_loss()]
-        if (price := report.comparisons[arm].cost.ratio_of_medians) is not None:
-            sentences.append(f"The change in the median cost of a run is {units.ratio_as_change(price)}.")
+        sentences.append("Its quality is within the margins, and its price within the limits.")
     elif decision.outcome == Outcome.REJECT:
         sentences += [clause.sentence for clause in others]
+        if first.kind == ClauseKind.PRICE:
+            sentences.append("It shows no gain to set against that.")
     else:
         sentences += _settling(decision)
-        gains = [
-            clause for clause in decision.clauses if clause.kind == ClauseKind.BENEFIT and clause.result == Result.MET
-        ]
-        sentences += [f"In its favour: i{gain.sentence[1:]}" for gain in gains]
+        if decision.gains:
+            benefit = next(clause for clause in decision.clauses if clause.kind == ClauseKind.BENEFIT)
+            sentences.append(f"In its favour: i{benefit.sentence[1:]}")
+    if report.baseline:
+        few = ", and so few prove little" if decision.serious_defects < _FEW_SERIOUS else ""
+        sentences.append(f"The rule was tested on {counted(decision.serious_defects, 'serious defect')}{few}.")
+    if decision.unrecorded:
+        sentences.append(f"Neither arm records its {joined(decision.unrecorded, 'or')}, so the rule leaves that out.")
     figures = report.arms[arm]
     if figures.minor_supported:
         total = counted(figures.published.supported, "supported concern")
-        sentences.append(f"Cosmetic or pre-existing: {figures.minor_supported:,} of its {total}.")
+        sentences.append(f"Minor: {figures.minor_supported:,} of its {total}.")
     if decision.hinges_on:
         changes = [f"{name} ({outcome})" for name, outcome in decision.hinges_on.items()]
         sentences.append(f"One case alone changes this outcome. Leave out any of: {units.listed(changes, 3)}.")
     return sentences
+
+
+def _serious_losses(decision: Decision) -> Iterator[str]:
+    lost = decision.lost_serious
+    for each in lost[:_LOSSES_QUOTED]:
+        words = f"“{excerpt(each.text, 200)}”" if each.text else each.name
+        runs = f"{each.baseline_caught} of {counted(each.baseline_runs, 'run')}, and this arm in 0 of {each.runs}"
+        where = units.named("case", each.case)
+        yield f"It loses a serious defect on {where}: {words} (the baseline caught it in {runs})."
+    if len(lost) > _LOSSES_QUOTED:
+        yield f"It loses {len(lost) - _LOSSES_QUOTED:,} more. “What would we lose?” lists them all."
 
 
 def _settling(decision: Decision) -> list[str]:
@@ -140,8 +164,9 @@ def _settling(decision: Decision) -> list[str]:
         return [f"What would settle it: about {decision.families_needed:,} unrelated cases like these, in all."]
     clauses = decision.deciding_clauses()
     lacking = [clause for clause in clauses if clause.kind == ClauseKind.EVIDENCE]
-    blocking = lacking or [clause for clause in clauses if clause.settle and not clause.families_needed][:1]
-    return [f"{clause.sentence} " * (clause is not clauses[0]) + f"{clause.settle}" for clause in blocking]
+    too_dear = [clause for clause in clauses if clause.kind == ClauseKind.PRICE and clause.result == Result.MISSED]
+    blocking = lacking or too_dear or [clause for clause in clauses if clause.settle and not clause.families_needed][:1]
+    return [f"{each.settle}" if each is clauses[0] else f"{each.sentence} {each.settle}" for each in blocking]
 
 
 def _clauses(decision: Decision) -> Table:
@@ -151,8 +176,8 @@ def _clauses(decision: Decision) -> Table:
 
     met = sum(clause.result == Result.MET for clause in decision.clauses)
     caption = (
-        f"“Could be” is the range that the evidence allows, with {100 * (decision.confidence or 0):.4g}% confidence, "
-        "however the unresolved and pending concerns fall. A clause is met only if all of that range meets it."
+        "“Could be” is the range that the evidence allows, however the undecided concerns fall. A clause is met if all "
+        f"of that range meets it, with {100 * (decision.confidence or 0):.4g}% confidence, and missed if none does."
     )
     title = f"Every clause of the rule: {met} of {len(decision.clauses)} met"
     return Table(
@@ -190,15 +215,19 @@ def _at_a_glance(report: Report) -> Table:
         undecided = [
             f"{n:,} {name}" for name, n in (("unresolved", counts.unresolved), ("pending", counts.pending)) if n
         ]
-        caught = f"{sum(arm in row.caught for row in serious)} of {len(serious)} serious caught" if serious else ""
-        minor = f"{figures.minor_supported:,} cosmetic or pre-existing" if figures.minor_supported else ""
+        caught = (
+            [f"{sum(row.is_caught_by(arm) for row in serious)} of {len(serious)} serious caught"] if serious else []
+        )
+        if falsely := sum(arm in row.falsely_caught for row in report.coverage.references):
+            caught.append(f"counts {falsely:,} by claims found unsupported")
+        minor = f"{figures.minor_supported:,} minor" if figures.minor_supported else ""
         rows.append(
             [
                 Cell(arm, badge.text, badge.tone) if badge else arm_cell(report, arm),
                 Cell(f"{counts.findings:,}"),
                 Cell(f"{counts.supported:,}", minor),
                 estimate(figures.precision, units.percent, (0, 1))._replace(note=", ".join(undecided)),
-                estimate(figures.recall, units.percent, (0, 1))._replace(note=caught),
+                estimate(figures.recall, units.percent, (0, 1))._replace(note="; ".join(caught)),
                 estimate(figures.unsupported_per_case, units.number)._replace(note=""),
                 figure(
                     figures.median_seconds, units.seconds, f"{figures.runs.failed:,} failed" * bool(figures.runs.failed)
@@ -224,7 +253,7 @@ def _at_a_glance(report: Report) -> Table:
 
 
 def _ranking(report: Report, rule: AppliedRule) -> Table:
-    found = ("Recall", units.percent) if has_recall(report.arms) else ("Supported per case", units.number)
+    found = ("Recall", units.percent) if has_recall(report.arms) else ("Worthwhile per case", units.number)
     heading, unit = {
         "recall": found,
         "precision": ("Precision", units.percent),

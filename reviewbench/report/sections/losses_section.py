@@ -28,7 +28,7 @@ def losses_section(report: Report) -> Section:
         ("References that every arm missed", "", report.coverage.missed_by_all()),
         (
             "References matched by a claim that raters found unsupported",
-            "They count as caught. Check the match, the reference and the rating.",
+            "They count for recall, and not for the decision. Check the match, the reference and the rating.",
             [row for row in references if row.unsupported_matches],
         ),
     ):
@@ -65,8 +65,8 @@ def k_of_n(coverage: Coverage, defect: Defect, arm: str) -> str:
     return f"{defect.caught.get(arm, 0)} of {runs}" if runs else UNKNOWN
 
 
-def _rest(rows: list[Defect] | list[ReferenceRow]) -> str:
-    return f" These are the gravest {LISTED}. The coverage matrix has them all." * (len(rows) > LISTED)
+def _rest(rows: list[Defect] | list[ReferenceRow], shown: int = LISTED) -> str:
+    return f" These are the gravest {shown:,}. The coverage matrix has them all." if len(rows) > shown else ""
 
 
 def _lost_defects(report: Report) -> Iterator[Block]:
@@ -76,17 +76,18 @@ def _lost_defects(report: Report) -> Iterator[Block]:
         if not lost:
             yield Note(f"Of what has been matched or found supported, {arm} misses nothing that {baseline} catches.")
             continue
+        serious = sum(each.serious for each in lost)
+        shown = max(serious, LISTED)
         rows = [
             [describe(each), labels(each), *(Cell(f"{k_of_n(coverage, each, who)} runs") for who in (baseline, arm))]
-            for each in lost[:LISTED]
+            for each in lost[:shown]
         ]
-        serious = sum(each.serious for each in lost)
         title = f"{arm} never catches {counted(len(lost), 'defect')} that {baseline} does ({serious or 'none'} serious)"
         yield Table(
             title,
             ("Defect", "Kind", baseline, arm),
             rows,
-            _rest(lost),
+            _rest(lost, shown),
             len(report.comparisons) > FEW_CHALLENGERS,
             prose=True,
         )

@@ -93,6 +93,8 @@ class ServedReviewer(Reviewer):
         whole, page = attempt.review, Review(failure=reply.failure) if reply.failure else self._read(reply, prose)
         relocate(page, attempt.brief.paths)
         whole.claims += page.claims
+        whole.passages += page.passages
+        whole.left_out += page.left_out
         whole.failure = page.failure
         for flag in ("format_compliant", "treatment_delivered"):
             if getattr(page, flag) is not None and getattr(whole, flag) is not False:

@@ -1,4 +1,4 @@
-"""The record of interim looks, and the work that stands before one. Nothing here tells the arms' results apart."""
+"""The record of looks and analyses, and the work that stands before a look. Nothing here is by arm."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -8,10 +8,11 @@ from pydantic import ValidationError
 from sqlalchemy import ColumnElement, Connection, exists, select
 
 from reviewbench.domain.fields import explain
-from reviewbench.domain.protocol.look_settings import TakenLook
+from reviewbench.domain.protocol.look_settings import Analysis, TakenLook
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import PENDING, EventKind, Split
 from reviewbench.store.derived.absent_runs import absent_runs
+from reviewbench.store.derived.answered_runs import TOOK_PART
 from reviewbench.store.derived.case_splits import SPLIT
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
@@ -19,9 +20,8 @@ from reviewbench.store.events import log_event, read_events
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import cases, concerns, findings, runs
 from reviewbench.support.errors import UserError
-from reviewbench.support.hashing import digest
 
-_ARMS = select(runs.c.arm).distinct()
+_ARMS = select(runs.c.arm).where(TOOK_PART).distinct()
 _IS_HOLDOUT = SPLIT == Split.HOLDOUT
 _FINDINGS = select(findings.c.id).where(findings.c.case_id == cases.c.id, IS_LIVE, IS_OWN)
 _UNGROUPED = _FINDINGS.where(findings.c.concern_id.is_(None))
@@ -37,25 +37,29 @@ class WorkLeft(NamedTuple):
     match: frozenset[int]
 
 
-def taken_looks(events: Iterable[AnyRow]) -> tuple[TakenLook, ...]:
-    """Oldest first. A settled look that was checked again appears once, as it stands now."""
+def logged_analyses(events: Iterable[AnyRow]) -> tuple[Analysis, ...]:
+    """Looks and reports, oldest first. A look that is in the log twice counts once."""
+    kinds: dict[str, type[Analysis]] = {EventKind.LOOK: TakenLook, EventKind.ANALYSIS: Analysis}
     try:
-        logged = [TakenLook.model_validate(event.detail) for event in events if event.kind == EventKind.LOOK]
+        logged = [kinds[event.kind].model_validate(event.detail) for event in events if event.kind in kinds]
     except ValidationError as error:
-        raise UserError(f"An interim look in the audit log cannot be read: {explain(error)}.") from error
-    return tuple({look.look: look for look in logged}.values())
+        raise UserError(f"A look or an analysis in the audit log cannot be read: {explain(error)}.") from error
+    return tuple({each.look if isinstance(each, TakenLook) else each.cases: each for each in logged}.values())
 
 
-def record_look(connection: Connection, look: TakenLook, actor: str | None) -> None:
-    log_event(connection, EventKind.LOOK, actor, None, **look.model_dump(), question=_question(connection))
+def read_analyses(connection: Connection) -> tuple[Analysis, ...]:
+    return logged_analyses(read_events(connection, EventKind.LOOK, EventKind.ANALYSIS))
 
 
-def is_settled(connection: Connection) -> bool:
-    """Whether raters can stop: a look said so, and since then neither the question nor its cases have reopened."""
-    events = read_events(connection, EventKind.LOOK)
-    if not events or not events[-1].detail.get("settled") or events[-1].detail.get("question") != _question(connection):
-        return False
-    return not any(work_left(connection, taken_looks(events)[-1].cases))
+def record_analysis(connection: Connection, analysis: Analysis, actor: str | None) -> None:
+    kind = EventKind.LOOK if isinstance(analysis, TakenLook) else EventKind.ANALYSIS
+    log_event(connection, kind, actor, None, **analysis.model_dump())
+
+
+def last_look_said_settled(connection: Connection) -> bool:
+    """Quick. Whether that still holds takes the study's figures."""
+    looks = read_events(connection, EventKind.LOOK)
+    return bool(looks and looks[-1].detail.get("settled"))
 
 
 def holdout_decides(connection: Connection, protocol: Protocol) -> bool:
@@ -91,10 +95,3 @@ def work_left(connection: Connection, names: Collection[str]) -> WorkLeft:
     absent = absent_runs(connection, protocol, {*arms_that_ran(connection), *protocol.runs_wanted()})
     unrun = chosen & set[int]().union(*absent.values()) if absent else chosen
     return WorkLeft(unrun, ids(_UNGROUPED.exists()), ids(_PENDING.exists()), ids(cases.c.needs_matching))
-
-
-def _question(connection: Connection) -> str:
-    """Changes when a settled look may no longer answer what the study asks."""
-    protocol = stored_protocol(connection)
-    rule = protocol.adoption and protocol.adoption.model_dump_json(exclude_defaults=True, exclude={"rank_by"})
-    return digest(rule, protocol.baseline, holdout_decides(connection, protocol), *arms_that_ran(connection))

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from reviewbench.analysis.decision.look_taking import look_status
+from reviewbench.analysis.ledger.look_taking import look_status
 from reviewbench.web.visit import Visit, showing_mistakes
 
 

@@ -20,6 +20,7 @@ from reviewbench.rating.sign_in import Person, person_with_link
 from reviewbench.store.engine.transactions import StorageError
 from reviewbench.store.group_commit import GroupCommit
 from reviewbench.store.study_store import Store
+from reviewbench.study import Study
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError
 from reviewbench.web.sessions import cookie_name, has_csrf_token, signed_in
@@ -70,8 +71,18 @@ def _shared(model: type[BaseModel], work: Callable[..., BaseModel], *, changes_r
     return respond
 
 
+_deal = _shared(deck.DeckRequest, deck.deal_deck, changes_results=False)
+
+
+async def _deck(request: Request, body: bytes) -> BaseModel | None:
+    dealt = await _deal(request, body)
+    if isinstance(dealt, deck.Deck) and dealt.can_stop:
+        dealt.can_stop = await run_in_threadpool(Study(request.scope["store"], in_app=True).is_settled)
+    return dealt
+
+
 _CALLS: dict[str, Call] = {
-    "deck": _shared(deck.DeckRequest, deck.deal_deck, changes_results=False),
+    "deck": _deck,
     "answers": _shared(answers.Answers, answers.record_answers, changes_results=True),
     "history": _simple(own_answers.HistoryRequest, own_answers.own_history),
     "todo": _simple(Nothing, lambda store, person, _: todo.other_work(store, person)),

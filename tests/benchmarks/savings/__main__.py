@@ -1,16 +1,15 @@
 import argparse
 
 from tests.benchmarks.dedup import add_data_option
-from tests.benchmarks.savings import errors, generated, martian, plans
+from tests.benchmarks.savings import generated, martian, plans
 
 parser = argparse.ArgumentParser()
-parser.add_argument("parts", nargs="*", help="martian, generated, errors or plans; all of them unless told")
+parser.add_argument("parts", nargs="*", help="martian, generated or plans; all of them unless told")
 add_data_option(parser)
 arguments = parser.parse_args()
 PARTS = {
     "martian": lambda: martian.main(arguments.data),
     "generated": generated.main,
-    "errors": errors.main,
     "plans": plans.main,
 }
 

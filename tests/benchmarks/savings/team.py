@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from sqlalchemy import select
 
-from reviewbench.analysis.decision.look_taking import take_look
+from reviewbench.analysis.ledger.look_taking import take_look
 from reviewbench.concerns.editing.regrouping import MatchedGroup
 from reviewbench.domain.vocabulary import Role
 from reviewbench.oversight.closing import close_stuck_concerns
 from reviewbench.oversight.status import study_status
 from reviewbench.rating.matching.matching_work import Matching, save_matching
-from reviewbench.store.derived.look_record import is_settled
 from reviewbench.store.tables import cases, findings, references
 from tests.rating.simulated import Rater, rating_rows
 from tests.support import S, U
@@ -52,10 +51,8 @@ class Team:
         while sum([self._rate(rater) + self._match(self.matcher or rater) for rater in self.raters]):
             if study_status(self.study).stuck:
                 close_stuck_concerns(self.study)
-            take_look(self.study)
-            with self.study.read() as connection:
-                if is_settled(connection):
-                    break
+            if take_look(self.study).result == "settled":
+                break
         rounds = Counter(row.round for row in rating_rows(self.study, current=False))
         closed = rounds.pop("closed", 0)
         verdicts = {"first verdicts": rounds["first"], "tie-breaks": rounds["tiebreak"], "all": rounds.total()}

@@ -8,10 +8,11 @@ GROUP BY ALL;
 
 -- Each reference once in a run, whatever the verdict on the concern that describes it.
 CREATE TEMP TABLE caught AS
-SELECT DISTINCT raised.arm, raised.run, matches.reference
+SELECT arm, run, reference, bool_or(verdict = 'supported') AS proven, bool_or(verdict <> 'unsupported') AS credible
 FROM raised
 JOIN matches USING (concern)
-WHERE raised.published;
+WHERE raised.published
+GROUP BY ALL;
 
 CREATE TEMP TABLE run_counts AS
 SELECT
@@ -51,7 +52,9 @@ SELECT
     ifnull(avg(unresolved) FILTER (counted), 0) AS unresolved,
     ifnull(avg(pending) FILTER (counted), 0) AS pending,
     ifnull(sum(cost), 0) / greatest(count(*) FILTER (counted), 1) AS cost,
-    count(*) - count(cost) AS unpriced
+    ifnull(sum(cost) FILTER (NOT counted), 0) AS excluded_cost,
+    count(*) - count(cost) AS unpriced,
+    count(*) FILTER (NOT counted AND cost IS NULL) AS excluded_unpriced
 FROM run_counts
 GROUP BY arm, case_at;
 
@@ -62,7 +65,14 @@ FROM raised
 GROUP BY arm, concern;
 
 -- name: by_reference
-SELECT arm, reference AS position, count(*) AS caught FROM caught GROUP BY arm, reference;
+SELECT
+    arm,
+    reference AS position,
+    count(*) AS caught,
+    count(*) FILTER (credible) AS credible,
+    count(*) FILTER (proven) AS proven
+FROM caught
+GROUP BY arm, reference;
 
 -- name: by_arm
 SELECT

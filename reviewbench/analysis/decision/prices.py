@@ -1,0 +1,129 @@
+"""What a challenger costs in time, money and minor concerns: how far each may rise, and how far a gain must fall."""
+
+from dataclasses import dataclass, replace
+from math import exp
+
+import numpy as np
+
+from reviewbench.analysis.decision import notation
+from reviewbench.analysis.decision.clauses import Bound, Check, ClauseKind, Fact, Scenarios, certain
+from reviewbench.analysis.decision.gains import Gain, Way
+from reviewbench.analysis.decision.margins import differences_per_case, multiples
+from reviewbench.analysis.decision.pairing import Pairing
+from reviewbench.analysis.figures import ratios
+from reviewbench.analysis.figures.intervals import Evidence, Scale
+from reviewbench.analysis.figures.paired_intervals import Difference, Quotient
+from reviewbench.analysis.figures.tally import Array, Tally
+from reviewbench.domain.protocol.adoption_rule import AdoptionRule
+from reviewbench.support.units import percent
+
+LEAST_RECORDED = 0.9
+# A review that was timed at zero still has a logarithm.
+_LEAST_SECONDS = 0.001
+
+
+@dataclass(frozen=True)
+class Price:
+    check: Check | None = None
+    """None where the lead has waived it."""
+    gain: Way | None = None
+    unrecorded: str | None = None
+    """Its name, if neither arm records it."""
+
+
+def prices(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> list[Price]:
+    return [_time(pairing, cases, rule), _cost(pairing, cases, rule), _minor(pairing, cases, rule)]
+
+
+def _time(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
+    slots = cases.slots
+    ours, theirs = np.maximum(slots.seconds[list(pairing.arms)], _LEAST_SECONDS)
+    if lacking := _if_lacking("time", pairing, cases, slots.seconds, rule.max_time_increase):
+        return lacking
+    ratio = ratios.typical_ratio(cases, ours, theirs)
+    tolerance = rule.time_tolerance / exp(ratios.typical_ratio(cases, theirs, np.where(ours > 0, 1, 0)).value)
+    rise = _at_most("max_time_increase", "The typical change in review time", notation.CHANGE, certain(ratio))
+    fall = _as_gain(rise, max(1 - max(rule.min_time_saving, tolerance), 0))
+    # Failing quickly is not speed, so the saving must also hold where both runs completed.
+    completed = ratios.typical_ratio(cases, ours * slots.completed[list(pairing.arms)].all(axis=0), theirs)
+    subject = "Where both runs completed, the typical change in review time"
+    gain = Way(Gain.FASTER, [fall, replace(fall, subject=subject, evidence=certain(completed))])
+    if rule.max_time_increase == "any":
+        return Price(gain=gain)
+    return Price(replace(rise, limit=1 + max(rule.max_time_increase, tolerance)), gain)
+
+
+def _cost(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
+    slots, name, subject = cases.slots, "max_cost_increase", "The change in the cost of a review, with retries,"
+    unpriced_retries = float(cases.sums.excluded_unpriced[list(pairing.arms)].sum(axis=0) @ cases.chosen)
+    if lacking := _if_lacking("cost", pairing, cases, slots.cost, rule.max_cost_increase, unpriced_retries):
+        return lacking
+
+    known = ~np.isnan(slots.cost[list(pairing.arms)])
+    runs = [cases.by_case(slots.case, each) for each in known]
+    priced = cases.chosen & (runs[0] > 0) & (runs[1] > 0)
+    ours, theirs = (
+        ratios.over_cases(
+            cases,
+            priced,
+            cases.by_case(slots.case, np.nan_to_num(slots.cost[arm])) / np.maximum(number, 1),
+            1,
+            Scale.AMOUNT,
+            "",
+        )
+        for arm, number in zip(pairing.arms, runs, strict=True)
+    )
+    absolute = _at_most(name, subject, notation.SIGNED_DOLLARS, certain(Difference(ours, theirs)))
+    gain = Way(Gain.CHEAPER, [_as_gain(absolute, -rule.cost_tolerance)])
+    if rule.max_cost_increase == "any":
+        return Price(gain=gain)
+    if rule.max_cost_increase * theirs.value <= rule.cost_tolerance:
+        return Price(replace(absolute, limit=rule.cost_tolerance), gain)
+    return Price(
+        _at_most(name, subject, notation.CHANGE, certain(Quotient(ours, theirs)), 1 + rule.max_cost_increase), gain
+    )
+
+
+def _minor(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
+    name, subject = "max_minor_increase", "The change in minor concerns per review"
+    counts = pairing.minor(1)
+    if not (counts.worst.ours + counts.best.theirs + counts.best.ours + counts.worst.theirs) @ cases.chosen:
+        return Price()
+    differences = differences_per_case(pairing, cases, counts)
+    absolute = _at_most(name, subject, notation.SIGNED_NUMBER, differences)
+    gain = Way(Gain.QUIETER, [_as_gain(absolute, -rule.minor_tolerance)])
+    if rule.max_minor_increase == "any":
+        return Price(gain=gain)
+    if rule.max_minor_increase * differences.plain.baseline.value <= rule.minor_tolerance:
+        return Price(replace(absolute, limit=rule.minor_tolerance), gain)
+    most = 1 + rule.max_minor_increase
+    return Price(_at_most(name, subject, notation.CHANGE, multiples(cases, pairing.minor(most), ""), most), gain)
+
+
+def _at_most(
+    name: str, subject: str, write: notation.Notation, evidence: Scenarios[Evidence], limit: float = 0
+) -> Bound:
+    return Bound(name, ClauseKind.PRICE, subject, write, limit, False, evidence)
+
+
+def _as_gain(price: Bound, limit: float) -> Bound:
+    return replace(price, kind=ClauseKind.BENEFIT, limit=limit, strictly=True)
+
+
+def _if_lacking(
+    what: str, pairing: Pairing, cases: Tally, by_slot: Array, increase: float | str, unrecorded_attempts: float = 0
+) -> Price | None:
+    """A price that is recorded for few runs may be recorded for the best ones, so it stays open and is no gain."""
+    slots, arms = cases.slots, list(pairing.arms)
+    chosen, recorded = cases.chosen[slots.case], ~np.isnan(by_slot[arms])
+    if not (recorded & chosen).any():
+        return Price(unrecorded=what)
+    paired = chosen & (slots.run[arms] >= 0).all(axis=0)
+    share = np.count_nonzero(paired & recorded.all(axis=0)) / max(np.count_nonzero(paired) + unrecorded_attempts, 1)
+    if share >= LEAST_RECORDED:
+        return None
+    if increase == "any":
+        return Price()
+    name = f"max_{what}_increase"
+    sentence = f"The {what} is recorded for {percent(share)} of paired runs, and it takes {percent(LEAST_RECORDED)}."
+    return Price(Fact(name, ClauseKind.PRICE, sentence, f'Record the {what} of both arms, or set {name} = "any".'))
