@@ -1,5 +1,7 @@
 """Gathers each arm's figures, and each challenger's against the baseline."""
 
+from collections import Counter
+
 import numpy as np
 from pydantic import ConfigDict, Field
 
@@ -29,6 +31,8 @@ class ArmFigures(Quality):
     published: VerdictCounts
     withheld: VerdictCounts
     """Candidates that the arm's own verifier held back, and that the run did not publish in other words."""
+    not_a_claim: int
+    """Published texts that raters found to be no claim, once in each run."""
     distinct_supported: int
     minor_supported: int
     """The part of `published.supported` that is minor."""
@@ -86,6 +90,7 @@ class FigureBuilder:
         self.concern_classes = quality.concern_classes(tally)
         self.repetitions = quality.repetitions(tally)
         self.metrics = time_and_cost.metric_values(tally)
+        self.non_claims = Counter(tally.snapshot.runs[run].arm for run in tally.snapshot.non_claims)
         self.cost_bases = time_and_cost.cost_bases(tally)
 
     def arm(self, arm: int) -> ArmFigures:
@@ -99,6 +104,7 @@ class FigureBuilder:
             runs=RunCounts.model_validate(totals | {"missing": np.count_nonzero(~tally.ran(arm))}),
             published=quality.verdict_counts(tally, published, int(totals["published_findings"])),
             withheld=quality.verdict_counts(tally, concerns.withheld[arm], int(totals["withheld_findings"])),
+            not_a_claim=self.non_claims[tally.arms[arm]],
             distinct_supported=np.count_nonzero(published[concerns.verdict == SUPPORTED]),
             minor_supported=published @ concerns.minor,
             yield_=ratios.worthwhile_per_case(tally, arm).estimate(),

@@ -163,6 +163,8 @@ def _runs(tally: Tally) -> Iterator[Weakness]:
     yield _by_name("excluded_runs", "Excluded runs, which count toward cost alone", reasons)
     undelivered = (run.arm for run in runs if False in (run.treatment_delivered, run.mandatory_pages_complete))
     yield _by_name("treatment_not_delivered", "Runs that lacked their treatment or some of the change", undelivered)
+    gaps = (run.arm for run in runs if run.checkout_gaps and run.status == RunStatus.COMPLETED)
+    yield _by_name("checkout_gaps", "Runs in a checkout that lacked files, submodules or LFS content", gaps)
     for code, what, field in (
         ("untimed_runs", "Runs with no time", "seconds"),
         ("unpriced_runs", "Runs with no cost", "cost_usd"),

@@ -10,13 +10,16 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from reviewbench.support import limits
 from reviewbench.support.phrases import excerpt
 
-_COMPOUNDS = ("tiebreak", "preexisting", "holdout", "timeout", "runtime", "unsupported", "unresolved")
+_COMPOUNDS = {
+    word.replace("_", ""): word
+    for word in ("tiebreak", "preexisting", "holdout", "timeout", "runtime", "unsupported", "unresolved", "not_a_claim")
+}
 
 
 @lru_cache(maxsize=1024)
 def _squeeze(spelling: str) -> str:
     squeezed = re.sub(r"[\s_-]", "", spelling.lower())
-    return squeezed if squeezed in _COMPOUNDS else spelling.strip().lower()
+    return _COMPOUNDS.get(squeezed, spelling.strip().lower())
 
 
 def _fold(value: object) -> object:

@@ -9,7 +9,11 @@ class Verdict(StrEnum):
     SUPPORTED = "supported"
     UNSUPPORTED = "unsupported"
     UNRESOLVED = "unresolved"
+    NOT_A_CLAIM = "not_a_claim"
+    """Praise, a summary or page furniture. It counts in no figure but its own."""
 
+
+CLAIM_VERDICTS = (Verdict.SUPPORTED, Verdict.UNSUPPORTED, Verdict.UNRESOLVED)
 
 PENDING = "pending"
 

@@ -9,13 +9,13 @@ from sqlalchemy import Connection, select
 from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.snapshot.snapshot_reading import snapshot_from
 from reviewbench.analysis.study_report import Report, report_of
-from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.domain.vocabulary import RunStatus, Verdict
 from reviewbench.export import table_rows
 from reviewbench.export.left_out import LEFT_OUT
 from reviewbench.export.table_rows import COLUMNS, Row
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, UNIT
 from reviewbench.store.study_store import Store
-from reviewbench.store.tables import cases, findings, runs
+from reviewbench.store.tables import cases, concerns, findings, runs
 from reviewbench.support.garbage_collector import collector_paused
 
 _PLACE = ("path", "line", "end_line")
@@ -23,12 +23,14 @@ _STANDING = ("concern", "verdict", "category", "severity", "origin")
 _RUN_DETAILS = ("model", "provider", "reasoning")
 _RUN_COUNTS = ("supported", "unsupported", "unresolved", "pending", "references_caught")
 _WHOLE_NUMBERS = {"line", "end_line", "published_findings", "withheld_findings", *_RUN_COUNTS}
+_IS_NO_CLAIM = findings.c.confirmed & concerns.c.verdict.is_not_distinct_from(Verdict.NOT_A_CLAIM)
 _FINDINGS = (
     select(findings.c.name.label("finding"), cases.c.name.label("case"), runs.c.arm, runs.c.repetition)
     .add_columns(*findings.c["text", "neutral_text", *_PLACE, "side", "published", "arm_severity", "part_of"])
-    .add_columns(IS_LIVE.label("counted"), UNIT)
+    .add_columns((IS_LIVE & ~_IS_NO_CLAIM).label("counted"), _IS_NO_CLAIM.label("not_a_claim"), UNIT)
     .join_from(findings, runs)
     .join(cases, cases.c.id == findings.c.case_id)
+    .outerjoin(concerns, concerns.c.id == findings.c.concern_id)
     .where(IS_OWN)
     .order_by(findings.c.id)
 )
@@ -56,9 +58,9 @@ def read_frames(store: Store) -> tuple[Frames, Report]:
         left_out = _frame(connection.execute(LEFT_OUT).all(), LEFT_OUT.selected_columns.keys())
     tally = count(snapshot)
 
-    concerns = _frame(table_rows.concerns(tally), [*COLUMNS["concerns.csv"], "finding", *_PLACE])
-    first = concerns.merge(arrived[["finding", "unit", "text", "neutral_text"]], on="finding", how="left")
-    concerns["text"] = first["neutral_text"].fillna(first["text"])
+    claims = _frame(table_rows.concerns(tally), [*COLUMNS["concerns.csv"], "finding", *_PLACE])
+    first = claims.merge(arrived[["finding", "unit", "text", "neutral_text"]], on="finding", how="left")
+    claims["text"] = first["neutral_text"].fillna(first["text"])
     standings = first[["unit", *_STANDING]].assign(counted=True)
 
     metrics = sorted({name for run in snapshot.runs for name in run.metrics} - {*COLUMNS["runs.csv"], *_RUN_COUNTS})
@@ -67,7 +69,7 @@ def read_frames(store: Store) -> tuple[Frames, Report]:
     report = report_of(tally)
     frames = Frames(
         findings=arrived.merge(standings, on=["unit", "counted"], how="left").drop(columns="unit"),
-        concerns=concerns.drop(columns="finding"),
+        concerns=claims.drop(columns="finding"),
         runs=made.join(counts),
         ratings=_frame(table_rows.ratings(tally), COLUMNS["ratings.csv"]),
         references=_frame(table_rows.references(tally), [*COLUMNS["references.csv"], "text", *_PLACE]),

@@ -106,6 +106,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
                 metrics={name: run.metrics[name] for name in METRICS if name in run.metrics},
                 exclusion_reason=run.exclusion_reason
                 and (run.exclusion_reason if run.exclusion_reason in exclusion_codes else OTHER_REASON),
+                checkout_gaps=run.checkout_gaps and "withheld",
                 reasoning=run.reasoning if _EFFORTS.fullmatch(run.reasoning or "") else None,
                 model=None if hide_arms else public_model(run.model),
                 provider=None if hide_arms else public_provider(run.provider),
@@ -157,6 +158,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
             }
             for name, found in snapshot.settings.items()
         },
+        non_claims=sorted(run_at[run] for run in snapshot.non_claims),
         history=_history(snapshot.history, alias),
         scores=sorted(
             ScoreFacts(

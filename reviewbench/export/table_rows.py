@@ -11,7 +11,7 @@ import numpy as np
 from reviewbench.analysis.figures.tally import Tally
 from reviewbench.analysis.snapshot.study_facts import RETIRED, RunFacts
 from reviewbench.analysis.study_report import Report
-from reviewbench.domain.vocabulary import RunStatus, Verdict
+from reviewbench.domain.vocabulary import CLAIM_VERDICTS, RunStatus
 
 DICTIONARY = tomllib.loads((Path(__file__).parent / "dictionary.toml").read_text(encoding="utf-8"))
 COLUMNS: dict[str, list[str]] = {name: table["columns"] for name, table in DICTIONARY["tables"].items()}
@@ -40,8 +40,8 @@ def worksheet(tally: Tally, store: str) -> Rows:
         }
         if run.status != RunStatus.EXCLUDED:
             # While all that a run published is pending, a zero would read as a verdict.
-            if not counts["pending"][at] or any(counts[verdict][at] for verdict in Verdict):
-                row |= {f"{verdict}_published_concerns": counts[verdict][at] for verdict in Verdict}
+            if not counts["pending"][at] or any(counts[verdict][at] for verdict in CLAIM_VERDICTS):
+                row |= {f"{verdict}_published_concerns": counts[verdict][at] for verdict in CLAIM_VERDICTS}
             row["reference_concerns_total"] = int(tally.reference_count[run.case])
             row["reference_concerns_detected"] = counts["references_caught"][at] if tally.checked[run.case] else None
         yield row
@@ -120,6 +120,7 @@ def summary(report: Report) -> Rows:
         row |= {f"{name}_runs": count for name, count in figures.runs} | dict(figures.published)
         for name in ("precision", "recall", "unsupported_per_case"):
             row |= {name if part == "value" else f"{name}_{part}": value for part, value in getattr(figures, name)}
+        row |= {"not_a_claim": figures.not_a_claim}
         row |= {"yield": figures.yield_.value, "minor_per_case": figures.minor_per_case.value}
         row |= {"median_seconds": figures.median_seconds, "total_cost_usd": figures.cost_usd}
         if comparison := report.comparisons.get(arm):

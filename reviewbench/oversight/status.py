@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, FromClause, func, select
 
-from reviewbench.domain.vocabulary import PENDING, EventKind, Exposure, Round, Verdict
+from reviewbench.domain.vocabulary import CLAIM_VERDICTS, PENDING, EventKind, Exposure, Round
 from reviewbench.oversight.next_step import Team, next_step
 from reviewbench.oversight.progress_counts import PersonProgress, Status
 from reviewbench.rating.eligibility import rater_pool, stuck_concerns
@@ -22,7 +22,7 @@ from reviewbench.support.phrases import counted
 
 _IS_PERSONS_RATING = IS_RATING & (ratings.c.round != Round.CLOSED) & ~ratings.c.reused
 _RAISED = select(findings.c.concern_id).where(IS_LIVE, IS_OWN, findings.c.confirmed)
-_NO_CLAIMS = {"verdicts": dict.fromkeys([*Verdict, PENDING], 0)} | dict.fromkeys(
+_NO_CLAIMS = {"verdicts": dict.fromkeys([*CLAIM_VERDICTS, PENDING], 0)} | dict.fromkeys(
     ("concerns", "findings_to_deduplicate", "ratings_needed", "tiebreaks_needed", "cases_to_match", "stuck"), 0
 )
 
@@ -51,7 +51,7 @@ def _count(connection: Connection, folder: Path) -> Status:
 
     missing = missing_runs(connection, stored_protocol(connection), folder)
     query = select(concerns.c.verdict, concerns.c.round, func.count(), func.sum(concerns.c.wanted))
-    verdicts, needed = Counter(dict.fromkeys([*Verdict, PENDING], 0)), Counter[str]()
+    verdicts, needed = Counter(dict.fromkeys([*CLAIM_VERDICTS, PENDING], 0)), Counter[str]()
     for verdict, round_, number, wanted in connection.execute(
         query.where(concerns.c.id.in_(_RAISED)).group_by(concerns.c.verdict, concerns.c.round)
     ):

@@ -1,5 +1,6 @@
 import pytest
 
+import reviewbench
 from reviewbench.analysis.study_report import build_report
 from tests.analysis.studies import small_tables
 from tests.support import S, U, X, finding, rating
@@ -175,3 +176,14 @@ def test_an_arm_whose_concerns_are_all_pending_is_compared_as_unknown(report_on,
     report = report_on(f'baseline = "{baseline}"\n[adoption]', **small_tables(runs, {"a": S}))
     (comparison,), (decision,) = report.comparisons.values(), report.decision.values()
     assert (comparison.supported_per_case.value, comparison.reversals, decision.outcome) == (None, {}, "inconclusive")
+
+
+def test_a_text_that_is_no_claim_counts_in_no_figure_but_its_own(make_study):
+    verdicts = {"f1": [S, S], "f2": ["Not a claim", "not_a_claim"], "f3": [U, "not a claim", U]}
+    ratings = [rating(name, f"rater-{n}", each) for name, given in verdicts.items() for n, each in enumerate(given)]
+    study = make_study(findings=[finding(name) for name in verdicts], ratings=ratings)
+    report = build_report(study)
+    arm = report.arms["alpha"]
+    assert (arm.not_a_claim, arm.published.findings, arm.precision.value, arm.precision.worst) == (1, 2, 0.5, 0.5)
+    assert (report.size.concerns, report.agreement.labels, report.agreement.observed) == (2, {S: 2, U: 2, X: 0}, 1)
+    assert reviewbench.open(study.folder).frames().findings["not_a_claim"].tolist() == [False, True, False]

@@ -19,7 +19,6 @@ from reviewbench.analysis.decision.serious_defects import SeriousDefects
 from reviewbench.analysis.figures import ratios
 from reviewbench.analysis.figures.label_agreement import count_one_question
 from reviewbench.analysis.figures.paired_intervals import Difference, Quotient
-from reviewbench.domain.vocabulary import Verdict
 from tests.analysis.simulation import BASELINE, CHALLENGER, Reviewer, simulate, studies_within
 
 SIZES = (10, 20, 50)
@@ -84,7 +83,7 @@ def alpha_coverage(studies, cases, prevalence):
         truth = rng.random(len(family)) > rng.beta(6 * prevalence, 6 * (1 - prevalence), cases)[family]
         slips = rng.random((2, len(family))) < rng.beta(1.5, 8, cases)[family]
         labels = np.where(slips, rng.integers(0, 3, slips.shape), truth).ravel()
-        counted = count_one_question(np.tile(np.arange(len(family)), 2), labels, len(Verdict))
+        counted = count_one_question(np.tile(np.arange(len(family)), 2), labels, 3)
         return counted.alpha_with_interval(family, ordinal=False)
 
     truth = rated(100_000).value

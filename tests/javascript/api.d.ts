@@ -226,5 +226,5 @@ declare namespace Api {
     blinding_pairs: number;
     reviews: number;
   };
-  type Verdict = "supported" | "unsupported" | "unresolved";
+  type Verdict = "supported" | "unsupported" | "unresolved" | "not_a_claim";
 }

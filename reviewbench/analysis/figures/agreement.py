@@ -16,13 +16,17 @@ from reviewbench.analysis.figures.label_agreement import LabelAgreement, count_l
 from reviewbench.analysis.figures.sql import workspace
 from reviewbench.analysis.figures.tally import Columns, Tally
 from reviewbench.analysis.snapshot.study_facts import Guess, RatingFacts
-from reviewbench.domain.vocabulary import Category, Round, Severity, Verdict
+from reviewbench.domain.vocabulary import CLAIM_VERDICTS, Category, Round, Severity, Verdict
 
 ENOUGH_TO_JUDGE_A_RATER = 10
 APART_BY = 0.15
 TOO_FAST_SECONDS = 3
 TOO_FAST_SHARE_OF_OTHERS = 0.25
-_QUESTIONS: dict[str, list[str]] = {"verdict": list(Verdict), "category": list(Category), "severity": list(Severity)}
+_QUESTIONS: dict[str, list[str]] = {
+    "verdict": list(CLAIM_VERDICTS),
+    "category": list(Category),
+    "severity": list(Severity),
+}
 _PLACES = {label: at for labels in _QUESTIONS.values() for at, label in enumerate(labels)}
 
 
@@ -70,7 +74,9 @@ def agreement(tally: Tally) -> Agreement:
     snapshot, family = tally.snapshot, tally.family[tally.concerns.case]
     names = sorted({rating.rater for rating in snapshot.ratings if rating.round != Round.CLOSED})
     pairs = {f"{one} {other}": (names[one], names[other]) for one, other in combinations(range(len(names)), 2)}
-    choices = {question: len(labels) for question, labels in _QUESTIONS.items()} | dict.fromkeys(pairs, len(Verdict))
+    choices = {question: len(labels) for question, labels in _QUESTIONS.items()} | dict.fromkeys(
+        pairs, len(CLAIM_VERDICTS)
+    )
     with workspace() as database:
         first = database.run("first_labels", first_ratings=_first_ratings(snapshot.ratings, names))["verdicts"]
         counted = count_labels(database, choices)
@@ -140,12 +146,12 @@ def _raters(ratings: list[RatingFacts], first: Columns, names: list[str], pairs:
         hasty = max(TOO_FAST_SECONDS, TOO_FAST_SHARE_OF_OTHERS * usual)
         own_first = first["rater"] == at
         before = dict(zip(first["concern"][own_first].tolist(), first["label"][own_first].tolist(), strict=True))
-        repeats = [before[each.concern] == _PLACES[each.verdict] for each in decoys[name] if each.concern in before]
+        repeats = [before[each.concern] == _PLACES.get(each.verdict) for each in decoys[name] if each.concern in before]
         labels = Counter(each.verdict for each in given[name])
         return Rater(
             name=name,
             ratings=len(given[name]),
-            labels={str(verdict): labels[verdict] for verdict in Verdict},
+            labels={str(verdict): labels[verdict] for verdict in CLAIM_VERDICTS},
             median_seconds=medians.get(name),
             with_others=own[0],
             among_others=others[0],

@@ -17,7 +17,7 @@ from reviewbench.analysis.figures.paired_intervals import Difference
 from reviewbench.analysis.figures.tally import VERDICTS, Tally
 from reviewbench.analysis.snapshot.study_facts import JudgeFacts, Snapshot
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
-from reviewbench.domain.vocabulary import PENDING, Round, Verdict
+from reviewbench.domain.vocabulary import CLAIM_VERDICTS, PENDING, Round, Verdict
 from reviewbench.support.phrases import counted
 from reviewbench.support.units import listed, number, percent, points
 
@@ -68,8 +68,8 @@ def _audit(tally: Tally, judge: JudgeFacts) -> Judge:
     theirs = _peoples_verdicts(snapshot, judge.verdicts)
     its = {at: judge.verdicts[at] for at in theirs}
     labels = [VERDICTS.index(verdict) for verdict in (*theirs.values(), *its.values())]
-    counted_labels = count_one_question([*theirs, *its], labels, len(Verdict))
-    agreed = label_agreement(counted_labels, list(Verdict), tally.family[tally.concerns.case], lack=_NO_OVERLAP)
+    counted_labels = count_one_question([*theirs, *its], labels, len(CLAIM_VERDICTS))
+    agreed = label_agreement(counted_labels, CLAIM_VERDICTS, tally.family[tally.concerns.case], lack=_NO_OVERLAP)
 
     by_people, by_judge = _with_verdicts(snapshot, theirs), _with_verdicts(snapshot, its)
     by_arm, leanings = {}, {}
@@ -91,7 +91,7 @@ def _audit(tally: Tally, judge: JudgeFacts) -> Judge:
 
     known, unpriced = fsum(filter(None, judge.costs)), judge.costs.count(None)
     unknown = Estimate(reason=f"no cost is known for {counted(unpriced, 'call')}")
-    confusion, names = Counter(zip(theirs.values(), its.values(), strict=True)), list(map(str, Verdict))
+    confusion, names = Counter(zip(theirs.values(), its.values(), strict=True)), list(map(str, CLAIM_VERDICTS))
     return Judge(
         model=judge.model,
         cards=sum(concern.grouped and not concern.proposed for concern in snapshot.concerns),

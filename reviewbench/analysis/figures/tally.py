@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reviewbench.analysis.snapshot.study_facts import Snapshot
-from reviewbench.domain.vocabulary import PENDING, Verdict
+from reviewbench.domain.vocabulary import CLAIM_VERDICTS, PENDING
 
 Array = NDArray[Any]
 Columns = dict[str, Array]
 
-VERDICTS = (*Verdict, PENDING)
+VERDICTS = (*CLAIM_VERDICTS, PENDING)
 PRECISIONS = ("precision", "worst_precision", "best_precision")
 SUPPORTED, UNSUPPORTED, UNRESOLVED, AWAITING = range(len(VERDICTS))
 

@@ -1,7 +1,7 @@
 """Reads a snapshot from the store."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection, func, select
@@ -20,12 +20,12 @@ from reviewbench.analysis.snapshot.study_facts import (
     RunFacts,
     Snapshot,
 )
-from reviewbench.domain.vocabulary import PENDING
+from reviewbench.domain.vocabulary import PENDING, Verdict
 from reviewbench.store.derived.answered_runs import TOOK_PART
 from reviewbench.store.derived.case_splits import SPLIT
 from reviewbench.store.derived.current_scores import rates_claims
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, UNIT, matches_by_unit
-from reviewbench.store.engine.bulk_rows import AnySelect
+from reviewbench.store.engine.bulk_rows import AnyRow, AnySelect
 from reviewbench.store.events import read_events
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
@@ -100,7 +100,10 @@ def snapshot_from(connection: Connection) -> Snapshot:
     made = _on_cases(connection, _RUNS, RunFacts, case_at)
     run_at = _positions(sorted(made, key=lambda each: (made[each].case, made[each].arm, made[each].repetition)))
 
-    units = map(_Unit._make, connection.execute(_UNITS).all())
+    units = list(map(_Unit._make, connection.execute(_UNITS).all()))
+    non_claims = {each.unit for each in units if each.confirmed and each.verdict == Verdict.NOT_A_CLAIM}
+    units = [each for each in units if each.unit not in non_claims]
+    arrived = connection.execute(_FINDINGS).all()
     ordered = sorted(units, key=lambda each: (case_at[each.case_id], each.finding))
     unit_at = {each.unit: at for at, each in enumerate(ordered)}
     concern_at = {each.concern_id: at for at, each in enumerate(ordered) if each.concern_id and each.confirmed}
@@ -115,7 +118,8 @@ def snapshot_from(connection: Connection) -> Snapshot:
         concerns=[_concern(each, case_at[each.case_id], matched.get(each.unit)) for each in ordered],
         findings=[
             FindingFacts(run_at[run_id], RETIRED if retired else unit_at[unit], published, original, late)
-            for unit, run_id, retired, published, original, late in connection.execute(_FINDINGS).all()
+            for unit, run_id, retired, published, original, late in arrived
+            if unit not in non_claims
         ],
         ratings=[
             RatingFacts._make((concern_at[concern_id], *facts))
@@ -124,6 +128,7 @@ def snapshot_from(connection: Connection) -> Snapshot:
         ],
         settings=read_settings(connection),
         history=history_of(read_events(connection), connection.execute(_SET_ASIDE).scalar_one()),
+        non_claims=_runs_raising(arrived, non_claims, run_at),
         scores=read_scores(connection, run_at),
         judges=read_judges(connection, concern_at),
     )
@@ -132,6 +137,11 @@ def snapshot_from(connection: Connection) -> Snapshot:
 def _on_cases(connection: Connection, query: AnySelect, kind: type[Facts], case_at: dict[int, int]) -> dict[int, Facts]:
     rows = connection.execute(query).all()
     return {row_id: kind._make((case_at[case_id], *facts)) for row_id, case_id, *facts in rows}
+
+
+def _runs_raising(arrived: Sequence[AnyRow], units: set[str], run_at: dict[int, int]) -> list[int]:
+    raised = {(row.run_id, row.unit) for row in arrived if row.unit in units and row.published} if units else ()
+    return sorted(run_at[run_id] for run_id, _ in raised)
 
 
 def _positions(ids: Iterable[int]) -> dict[int, int]:

@@ -51,6 +51,7 @@ class RunFacts(NamedTuple):
     model: str | None = None
     provider: str | None = None
     reasoning: str | None = None
+    checkout_gaps: str | None = None
 
 
 class ConcernFacts(NamedTuple):
@@ -190,6 +191,8 @@ class Snapshot:
     history: AuditHistory = AuditHistory()
     scores: Sequence[ScoreFacts] = ()
     judges: Sequence[JudgeFacts] = ()
+    non_claims: Sequence[int] = ()
+    """The run of each published text that raters found to be no claim. It is in nothing else here."""
 
     @cached_property
     def arms(self) -> list[str]:

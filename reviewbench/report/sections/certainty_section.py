@@ -123,6 +123,8 @@ def _verdicts(report: Report) -> Table:
         "A concern counts once in a run, however often it is worded. Worst and best: if every unresolved and pending "
         "concern were unsupported, or supported. Raters' time is that spent on unsupported concerns, per case."
     )
+    if non_claims := [f"{arm} {each.not_a_claim:,}" for arm, each in report.arms.items() if each.not_a_claim]:
+        caption += f" Texts that raters found to be no claim count nowhere: {', '.join(non_claims)}."
     return Table("Published findings and their verdicts", headings, rows, caption)
 
 
