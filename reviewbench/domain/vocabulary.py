@@ -17,6 +17,9 @@ CLAIM_VERDICTS = (Verdict.SUPPORTED, Verdict.UNSUPPORTED, Verdict.UNRESOLVED)
 
 PENDING = "pending"
 
+KNOWN_DEFECT = "known-defect"
+"""The kind of a case that was picked for having a bug. Rates on such cases are not the everyday ones."""
+
 
 class Category(StrEnum):
     RUNTIME = "runtime"
