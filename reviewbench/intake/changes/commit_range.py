@@ -39,7 +39,13 @@ def _shallow_hint(git: Git) -> str:
 
 
 def read_repository(folder: Path, base: str, head: str) -> Change:
-    git = open_repository(folder)
+    change = read_range(open_repository(folder), base, head)
+    change.source = str(folder)
+    return change
+
+
+def read_range(git: Git, base: str, head: str) -> Change:
+    folder = git.folder
     base_commit, head_commit = find_commit(git, base), find_commit(git, head)
     try:
         merge_base = git.text("merge-base", base_commit, head_commit)
