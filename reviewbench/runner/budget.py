@@ -3,11 +3,14 @@
 from collections.abc import Collection
 from statistics import fmean
 
+from reviewbench.domain.protocol.arm_settings import ModelArm
+from reviewbench.domain.records import Run
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.reviewers.reviewer import PlannedCall
 from reviewbench.runner.run_plan import Plan
 from reviewbench.runner.spend import expected_cost, guessed_cost
 from reviewbench.runner.spending_cap import SpendingCap
+from reviewbench.support.failures import Failure, Stop
 
 
 def estimate(plan: Plan, arm: str, calls: list[PlannedCall]) -> float | None:
@@ -17,6 +20,13 @@ def estimate(plan: Plan, arm: str, calls: list[PlannedCall]) -> float | None:
     if past:
         return max(fmean(past), guessed_cost(settings.prices, characters) or 0)
     return expected_cost(settings, characters, len(calls))
+
+
+def unknown_cost(attempt: Attempt, run: Run) -> Failure | None:
+    if isinstance(attempt.arm, ModelArm) and attempt.spend.charges and run.cost_usd is None:
+        problem = f"the cost of arm '{run.arm}' is unknown, so the spending cap cannot be kept. Give it prices"
+        return Failure(Stop.SPENDING_CAP, problem)
+    return None
 
 
 class Budget:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from reviewbench.domain.protocol.arm_settings import ModelArm
 from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.loading.load_batch import load_batch
 from reviewbench.runner.attempt import Attempt, Slot
+from reviewbench.runner.budget import unknown_cost
 from reviewbench.runner.performing import too_many_findings
 from reviewbench.runner.run_holds import INTERRUPTION
 from reviewbench.runner.run_plan import Plan
@@ -95,15 +95,12 @@ class Recorder:
         return None
 
     def _learn(self, attempt: Attempt, run: Run) -> None:
-        self._plan.tried_arms.add(run.arm)
+        self._plan.learn_cost(run)
         if (run.status in ANSWERING or attempt.review.claims) and NOT_STARTED not in run.metrics:
             self._plan.proven_arms.add(run.arm)
         self.outcome.left_out += attempt.review.left_out
-        if run.status == RunStatus.COMPLETED and run.cost_usd is not None:
-            self._plan.past_costs[run.arm].append(run.cost_usd)
-        if self._capped and isinstance(attempt.arm, ModelArm) and attempt.spend.charges and run.cost_usd is None:
-            problem = f"the cost of arm '{run.arm}' is unknown, so the spending cap cannot be kept. Give it prices"
-            self.stop(Failure(Stop.SPENDING_CAP, problem))
+        if self._capped and (unknown := unknown_cost(attempt, run)):
+            self.stop(unknown)
 
     def _note(self, run: Run, failure: Failure) -> None:
         where = f"arm '{run.arm}' on case '{run.case}'"

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, func, select
 from reviewbench.domain.protocol.arm_settings import DrivenArm, with_variants
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.protocol.written_keys import key_variables, refuse_written_keys
+from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.loading.load_context import refuse_lookalikes
 from reviewbench.intake.outputs.scope import scope_of_arm
@@ -49,6 +50,11 @@ class Plan:
     def brief(self, connection: Connection, case_id: int) -> Brief:
         return load_brief(connection, case_id, self.protocol.collection, self.store.folder)
 
+    def learn_cost(self, run: Run) -> None:
+        self.tried_arms.add(run.arm)
+        if run.status == RunStatus.COMPLETED and run.cost_usd is not None:
+            self.past_costs[run.arm].append(run.cost_usd)
+
     def check(self) -> None:
         """Find what is missing before anything is run or spent."""
         for name in dict.fromkeys(slot.arm for slot in self.slots):
@@ -56,7 +62,8 @@ class Plan:
                 self.reviewers[name].check(self.repositories)
 
 
-def make_plan(store: Store, only_arms: Collection[str] = (), only_cases: Collection[str] = ()) -> Plan:
+def plan_of_arms(store: Store, only_arms: Collection[str] = ()) -> Plan:
+    """The arms as study.toml has them now, with no runs planned."""
     protocol = store.protocol
     arms = with_variants(protocol.arms)
     driven = {name: arm for name, arm in arms.items() if isinstance(arm, DrivenArm)}
@@ -70,6 +77,12 @@ def make_plan(store: Store, only_arms: Collection[str] = (), only_cases: Collect
         with _naming_arm(name):
             plan.reviewers[name] = make_reviewer(name, arm, store, plan.redact)
             plan.configurations[name] = configuration_of(plan.reviewers[name], protocol.collection)
+    return plan
+
+
+def make_plan(store: Store, only_arms: Collection[str] = (), only_cases: Collection[str] = ()) -> Plan:
+    plan = plan_of_arms(store, only_arms)
+    protocol, arms = plan.protocol, with_variants(plan.protocol.arms)
     with store.read() as connection:
         case_ids = {
             row.name: row.id for row in connection.execute(select(cases.c.name, cases.c.id).order_by(cases.c.id))
@@ -79,7 +92,7 @@ def make_plan(store: Store, only_arms: Collection[str] = (), only_cases: Collect
         plan.mended_arms = mended_arms(connection, plan.reviewers, plan.configurations)
         known_arms = set(connection.scalars(select(runs.c.arm).distinct()))
     if not case_ids:
-        raise UserError(f"The study has no case. Run: reviewbench case {store.folder} --repo DIR --base REV --head REV")
+        raise UserError(f"The study has no case. Run: reviewbench case {store.folder} --repo DIR --last 30")
     refuse_lookalikes("arm", known_arms, dict.fromkeys(arms, PROTOCOL_FILE))
     for row in done:
         plan.tried_arms.add(row.arm)
