@@ -13,6 +13,7 @@ from reviewbench.domain.vocabulary import Role, Silence
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Stop
+from reviewbench.support.files import read_bytes, user_path
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -63,7 +64,7 @@ class Study:
         """Make a new study folder from a backup."""
         from reviewbench.store.study_store import Store
 
-        return cls(Store.restore(Path(backup), Path(folder)))
+        return cls(Store.restore(user_path(backup), Path(folder)))
 
     @property
     def store(self) -> Store:
@@ -85,7 +86,7 @@ class Study:
 
     def import_tables(
         self,
-        source: str | Path | None = None,
+        source: str | Path | DataFrame | None = None,
         *,
         kind: str | None = None,
         silence: str | None = None,
@@ -94,17 +95,16 @@ class Study:
         """Import a file, a folder of tables, or DataFrames named after their kinds, as in `findings=frame`."""
         from reviewbench.intake.table_sources import read_source
 
-        return self.import_batch(read_source(None if source is None else Path(source), kind, frames), silence=silence)
+        return self.import_batch(read_source(source, kind, frames), silence=silence)
 
     def import_output(
         self, file: str | Path, *, arm: str, case: str, repetition: int = 1, author: str | None = None
     ) -> Imported:
         """Import what one tool printed for one case: SARIF, rdjson, an agent's output or saved comments."""
         from reviewbench.intake.saved_output import read_saved_output
-        from reviewbench.support.files import read_bytes
 
         run: dict[str, Any] = {"arm": arm, "case": case, "repetition": repetition, "author": author}
-        return self.import_batch(read_saved_output(self.store, read_bytes(Path(file)), str(file), **run))
+        return self.import_batch(read_saved_output(self.store, read_bytes(user_path(file)), str(file), **run))
 
     def import_batch(self, batch: Batch, *, silence: str | None = None, preview: bool = False) -> Imported:
         """All of it or none. A preview makes every check and keeps nothing."""
@@ -214,7 +214,7 @@ class Study:
 
     def backup(self, file: str | Path | None = None) -> Path:
         """Copy the whole study into one file."""
-        return self._store.back_up(None if file is None else Path(file))
+        return self._store.back_up(None if file is None else user_path(file))
 
     # Reveal
 
@@ -223,9 +223,14 @@ class Study:
         from reviewbench.analysis.kept_report import current_report
         from reviewbench.analysis.study_report import MONTHLY_REVIEWS, build_report
 
+        volume = MONTHLY_REVIEWS if monthly_reviews is None else monthly_reviews
+        if not hasattr(volume, "__index__") or not 1 <= volume <= limits.MOST_MONTHLY_REVIEWS:
+            raise UserError(
+                f"monthly_reviews is {volume!r}, and must be a whole number from 1 to {limits.MOST_MONTHLY_REVIEWS:,}."
+            )
         # The app's pages share one report. A program gets its own, which it may change.
         make = current_report if self._in_app else build_report
-        report = make(self.store, baseline, monthly_reviews or MONTHLY_REVIEWS)
+        report = make(self.store, baseline, int(volume))
         self._shown("report", report)
         return report
 
@@ -257,7 +262,7 @@ class Study:
         else:
             from reviewbench.export.sanitized_export import FILES
 
-        target = Path(folder)
+        target = user_path(folder)
         check_folder(target, FILES, private=private)
         files = self.export_files(private=private, hide_arms=hide_arms, baseline=baseline)
         write_folder(target, files)

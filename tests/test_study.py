@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,9 @@ import pytest
 
 import reviewbench
 from reviewbench import Study, UserError
+from reviewbench.analysis.snapshot.audit_history import history_of
+from reviewbench.store.derived.look_record import was_revealed
+from reviewbench.store.events import read_events
 from reviewbench.store.reveals import NotRevealed
 from tests.analysis.studies import generated_tables
 from tests.support import S, cli, cli_json, finding, rating, write_tables
@@ -66,6 +70,9 @@ def test_a_frame_is_read_as_pandas_holds_it(study):
         ({"findings": pd.DataFrame([finding("f1", line=1.5)], index=[7])}, "findings frame, index 7"),
         ({"findings": pd.DataFrame([finding("f1", path=["a.py"])])}, "must be a single value"),
         ({"findings": pd.DataFrame([finding("f1")]), "silence": "quiet"}, "'clean' or 'missing'"),
+        ({"findings": pd.DataFrame([finding(2.0**53, "x")])}, "too large to hold every digit"),
+        ({"findings": pd.DataFrame([finding("f1", b"It fails.")])}, "'text' holds bytes"),
+        ({"source": pd.DataFrame([finding("f1")])}, "Say which table"),
         ({}, "Give either"),
     ],
 )
@@ -158,3 +165,52 @@ def test_a_rated_restatement_is_pending_everywhere_until_it_is_checked(make_stud
     status, published = study.status(), study.report().arms["alpha"].published
     assert (status.verdicts["pending"], status.verdicts[S], status.cases_to_match) == (1, 0, 1)
     assert (published.pending, published.supported) == (1, 0)
+
+
+def test_one_frame_is_imported_by_kind_with_its_paths_and_long_ids(study):
+    study.import_tables(pd.DataFrame([finding(2**53 + 1, path=Path("src/a.py"))]), kind="findings")
+    assert study.frames().findings[["finding", "path"]].to_numpy().tolist() == [[str(2**53 + 1), "src/a.py"]]
+
+
+def test_a_study_stays_with_its_folder_and_a_command_shows_it_as_typed(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    reviewbench.create("~/other/study", raters=3)
+    monkeypatch.chdir(tmp_path)
+    made = reviewbench.create("study", raters=1)
+    made.backup("~/copy.db")
+    studies = [made, reviewbench.open("study"), reviewbench.restore("~/copy.db", "restored")]
+    assert str(tmp_path) not in cli("status", "study")
+    monkeypatch.chdir(tmp_path / "other")
+    assert [each.store.protocol.raters for each in studies] == [1, 1, 1]
+
+
+@pytest.mark.parametrize("number", [0, -1, float("nan"), 10**12, "30"])
+def test_a_number_out_of_range_is_refused(study, number):
+    with pytest.raises(UserError, match="days is"):
+        study.invite("rater-1", days=number)
+    with pytest.raises(UserError, match="monthly_reviews is"):
+        study.report(monthly_reviews=number)
+
+
+@pytest.mark.parametrize(
+    ("late", "seen"),
+    [
+        ({"case": "c1", "split": "holdout"}, True),
+        ({"case": "new", "family": "f", "split": "holdout"}, True),
+        ({"case": "c2", "split": "holdout"}, False),
+    ],
+)
+def test_a_case_that_was_revealed_before_it_became_holdout_reveals_the_holdout(make_study, add_tables, late, seen):
+    def runs(case):
+        return [{"case": case, "arm": arm} for arm in ("alpha", "omega")]
+
+    store = make_study(1, 'baseline = "alpha"\n[adoption]', cases=[{"case": "c1", "family": "f"}], runs=runs("c1"))
+    study = reviewbench.open(store.folder)
+    study.report()
+    add_tables(store, runs=runs("c2"))
+    add_tables(store, cases=[late])
+    with store.read() as connection:
+        assert was_revealed(connection, holdout=True) == seen
+        assert not history_of(read_events(connection), 0).holdout_used
+    add_tables(store, runs=runs("c3"))
+    assert ("holdout_used" in [caveat.code for caveat in study.report().validity]) == seen

@@ -16,7 +16,7 @@ from reviewbench.support.phrases import counted, excerpt
 @click.option("--lead", is_flag=True, help="Let them manage the study and reveal its results.")
 @click.option(
     "--days",
-    type=click.FloatRange(0, 3650, min_open=True),
+    type=click.FloatRange(0, limits.MOST_LINK_DAYS, min_open=True),
     default=limits.LINK_DAYS,
     show_default=True,
     help="How long the link works.",

@@ -6,6 +6,7 @@ import click
 
 from reviewbench.cli.options import PATH, lead_option, study_argument
 from reviewbench.study import Study
+from reviewbench.support import limits
 
 baseline_option = click.option("--baseline", metavar="ARM", help="The arm to compare with, in place of the protocol's.")
 
@@ -17,7 +18,10 @@ baseline_option = click.option("--baseline", metavar="ARM", help="The arm to com
 @click.option("--html", metavar="FILE", type=PATH, help="Write it as one HTML file, with charts. It quotes findings.")
 @click.option("--full", is_flag=True, help="Print every breakdown too.")
 @click.option(
-    "--monthly-reviews", metavar="N", type=click.IntRange(1, 10**9), help="The volume to price. 1,000 unless told."
+    "--monthly-reviews",
+    metavar="N",
+    type=click.IntRange(1, limits.MOST_MONTHLY_REVIEWS),
+    help="The volume to price. 1,000 unless told.",
 )
 @lead_option
 def report(

@@ -124,7 +124,7 @@ class EventKind(StrEnum):
     AMENDMENT_REASON = "amendment_reason"
     """Detail: hash, reason."""
     REVEAL = "reveal"
-    """Detail: through (the command or page), splits, and cases if only some. No actor means every lead."""
+    """Detail: through (the command or page), splits, and last_run, or cases if only some. No actor means every lead."""
     IMPORT = "import"
     RUNNER = "runner"
     """`run` started or stopped."""

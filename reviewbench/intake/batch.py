@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from reviewbench.domain.fields import Name, Number, Ordinal
+from reviewbench.domain.fields import Name, Ordinal, Timestamp
 from reviewbench.domain.records import (
     Case,
     Exposed,
@@ -27,7 +27,7 @@ from reviewbench.support.phrases import counted
 class LoggedEvent(BaseModel):
     """One line of the exported audit log."""
 
-    at: Number
+    at: Timestamp
     kind: EventKind
     actor: Name | None
     after_reveal: bool

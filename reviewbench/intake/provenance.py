@@ -14,8 +14,9 @@ from reviewbench.intake.batch import Batch, LeftOutPassage, LoggedEvent, Provena
 from reviewbench.store.amendments import is_frozen, store_protocol
 from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import read_events
+from reviewbench.store.reveals import LAST_RUN
 from reviewbench.store.stored_protocol import stored_protocol
-from reviewbench.store.study_store import PROTOCOL_FILE
+from reviewbench.store.study_folder import PROTOCOL_FILE
 from reviewbench.store.tables import events
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError
@@ -68,8 +69,9 @@ def adopt(connection: Connection, provenance: Provenance, notes: list[str]) -> b
     store_protocol(connection, provenance.protocol_text)
     # A study with no runs can take the same export twice.
     logged = {(event.at, event.kind) for event in read_events(connection)}
-    new = [event.model_dump() for event in provenance.events if (event.at, event.kind) not in logged]
-    insert_rows(connection, events, new)
+    new = [event for event in provenance.events if (event.at, event.kind) not in logged]
+    # Runs get new ids here.
+    insert_rows(connection, events, [event.model_dump(exclude={"detail": {LAST_RUN}}) for event in new])
     caution = " Read its arms before you run them." if exported.arms else ""
     notes.append(f"Took the export's {PROTOCOL_FILE} and audit log.{caution}")
     return True

@@ -22,7 +22,7 @@ from reviewbench.domain.records import (
 from reviewbench.domain.vocabulary import PENDING, EventKind, Round, Split
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.loading.load_batch import load_batch
-from reviewbench.store.derived.case_splits import SPLIT
+from reviewbench.store.derived.case_splits import holdout_cases
 from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING, matches_by_unit
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.events import log_event, read_events
@@ -53,7 +53,7 @@ def reuse(store: Store, earlier: Store) -> Reused:
         raise UserError(f"{earlier.folder} is this same study, or a copy of it. Start the follow-up with `init`.")
     with earlier.read_at_length() as connection:
         offered = _read(connection, str(earlier.folder))
-        holdout = set(connection.scalars(select(cases.c.name).where(SPLIT == Split.HOLDOUT)))
+        holdout = holdout_cases(connection)
         reveals = read_events(connection, EventKind.REVEAL, EventKind.REUSE)
     seen = any(
         Split.HOLDOUT in each.detail.get("splits", ()) or each.detail.get("holdout_revealed") for each in reveals

@@ -1,5 +1,6 @@
 """Reads tables from a file, a folder, a private export or DataFrames."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,12 +10,18 @@ from reviewbench.intake.batch import Batch
 from reviewbench.intake.provenance import read_companions
 from reviewbench.intake.tables.table_files import read_file, read_folder
 from reviewbench.support.errors import UserError, suggest
+from reviewbench.support.files import user_path
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def read_source(source: Path | None, kind: str | None, frames: Mapping[str, "DataFrame"]) -> Batch:
+def read_source(source: "str | Path | DataFrame | None", kind: str | None, frames: Mapping[str, "DataFrame"]) -> Batch:
+    if source is not None and not isinstance(source, str | os.PathLike):
+        if not kind or frames:
+            raise UserError("Say which table each DataFrame is, as in findings=frame or frame, kind='findings'.")
+        frames = {kind: source}
+        source = None
     for name in [*frames, *filter(None, [kind])]:
         if name not in TABLE_KINDS:
             advice = suggest(name, TABLE_KINDS) or f" The kinds are: {', '.join(TABLE_KINDS)}."
@@ -25,6 +32,7 @@ def read_source(source: Path | None, kind: str | None, frames: Mapping[str, "Dat
         from reviewbench.intake.tables.frame_rows import read_frames
 
         return read_frames(frames)
+    source = user_path(source)
     if not source.is_dir():
         return read_file(source, kind)
     if kind:

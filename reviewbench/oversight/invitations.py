@@ -13,7 +13,7 @@ from reviewbench.rating.sign_in import DAY, HAS_WORKING_LINK, token_hash
 from reviewbench.store import tables
 from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import log_event
-from reviewbench.store.person_names import fold, person_ids
+from reviewbench.store.person_names import person_ids, spelled_as_stored
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import links, people
 from reviewbench.support import limits
@@ -30,6 +30,8 @@ def invite(
         name = TypeAdapter(Name).validate_python(name)
     except ValidationError as error:
         raise UserError(f"A name is one line of 1 to {limits.NAME_CHARACTERS} characters.") from error
+    if not isinstance(days, int | float) or not 0 < days <= limits.MOST_LINK_DAYS:
+        raise UserError(f"days is {days!r}, and must be a number above 0 and at most {limits.MOST_LINK_DAYS:,}.")
     token, now = secrets.token_urlsafe(32), time.time()
     with store.write(changes_results=False) as connection:
         person_id = person_ids(connection, [name])[name]
@@ -48,11 +50,10 @@ def invite(
 def revoke(store: Store, name: str, *, actor: str | None = None) -> None:
     """End a person's access and return their cards to the queue. Their ratings stay."""
     with store.write(changes_results=False) as connection:
-        invited = {row.folded_name: row for row in connection.execute(select(people).join(links))}
-        if fold(name) not in invited:
-            advice = suggest(name, (row.name for row in invited.values()))
-            raise UserError(f"Nobody called '{name}' has been invited to this study.{advice}")
-        person = invited[fold(name)]
+        invited = {row.name: row for row in connection.execute(select(people).join(links))}
+        if (spelled := spelled_as_stored(name, invited)) is None:
+            raise UserError(f"Nobody called '{name}' has been invited to this study.{suggest(name, invited)}")
+        person = invited[spelled]
         _revoke_links(connection, person.id)
         for holds in (tables.card_holds, tables.matching_holds):
             connection.execute(holds.delete().where(holds.c.person_id == person.id))

@@ -1,6 +1,6 @@
 """People by name. `Ana` and `ana` are one person, and so are the two encodings of `José`."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from sqlalchemy import Connection, select
 
@@ -21,6 +21,11 @@ def person_ids(connection: Connection, names: Iterable[str]) -> dict[str, int]:
     # An upgraded study may hold one name in two encodings, and each keeps its own ratings.
     exact = {row.name: row.id for row in stored}
     return {name: exact.get(name, known[key]) for name, key in folded.items()}
+
+
+def spelled_as_stored(name: str, stored: Collection[str]) -> str | None:
+    """The exact name if it is among them, since an upgraded study may hold two that look alike."""
+    return name if name in stored else next((each for each in stored if fold(each) == fold(name)), None)
 
 
 def fold_stored_names(connection: Connection) -> None:

@@ -1,19 +1,24 @@
 """Who has seen results by arm, and of which cases."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Collection, Mapping
 from typing import Any
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, exists, func, select
 
 from reviewbench.domain.protocol.look_settings import Analysis, TakenLook
 from reviewbench.domain.vocabulary import EventKind, Role
 from reviewbench.store.derived.case_splits import SPLIT
 from reviewbench.store.derived.look_record import read_analyses, record_analysis
+from reviewbench.store.engine.bulk_rows import rows_where_in
 from reviewbench.store.events import log_event, read_events
-from reviewbench.store.person_names import fold
+from reviewbench.store.person_names import spelled_as_stored
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, links, people, runs
 from reviewbench.support.errors import UserError, suggest
+
+LAST_RUN = "last_run"
+"""In a reveal of the whole study, the id of the newest run. A reveal without it is taken to cover every run."""
 
 _SPLITS_WITH_RUNS = select(SPLIT).where(exists().where(runs.c.case_id == cases.c.id)).distinct()
 
@@ -31,7 +36,7 @@ def log_reveal(store: Store, lead: str | None, through: str, only: Mapping[str, 
     with store.write(changes_results=False) as connection:
         detail: dict[str, Any] = {"through": through}
         if only is None:
-            splits = _splits_with_runs(connection)
+            splits, detail[LAST_RUN] = _splits_with_runs(connection), connection.scalar(select(func.max(runs.c.id)))
         else:
             splits, detail["cases"] = set(only.values()), sorted(only)
         if splits:
@@ -54,15 +59,27 @@ def has_revealed(store: Store, lead: str) -> bool:
         return bool(whole) and _splits_with_runs(connection) - {None} <= seen
 
 
+def who_has_seen(connection: Connection, names: Collection[str]) -> dict[str | None, set[str]]:
+    """Of these cases, the ones that each lead's reveals have shown. None stands for every lead."""
+    query = select(cases.c.name, func.min(runs.c.id).label("run")).join(runs).group_by(cases.c.name)
+    first_run = {row.name: row.run for row in rows_where_in(connection, query, cases.c.name, names)}
+    seen: dict[str | None, set[str]] = {}
+    for reveal in read_events(connection, EventKind.REVEAL):
+        last_run = reveal.detail.get(LAST_RUN, math.inf)
+        shown = {name for name, run in first_run.items() if run <= last_run}
+        if shown := shown.intersection(reveal.detail.get("cases", shown)):
+            seen.setdefault(reveal.actor, set()).update(shown)
+    return seen
+
+
 def lead_named(store: Store, name: str) -> str:
     """The lead's name as the study spells it."""
     with store.read() as connection:
-        named = connection.scalars(select(people.c.name).join(links).where(links.c.role == Role.LEAD))
-        leads: dict[str, str] = {fold(each): each for each in named}
-    if fold(name) not in leads:
-        advice = suggest(name, leads.values()) or f" Invite them with: reviewbench invite STUDY {name} --lead"
+        leads = connection.scalars(select(people.c.name).join(links).where(links.c.role == Role.LEAD)).all()
+    if (spelled := spelled_as_stored(name, leads)) is None:
+        advice = suggest(name, leads) or f" Invite them with: reviewbench invite STUDY {name} --lead"
         raise UserError(f"'{name}' is not a lead of this study.{advice}")
-    return leads[fold(name)]
+    return spelled
 
 
 def _splits_with_runs(connection: Connection) -> set[str | None]:

@@ -8,6 +8,11 @@ from reviewbench.support import limits
 from reviewbench.support.errors import UserError
 
 
+def user_path(path: str | Path) -> Path:
+    """With `~` expanded, since no shell stands between a notebook and the package."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib's raises on a name such as ~$book.xlsx)
+
+
 def read_bytes(path: Path, limit: int = limits.FILE_BYTES) -> bytes:
     try:
         with path.open("rb") as file:

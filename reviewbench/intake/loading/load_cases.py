@@ -16,8 +16,10 @@ from reviewbench.intake.loading.load_context import (
     refuse_lookalikes_in_a_case,
 )
 from reviewbench.store.derived.case_order import position
+from reviewbench.store.derived.case_splits import holdout_cases
 from reviewbench.store.engine.bulk_rows import Values, insert_rows, rows_where_in, update_rows
 from reviewbench.store.events import log_event
+from reviewbench.store.reveals import who_has_seen
 from reviewbench.store.tables import cases, references, runs, source_files
 from reviewbench.support.errors import UserError, suggest
 
@@ -45,11 +47,15 @@ def load_cases(loading: Loading, batch: Batch) -> None:
     for name in changed:
         rows[name]["position"] = position(loading.protocol.seed, name, rows[name]["family"])
 
+    may_join_holdout = any(record.family or record.split for record in batch.cases)
+    holdout = holdout_cases(connection) if may_join_holdout else set()
     update_rows(connection, cases, {rows[name]["id"]: _without_id(rows[name]) for name in changed - new.keys()})
     loading.case_ids.update(zip(new, insert_rows(connection, cases, [rows[name] for name in new]), strict=True))
     loading.new_cases = set(new)
     loading.added["cases"] += len(changed)
     _refuse_spanning_families(loading, batch.cases)
+    if may_join_holdout:
+        _log_revealed_holdout(loading, holdout_cases(connection) - holdout - new.keys())
     for column, known_names in groups.items():
         named = {name: record.source for record in batch.cases if (name := getattr(record, column))}
         refuse_lookalikes(column, known_names, {name: named[name] for name in named if name not in known_names})
@@ -77,6 +83,15 @@ def load_references(loading: Loading, records: list[Reference]) -> None:
         refuse_lookalikes_in_a_case("reference", known, sources)
     loading.added["references"] += len(insert_rows(loading.connection, references, new))
     _log_late_references(loading, [row["case_id"] for row in new])
+
+
+def _log_revealed_holdout(loading: Loading, joined: set[str]) -> None:
+    """Results that were seen before their case became holdout reveal the holdout all the same."""
+    for lead, seen in who_has_seen(loading.connection, joined).items():
+        # The import first, or it would count as a change after this reveal.
+        loading.log()
+        detail = {"through": "cases that later became holdout", "splits": [Split.HOLDOUT], "cases": sorted(seen)}
+        log_event(loading.connection, EventKind.REVEAL, lead, None, **detail)
 
 
 def _log_late_references(loading: Loading, case_ids: list[int]) -> None:

@@ -9,7 +9,7 @@ from reviewbench.support.errors import UserError
 _NO_VALUE = {"na", "n/a", "#n/a", "nan", "null", "none", "unknown", "\\n", "-", "–", "—"}
 _FORMULA_ERRORS = {"#DIV/0!", "#ERROR!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#SPILL!", "#VALUE!"}
 _SHORTENED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
-_IDS = {"case", "finding", "concern", "reference", "family", "base", "head", "part_of"}
+ID_COLUMNS = {"case", "finding", "concern", "reference", "family", "base", "head", "part_of"}
 _GROUPINGS = {"concern", "family"}
 
 
@@ -40,7 +40,7 @@ def refuse_damage(sheet: Sheet, name: str) -> None:
             )
         if cell[0] == "#" and cell in _FORMULA_ERRORS:
             raise UserError(f"{where}: '{name}' is {cell}, a spreadsheet's error. Put back the value that it replaced.")
-        if name in _IDS and "E+" in cell and _SHORTENED_NUMBER.fullmatch(cell):
+        if name in ID_COLUMNS and "E+" in cell and _SHORTENED_NUMBER.fullmatch(cell):
             raise UserError(f"{where}: '{name}' is {cell}: a spreadsheet has shortened the id. Format it as text.")
     if name in _GROUPINGS:
         _refuse_group_of_unknowns(sheet, name)

@@ -1,12 +1,14 @@
 import pytest
 from sqlalchemy import text
 
+from reviewbench.domain.vocabulary import Role
 from reviewbench.oversight.invitations import invite, revoke
 from reviewbench.store import tables
 from reviewbench.store.engine import backups
 from reviewbench.store.engine.sqlite import open_sqlite
 from reviewbench.store.engine.transactions import transaction
 from reviewbench.store.person_names import person_ids
+from reviewbench.store.reveals import lead_named
 from reviewbench.store.study_store import Store
 from tests.intake.loading.stored import rows
 from tests.store.stored_studies import FORMATS
@@ -64,6 +66,15 @@ def test_a_released_study_with_both_spellings_opens_and_is_exported(tmp_path):
     with study.write() as connection:
         found = person_ids(connection, [DECOMPOSED, COMPOSED, f"{COMPOSED}-2"])
     assert found == {DECOMPOSED: 101, COMPOSED: 102, f"{COMPOSED}-2": 103}
+
+    for name in found:
+        invite(study, name, Role.LEAD)
+    for name in (DECOMPOSED, COMPOSED):
+        assert lead_named(study, name) == name
+        revoke(study, name)
+        assert [link.revoked_at is not None for link in rows(study, tables.links) if link.person_id == found[name]] == [
+            True
+        ]
 
     cli("export", study.folder, tmp_path / "private", "--private")
     copy = Store.create(tmp_path / "copy")

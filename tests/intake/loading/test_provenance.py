@@ -38,7 +38,13 @@ def test_a_study_with_a_protocol_or_runs_keeps_its_own(make_study, export, own):
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("audit-log.jsonl", "[]"), ("study.toml", "rater = 1"), ("matches.csv", "finding\nnobody")]
+    ("name", "content"),
+    [
+        ("audit-log.jsonl", "[]"),
+        ("audit-log.jsonl", json.dumps(INVITE | {"at": 1.7e12})),
+        ("study.toml", "rater = 1"),
+        ("matches.csv", "finding\nnobody"),
+    ],
 )
 def test_a_damaged_export_changes_nothing(make_study, export, name, content):
     study = make_study()
