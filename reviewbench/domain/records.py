@@ -19,10 +19,12 @@ from reviewbench.domain.fields import (
 )
 from reviewbench.domain.vocabulary import (
     Category,
+    Confidence,
     CostBasis,
     Exposure,
     Origin,
     Round,
+    Ruling,
     RunStatus,
     Severity,
     Side,
@@ -90,6 +92,40 @@ class Reference(Located):
     text: Text
     category: Annotated[Category, AnyCase] | None = None
     severity: Annotated[Severity, AnyCase] | None = None
+    fix_commit: Name | None = None
+    """The later commit that fixed the defect. Shown only at matching, as are its message and diff."""
+    fix_message: Text | None = None
+    fix_diff: Document | None = None
+
+
+class BlamedLine(BaseModel):
+    """As the commit that wrote it left it."""
+
+    path: str
+    line: int
+    text: str
+
+
+class FixEvidence(BaseModel):
+    message: Text
+    diff: Document
+    blamed: list[BlamedLine] = []
+
+
+class DefectCandidate(Record):
+    """A fix, and a commit that may have introduced its defect."""
+
+    fix: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+    introduced: Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+    confidence: Confidence
+    path: Text | None
+    line: Line | None
+    text: Text
+    severity: Severity | None = None
+    decision: Ruling | None = None
+    decided_by: Name | None = None
+    decided_at: Timestamp | None = None
+    evidence: FixEvidence
 
 
 class Run(Record):

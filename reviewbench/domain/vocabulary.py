@@ -95,6 +95,21 @@ class Split(StrEnum):
     HOLDOUT = "holdout"
 
 
+class Confidence(StrEnum):
+    """That a change introduced the defect which a later one fixed."""
+
+    STATED = "stated"
+    LIKELY = "likely"
+    POSSIBLE = "possible"
+
+
+class Ruling(StrEnum):
+    """What a lead made of a proposed defect."""
+
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+
+
 class Role(StrEnum):
     RATER = "rater"
     LEAD = "lead"
@@ -102,7 +117,7 @@ class Role(StrEnum):
 
 class Exposure(StrEnum):
     MATCHING = "matching"
-    """They saw the case's references and groups, or a whole review of it."""
+    """They saw the case's references and groups or a whole review of it, or confirmed its known defect."""
     DISCUSSION = "discussion"
     """They saw the other ratings of one finding."""
     RECUSAL = "recusal"

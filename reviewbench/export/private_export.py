@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, func, select
 
 from reviewbench.analysis.snapshot.audit_history import HANDOVER
-from reviewbench.domain.records import NO_ARM, TABLE_KINDS, columns_of
+from reviewbench.domain.records import NO_ARM, TABLE_KINDS, DefectCandidate, columns_of
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.export.left_out import LEFT_OUT
 from reviewbench.export.pseudonyms import Pseudonyms
@@ -16,6 +16,7 @@ from reviewbench.export.spreadsheet import to_csv
 from reviewbench.intake.batch import LoggedEvent
 from reviewbench.intake.provenance import (
     AUDIT_LOG_FILE,
+    CANDIDATES_FILE,
     EXPOSURES_FILE,
     LEFT_OUT_FILE,
     MACHINE_ANSWERS_FILE,
@@ -31,6 +32,7 @@ from reviewbench.store.study_store import PROTOCOL_FILE, Store
 from reviewbench.store.tables import (
     cases,
     concerns,
+    defect_candidates,
     findings,
     machine_answers,
     people,
@@ -57,6 +59,7 @@ FILES = (
     SOURCE_FILES_FILE,
     EXPOSURES_FILE,
     LEFT_OUT_FILE,
+    CANDIDATES_FILE,
     KEY_FILE,
 )
 
@@ -110,6 +113,7 @@ _COMPANIONS: dict[str, AnySelect] = {
         .order_by(machine_answers.c.id)
     ),
     LEFT_OUT_FILE: LEFT_OUT,
+    CANDIDATES_FILE: select(*defect_candidates.c[*columns_of(DefectCandidate)]).order_by(defect_candidates.c.id),
     EXPOSURES_FILE: NAMED_EXPOSURES,
     SOURCE_FILES_FILE: (
         select(_CASE, *source_files.c["side", "path", "content"])

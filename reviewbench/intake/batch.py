@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from reviewbench.domain.fields import Name, Ordinal, Timestamp
 from reviewbench.domain.records import (
     Case,
+    DefectCandidate,
     Exposed,
     Finding,
     MachineAnswer,
@@ -63,6 +64,7 @@ class Batch:
     exposures: list[Exposed] = field(default_factory=list)
     source_files: list[SourceFile] = field(default_factory=list)
     left_out: list[LeftOutPassage] = field(default_factory=list)
+    defect_candidates: list[DefectCandidate] = field(default_factory=list)
     repositories: dict[str, str] = field(default_factory=dict)
     """Each case's git repository on this machine. No table can set it, so an upload cannot open one to raters."""
     provenance: Provenance | None = None

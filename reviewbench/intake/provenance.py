@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.protocol_upgrade import upgraded_protocol
 from reviewbench.domain.protocol.study_toml import parse_protocol
-from reviewbench.domain.records import Exposed, MachineAnswer, ReviewScores, SourceFile
+from reviewbench.domain.records import DefectCandidate, Exposed, MachineAnswer, ReviewScores, SourceFile
 from reviewbench.intake.batch import Batch, LeftOutPassage, LoggedEvent, Provenance
 from reviewbench.store.amendments import is_frozen, store_protocol
 from reviewbench.store.engine.bulk_rows import insert_rows
@@ -28,6 +28,7 @@ SCORES_FILE = "rubric-scores.jsonl"
 MACHINE_ANSWERS_FILE = "machine-answers.jsonl"
 EXPOSURES_FILE = "exposures.jsonl"
 LEFT_OUT_FILE = "left-out-passages.jsonl"
+CANDIDATES_FILE = "defect-candidates.jsonl"
 SOURCE_FILES_FILE = "changed-files.jsonl"
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -45,6 +46,7 @@ def read_companions(folder: Path, batch: Batch) -> None:
     batch.machine_answers = _read_lines(folder / MACHINE_ANSWERS_FILE, MachineAnswer)
     batch.exposures = _read_lines(folder / EXPOSURES_FILE, Exposed)
     batch.left_out = _read_lines(folder / LEFT_OUT_FILE, LeftOutPassage)
+    batch.defect_candidates = _read_lines(folder / CANDIDATES_FILE, DefectCandidate)
     batch.source_files = _read_lines(folder / SOURCE_FILES_FILE, SourceFile)
 
 
