@@ -255,7 +255,7 @@ class Study:
         self, folder: str | Path, *, private: bool = False, hide_arms: bool = False, baseline: str | None = None
     ) -> list[Path]:
         """Write tables and a report that can be published or, if `private`, the whole study."""
-        from reviewbench.export.delivery import check_folder, write_folder
+        from reviewbench.export.delivery import check_folder, keep_out_of_git, write_folder
 
         if private:
             from reviewbench.export.private_export import FILES
@@ -265,6 +265,8 @@ class Study:
         target = user_path(folder)
         check_folder(target, FILES, private=private)
         files = self.export_files(private=private, hide_arms=hide_arms, baseline=baseline)
+        if private:
+            keep_out_of_git(target)
         write_folder(target, files)
         self.log_export("private" if private else "sanitized")
         return [target / name for name in files]

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, select
 
-from reviewbench.blinding.arm_names import read_names as read_names
+from reviewbench.blinding.arm_names import read_names
 from reviewbench.blinding.committed_study import without_study
 from reviewbench.blinding.link_masking import mask_links
 from reviewbench.blinding.name_masking import CodeWords, Names

@@ -56,7 +56,7 @@ def demo(folder: Path | None, host: str, port: int, no_browser: bool) -> None:
 
     from reviewbench.demo.build import build_sample
     from reviewbench.oversight.invitations import remember_address
-    from reviewbench.store.study_store import PROTOCOL_FILE
+    from reviewbench.store.study_folder import PROTOCOL_FILE
     from reviewbench.web.server import serving
 
     listener, address = _listen(host, port)

@@ -13,7 +13,7 @@ from reviewbench.study import Study
 @click.option("--raters", type=click.IntRange(1, 100), default=2, show_default=True, help="Ratings for each concern.")
 def init(folder: Path, raters: int) -> None:
     """Start a study: a folder with a commented study.toml."""
-    from reviewbench.store.study_store import PROTOCOL_FILE
+    from reviewbench.store.study_folder import PROTOCOL_FILE
 
     Study.create(folder, raters)
     click.echo(

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select
 
-from reviewbench.blinding.blinder import Blinder, case_blinder, read_code, read_names, worded
+from reviewbench.blinding.arm_names import read_names
+from reviewbench.blinding.blinder import Blinder, case_blinder, read_code, worded
 from reviewbench.blinding.name_masking import Names
 from reviewbench.blinding.repeated_furniture import read_furniture, without_furniture
 from reviewbench.concerns.editing.splitting import repeat_splits

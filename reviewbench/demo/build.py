@@ -13,7 +13,8 @@ from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.importing import import_batch
 from reviewbench.runner.run_plan import make_plan
 from reviewbench.runner.running import Runner
-from reviewbench.store.study_store import PROTOCOL_FILE, Store
+from reviewbench.store.study_folder import PROTOCOL_FILE
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 
 _MOST_JOBS = 8

@@ -12,6 +12,7 @@ from reviewbench.support.errors import UserError
 
 MANIFEST_FILE = "manifest.json"
 WORKSHEET_FILE = "worksheet.csv"
+_IGNORE_FILE = ".gitignore"
 _DRAFT = ".new"
 
 
@@ -60,6 +61,15 @@ def zipped(files: dict[str, bytes]) -> bytes:
         for name, content in files.items():
             archive.writestr(name, content)
     return buffer.getvalue()
+
+
+def keep_out_of_git(folder: Path) -> None:
+    """A .gitignore that is already there keeps its lines."""
+    folder.mkdir(parents=True, exist_ok=True)
+    path = folder / _IGNORE_FILE
+    own = path.read_bytes() if path.exists() else b""
+    if b"*" not in own.splitlines():
+        path.write_bytes(own + b"\n*\n" if own else b"*\n")
 
 
 def write_folder(folder: Path, files: dict[str, bytes]) -> None:

@@ -28,7 +28,8 @@ from reviewbench.store.engine.bulk_rows import AnySelect
 from reviewbench.store.events import read_events
 from reviewbench.store.exposure import NAMED_EXPOSURES
 from reviewbench.store.stored_protocol import stored_text
-from reviewbench.store.study_store import PROTOCOL_FILE, Store
+from reviewbench.store.study_folder import PROTOCOL_FILE
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import (
     cases,
     concerns,

@@ -8,6 +8,7 @@ from sqlalchemy import select
 from reviewbench.domain.diff import changed_paths, files_of_stored_diff
 from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.arm_settings import DrivenArm, GitHubArm, with_variants
+from reviewbench.domain.protocol.written_keys import key_variables
 from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.batch import Batch
@@ -20,7 +21,7 @@ from reviewbench.intake.outputs.output_formats import read_output, read_values
 from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review, describe_left_out
 from reviewbench.intake.outputs.review_threads import author_key, posts_by, read_posts
-from reviewbench.intake.outputs.scope import limit_to_scope
+from reviewbench.intake.outputs.scope import limit_to_scope, scope_of_arm
 from reviewbench.store.derived.absent_runs import IS_COUNTED
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.study_store import Store
@@ -41,7 +42,7 @@ def read_saved_output(
     check_size(len(content), source, limits.ARM_OUTPUT_BYTES)
     decoded = decode(content, source)
     settings, stored = with_variants(store.protocol.arms).get(arm), _stored_case(store, case, source)
-    text = Redactor([getattr(settings, "api_key_env", None)])(decoded)
+    text = Redactor(key_variables(settings) if settings else [])(decoded)
     authors = [author] if author else settings.logins if isinstance(settings, GitHubArm) else []
     try:
         if stored and stored.context and not stored.diff and source.lower().endswith(PROSE_FILES) and text.strip():
@@ -52,7 +53,8 @@ def read_saved_output(
         repository, head = (stored.repository, stored.head) if stored else (None, None)
         relocate(review, changed_paths(files), repository, frozen=paths_at_hand(repository, head))
         if files and isinstance(settings, DrivenArm):
-            limit_to_scope(review, files, settings.scope)
+            with store.read() as connection:
+                limit_to_scope(review, files, scope_of_arm(connection, arm, settings))
         key: dict[str, Any] = {"case": case, "arm": arm, "repetition": repetition, "source": source}
         batch = Batch(runs=[_run(review, text, key)], notes=describe_left_out(review.left_out))
         if batch.runs[0].status != RunStatus.EXCLUDED:

@@ -69,6 +69,11 @@ class Attempt:
     def has_begun(self) -> bool:
         return self._began is not None
 
+    @property
+    def may_be_a_slip(self) -> bool:
+        """It failed as an arm with a mistake in its settings would."""
+        return bool(self.review.failure and self.review.failure.slip and not self.review.claims)
+
     def end(self) -> None:
         self._ended = self._ended or time.perf_counter()
 

@@ -10,7 +10,7 @@ from reviewbench.runner.reviewers.reviewer import Reviewer
 from reviewbench.runner.run_holds import is_abandoned
 from reviewbench.store.derived.absent_runs import IS_COUNTED
 from reviewbench.store.derived.answered_runs import HAS_ANSWERED
-from reviewbench.store.study_store import PROTOCOL_FILE
+from reviewbench.store.study_folder import PROTOCOL_FILE
 from reviewbench.store.tables import run_holds, runs
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Stop

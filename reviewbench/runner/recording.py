@@ -57,7 +57,7 @@ class Recorder:
         batch, again = Batch(runs=list(recovered)), []
         added: Counter[int] = Counter()
         # Answers come first, so that a failure beside one is not taken for a slip.
-        for attempt in sorted(attempts, key=lambda each: bool(each.review.failure and each.review.failure.slip)):
+        for attempt in sorted(attempts, key=lambda each: each.may_be_a_slip):
             slot, claims = attempt.slot, attempt.review.claims
             # Another runner took it over while this one was asleep, or an import filled it.
             is_lost = slot not in held or is_done(connection, slot)
@@ -80,7 +80,7 @@ class Recorder:
 
     def _failure(self, connection: Connection, attempt: Attempt, unsaved: int) -> Failure | None:
         failure, claims = attempt.review.failure, len(attempt.review.claims)
-        if failure and failure.slip and not claims and attempt.slot.arm not in self._plan.proven_arms:
+        if failure and attempt.may_be_a_slip and attempt.slot.arm not in self._plan.proven_arms:
             check = "its address and model" if failure.absent else "its settings"
             advice = f"This arm has never answered, so check {check}. If only this case is at fault, run another first"
             return Failure(Stop.SETUP, f"{str(failure).rstrip('.')}. {advice}", output=failure.output, slip=True)

@@ -22,7 +22,8 @@ from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.runner.reviewers.kinds import make_reviewer
 from reviewbench.runner.reviewers.reviewer import Reviewer
 from reviewbench.store.derived.absent_runs import IS_COUNTED, AbsentRuns
-from reviewbench.store.study_store import PROTOCOL_FILE, Store
+from reviewbench.store.study_folder import PROTOCOL_FILE
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, runs
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.http.keys import Redactor
@@ -44,7 +45,6 @@ class Plan:
     proven_arms: set[str] = field(default_factory=set)
     """Those that have answered, whose command, address and model are therefore no slip."""
     mended_arms: set[str] = field(default_factory=set)
-    repositories: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
     def brief(self, connection: Connection, case_id: int) -> Brief:
@@ -59,7 +59,7 @@ class Plan:
         """Find what is missing before anything is run or spent."""
         for name in dict.fromkeys(slot.arm for slot in self.slots):
             with _naming_arm(name):
-                self.reviewers[name].check(self.repositories)
+                self.reviewers[name].check()
 
 
 def plan_of_arms(store: Store, only_arms: Collection[str] = ()) -> Plan:
@@ -104,9 +104,7 @@ def make_plan(store: Store, only_arms: Collection[str] = (), only_cases: Collect
         plan.slots = list(_schedule(missing.to_make, list(case_ids.values()), protocol.repetitions))
         # Each brief is loaded now, so that one which cannot be is refused before anything is spent.
         for case_id in dict.fromkeys(slot.case_id for slot in plan.slots):
-            brief = plan.brief(connection, case_id)
-            if brief.repository:
-                plan.repositories[brief.repository] = brief.case
+            plan.brief(connection, case_id)
     plan.notes = [f"Arm '{arm}' skips {counted(n, 'case')} with {lack}." for (arm, lack), n in missing.skipped.items()]
     plan.notes += [
         f"Arm '{arm}' never answered and has changed, so it starts afresh. Its earlier runs are excluded as setup."

@@ -35,6 +35,7 @@ class Runner:
         self._holds = Holds()
         self._pending = deque(plan.slots)
         self._active: dict[Slot, Attempt] = {}
+        self._doubted: list[Attempt] = []
         self._cancelled = threading.Event()
         self._is_interrupted = False
         self._renewed_at = time.monotonic()
@@ -57,7 +58,7 @@ class Runner:
                 # While claimed runs keep the workers busy, results can gather into fewer transactions.
                 if len(self._active) >= 2 * self._jobs:
                     time.sleep(_GATHER_SECONDS)
-                finished = workers.finished(_TICK_SECONDS)
+                finished = self._without_doubted(workers.finished(_TICK_SECONDS))
                 if finished or time.monotonic() - self._renewed_at > _HEARTBEAT_SECONDS:
                     for attempt in self._step(finished):
                         workers.start(attempt)
@@ -72,6 +73,15 @@ class Runner:
             reason = outcome.stop.cause if outcome.stop else "finished"
             log_event(connection, EventKind.RUNNER, action="stopped", reason=reason, remaining=outcome.remaining)
         return outcome
+
+    def _without_doubted(self, finished: list[Attempt]) -> list[Attempt]:
+        """A failure is quicker than an answer. What looks like a slip waits for the arm's other attempts under way."""
+        finished = [*self._doubted, *finished]
+        under_way = self._active.keys() - {attempt.slot for attempt in finished}
+        may_yet_answer = {slot.arm for slot in under_way} - self._plan.proven_arms
+        self._doubted = [each for each in finished if each.may_be_a_slip and each.slot.arm in may_yet_answer]
+        waiting = {each.slot for each in self._doubted}
+        return [each for each in finished if each.slot not in waiting]
 
     def _step(self, finished: list[Attempt]) -> list[Attempt]:
         """Store what has finished and claim what comes next, in one transaction."""
@@ -151,7 +161,7 @@ class Runner:
         if not (self._active or self._is_interrupted):
             return
         self._recorder.stop(Failure(Stop.INTERRUPTED, "interrupted"))
-        finished = {attempt.slot: attempt for attempt in workers.finished(0)}
+        finished = {attempt.slot: attempt for attempt in [*self._doubted, *workers.finished(0)]}
         self._cancelled.set()
         for slot, attempt in self._active.items():
             if slot not in finished:

@@ -48,7 +48,6 @@ def run_unstored(
     """`plan` comes from `plan_of_arms`. The cap, which is the protocol's unless given, covers this work alone."""
     pending = deque(work)
     plan.slots = [slot for slot, _ in pending]
-    plan.repositories = {brief.repository: brief.case for _, brief in pending if brief.repository}
     plan.check()
     runner = _UnstoredRunner(plan, pending, jobs, plan.protocol.collection.spending_cap_usd if cap is None else cap)
     with on_interruption(runner.cancelled.set):

@@ -12,7 +12,8 @@ from reviewbench.domain.vocabulary import Split
 from reviewbench.store.derived.case_splits import SPLIT
 from reviewbench.store.derived.current_scores import IS_PLAIN_PROMPT
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
-from reviewbench.store.study_store import PROTOCOL_FILE, Store
+from reviewbench.store.study_folder import PROTOCOL_FILE
+from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, findings, references, runs
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.phrases import counted

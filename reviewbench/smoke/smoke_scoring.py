@@ -14,7 +14,8 @@ from reviewbench.smoke.smoke_figures import CaseRuns, Summary, summarize
 from reviewbench.smoke.smoke_scope import PublishedAnswers, Scope, read_answers
 from reviewbench.smoke.thresholds import Threshold, check_thresholds
 from reviewbench.smoke.variant_effects import WordingEffect, wording_effect
-from reviewbench.store.study_store import PROTOCOL_FILE, Store
+from reviewbench.store.study_folder import PROTOCOL_FILE
+from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.garbage_collector import collector_paused
 from reviewbench.support.phrases import counted

@@ -10,9 +10,9 @@ from reviewbench.domain.cited_paths import folders_of
 from reviewbench.domain.diff import FileDiff, changed_paths
 from reviewbench.domain.records import TABLE_KINDS
 from reviewbench.store.engine.database_location import DATABASE_FILE, POINTER_FILE
-from reviewbench.store.study_store import BACKUPS_FOLDER, PROTOCOL_FILE
+from reviewbench.store.study_folder import BACKUPS_FOLDER, PROTOCOL_FILE
 from reviewbench.support.errors import UserError
-from reviewbench.support.git import Git
+from reviewbench.support.git import SUBMODULE, Git
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xlsx")
 _TABLE_NAMES = {f"{kind}{suffix}" for kind in TABLE_KINDS for suffix in _TABLE_SUFFIXES}
@@ -38,6 +38,8 @@ _FIELD_SIGNS = (
 _PROTOCOL = re.compile(r"^(?:\[arms\b|raters *=|repetitions *=)", re.MULTILINE)
 _REPORT = re.compile(r"<title>[^<]*ReviewBench")
 _START_BYTES = 8192
+_SMALL_BYTES = 2**18
+_FILES_AT_ONCE = 500
 
 
 def study_files_in(repository: Path, study_folder: Path) -> list[str]:
@@ -61,6 +63,7 @@ class StudyFiles:
         self._changed = {path: file for file in changed for path in changed_paths([file])}
         self._git = Git(repository) if repository and commits else None
         self._commits, self._work_tree = commits, work_tree
+        self._starts: dict[str, str] = {}
 
     def among(self, paths: Collection[str]) -> set[str]:
         folders = self._study_folders({folder for path in paths for folder in folders_of(path)})
@@ -71,7 +74,22 @@ class StudyFiles:
         own = self.among(self._changed)
         return changed_paths(self._changed[path] for path in own)
 
+    def in_commits(self) -> set[str]:
+        """Small files are read together, since a repository may hold thousands that could be tables."""
+        if not self._git:
+            return set()
+        entries = {entry.path: entry for commit in reversed(self._commits) for entry in self._git.tree(commit)}
+        ids = {path: entry.object_id for path, entry in entries.items() if entry.mode != SUBMODULE and _is_read(path)}
+        sizes = zip(ids, self._git.sizes(ids.values()), strict=True)
+        small = [path for path, size in sizes if size <= _SMALL_BYTES]
+        for first in range(0, len(small), _FILES_AT_ONCE):
+            paths = small[first : first + _FILES_AT_ONCE]
+            self._starts.update(zip(paths, map(_start, self._git.blobs(ids[path] for path in paths)), strict=True))
+        return self.among(entries)
+
     def _study_folders(self, folders: set[str]) -> set[str]:
+        first_signs = self._present({f"{folder}/{sign[0]}" for folder in folders for sign in _FOLDER_SIGNS})
+        folders = {path.rpartition("/")[0] for path in first_signs}
         present = self._present({f"{folder}/{name}" for folder in folders for sign in _FOLDER_SIGNS for name in sign})
         return {
             folder
@@ -98,7 +116,7 @@ class StudyFiles:
         file = PurePosixPath(path.lower())
         if file.suffix in _OUTPUT_SUFFIXES or file.name in (DATABASE_FILE, POINTER_FILE):
             return True
-        if file.name != PROTOCOL_FILE and file.suffix not in (*_TABLE_SUFFIXES, ".html"):
+        if not _is_read(path):
             return False
         start = self._start_of(path)
         if start is None or file.suffix == ".xlsx":
@@ -111,15 +129,25 @@ class StudyFiles:
         return any(sign <= fields for sign in _FIELD_SIGNS)
 
     def _start_of(self, path: str) -> str | None:
+        if path in self._starts:
+            return self._starts[path]
         if self._git:
             for commit in self._commits:
                 with suppress(UserError):
-                    content = self._git.first_bytes(_START_BYTES, "cat-file", "blob", f"{commit}:{path}")
-                    # Without its zero bytes, UTF-16 reads well enough to find a header.
-                    return content.replace(b"\0", b"").decode(errors="ignore")
+                    return _start(self._git.first_bytes(_START_BYTES, "cat-file", "blob", f"{commit}:{path}"))
         lines = self._changed[path].lines if path in self._changed else []
         is_from_the_top = lines and 1 in (lines[0].old, lines[0].new)
         return "\n".join(line.text for line in lines)[:_START_BYTES] if is_from_the_top else None
+
+
+def _is_read(path: str) -> bool:
+    file = PurePosixPath(path.lower())
+    return file.name == PROTOCOL_FILE or file.suffix in (*_TABLE_SUFFIXES, ".html")
+
+
+def _start(content: bytes) -> str:
+    """Without its zero bytes, UTF-16 reads well enough to find a header."""
+    return content[:_START_BYTES].replace(b"\0", b"").decode(errors="ignore")
 
 
 def _fields(start: str) -> set[str]:

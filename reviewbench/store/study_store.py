@@ -28,9 +28,9 @@ from reviewbench.store.engine.transactions import transaction
 from reviewbench.store.moved_repositories import moved_repositories, store_moves
 from reviewbench.store.person_names import fold_stored_names
 from reviewbench.store.stored_protocol import stored_protocol, stored_text
-from reviewbench.store.study_folder import BACKUPS_FOLDER as BACKUPS_FOLDER
-from reviewbench.store.study_folder import PROTOCOL_FILE as PROTOCOL_FILE
 from reviewbench.store.study_folder import (
+    BACKUPS_FOLDER,
+    PROTOCOL_FILE,
     keep_results_out_of_git,
     new_study_folder,
     require_study,

@@ -70,14 +70,6 @@ class Git:
         rows = (row.split(b"\t", 1) for row in self.run("ls-tree", "-rz", "--full-tree", commit).split(b"\0") if row)
         return [TreeEntry(about[:6].decode(), about.split()[2].decode(), os.fsdecode(path)) for about, path in rows]
 
-    def paths_between(self, base: str, head: str) -> set[str]:
-        """Every path that `copy_history` would copy."""
-        commits = self.run("rev-list", head, f"^{base}")
-        touched = self.run(
-            "diff-tree", "--stdin", "-r", "-z", "-m", "--root", "--name-only", "--no-commit-id", send=commits
-        )
-        return {entry.path for entry in self.tree(base)} | set(map(os.fsdecode, filter(None, touched.split(b"\0"))))
-
     def sizes(self, object_ids: Iterable[str]) -> list[int]:
         listed = self.run("cat-file", "--batch-check=%(objectsize)", send=_lines(object_ids))
         return [int(size) for size in listed.split()]

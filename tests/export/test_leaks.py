@@ -53,4 +53,4 @@ def test_no_draft_of_a_killed_private_export_stays_beside_a_sanitized_one(make_s
         cli("export", study.folder, folder, "--private")
     else:
         cli("export", study.folder, folder)
-    assert not list(folder.glob(".*"))
+    assert not list(folder.glob(".*.new"))

@@ -13,6 +13,7 @@ from reviewbench.export.sanitized_export import sanitized_files
 from reviewbench.report.html_report import html_report
 from reviewbench.store.tables import findings as findings_table
 from tests.analysis.studies import generated_tables
+from tests.runner.support import Repository
 from tests.support import S, U, X, cli, cli_error, cli_json, finding, rating, read_csv
 
 AWKWARD = ['a, "b"\nc', "é 主 ⚠️", "=1+1", "'=1+1", "  @SUM(A1)", "-2", "'tis", "007", "NA", "\tx", "a\r\nb", "a;b;c|d"]
@@ -158,3 +159,11 @@ def test_any_study_can_be_shown_and_gives_the_same_report_after_a_private_export
     assert cli_json("report", restore(study.folder)[1]) == cli_json("report", study.folder)
     assert not re.search(r"\b(nan|inf)\b", html_report(build_report(study)))
     assert sanitized_files(study)
+
+
+def test_git_ignores_a_private_export_and_not_a_sanitized_one(make_study, tmp_path):
+    study, repository = make_study(findings=[finding("f1")]), Repository(tmp_path / "repository")
+    for _ in range(2):
+        cli("export", study.folder, repository.folder / "private", "--private")
+    cli("export", study.folder, repository.folder / "public")
+    assert repository.git("status", "--short") == "?? public/\n"

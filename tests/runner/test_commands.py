@@ -1,6 +1,7 @@
 """Command and Python arms."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -112,6 +113,21 @@ def test_a_study_committed_to_the_repository_is_kept_from_the_arm(repository):
     [seen] = seen_by(study)
     assert seen["changed"] == ["x.py"]
     assert "the-answer" not in json.dumps(seen)
+
+
+def test_a_studys_tables_and_exports_elsewhere_in_the_repository_are_kept_from_the_arm(repository, make_study):
+    table = "case,reference,text\nc1,r1,the-answer\n"
+    export = {"out/manifest.json": "{}", "out/worksheet.csv": "the-answer"}
+    repository.commit({"data/known.csv": table, "data/large.csv": table + "c1,r,x\n" * 50_000, **export})
+    repository.commit({"x.py": "1", "more.csv": table, "prices.csv": "item,price\n"})
+    repository.commit({"log.sarif": "{}"})
+    study = make_study(protocol=f"repetitions = 1\n{script_arm(LOOK)}")
+    for head in ("HEAD~", "HEAD"):
+        cli("case", study.folder, "--repo", repository.folder, "--base", f"{head}~", "--head", head)
+    cli("run", study.folder)
+    seen = seen_by(study)
+    assert [each["changed"] for each in seen] == [["prices.csv", "x.py"], ["log.sarif"]]
+    assert not re.search(r"the-answer|known\.csv|large\.csv|more\.csv|worksheet", json.dumps(seen))
 
 
 def test_a_committed_study_is_kept_from_the_arm_when_the_case_is_a_patch(repository, tmp_path):

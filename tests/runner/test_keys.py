@@ -125,3 +125,11 @@ def test_an_inherited_secret_is_struck_from_output(study_of, monkeypatch, tmp_pa
     cli("run", study.folder)
     assert [finding.text for finding in rows(study, "findings")] == ["The hunter saw [key removed]"]
     assert printed not in stored_bytes(study)
+
+
+def test_a_named_key_is_struck_from_saved_output(study_of, tmp_path, monkeypatch):
+    monkeypatch.setenv("TEAM", "quiet-harbour-42")
+    study = study_of('[arms.tool]\ncommand = ["tool", "{env:TEAM}"]')
+    (tmp_path / "out.json").write_text('{"findings": ["It logs quiet-harbour-42."]}')
+    cli("import", study.folder, tmp_path / "out.json", "--arm", "tool", "--case", "c1")
+    assert [finding.text for finding in rows(study, "findings")] == ["It logs [key removed]."]

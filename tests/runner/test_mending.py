@@ -1,6 +1,18 @@
 """An arm that has never answered."""
 
-from tests.runner.support import ANSWER, cases, completion, edit_protocol, model_arm, reply, rows, script_arm
+import time
+
+from tests.runner.support import (
+    ANSWER,
+    cases,
+    completion,
+    edit_protocol,
+    model_arm,
+    reply,
+    rows,
+    script_arm,
+    wait_until,
+)
 from tests.support import cli, cli_error, cli_json
 
 
@@ -49,3 +61,21 @@ def test_an_arm_that_never_got_started_is_no_challenger(study_of):
     cli_error("run", study.folder)
     assert outcomes(study) == ["completed", "setup"]
     assert list(cli_json("report", study.folder)["arms"]) == ["alive"]
+
+
+def test_a_quick_failure_waits_for_an_answer_that_is_under_way(serve, study_of):
+    def slow(request):
+        wait_until(lambda: len(server.requests) == 2)
+        time.sleep(0.3)
+        return completion()
+
+    server = serve(slow, reply({"error": {"message": "Not this one."}}, 400))
+    study = study_of(model_arm(server), cases=cases(2))
+    cli("run", study.folder, "--jobs", 2)
+    assert sorted(outcomes(study)) == ["completed", "failed"]
+
+
+def test_an_arm_whose_every_attempt_fails_is_stopped_after_one_round_of_jobs(serve, study_of):
+    study = study_of(model_arm(serve(reply({"error": {"message": "No such model."}}, 400))), cases=cases(9))
+    cli_error("run", study.folder, "--jobs", 3)
+    assert outcomes(study) == ["setup"] * 3

@@ -11,7 +11,19 @@ from reviewbench.domain.protocol.arm_settings import OpenAIArm, Prices
 from reviewbench.runner.models.providers import model_client
 from reviewbench.runner.spend import Spend
 from reviewbench.support import limits
-from tests.runner.support import ANSWER, DIFF, FINDING, added_file, cases, completion, damaged, model_arm, reply, rows
+from tests.runner.support import (
+    ANSWER,
+    DIFF,
+    FINDING,
+    Repository,
+    added_file,
+    cases,
+    completion,
+    damaged,
+    model_arm,
+    reply,
+    rows,
+)
 from tests.support import cli, cli_error
 
 PRICES = "prices = { input = 2, output = 10, cached_input = 0.5 }"
@@ -324,3 +336,14 @@ def test_an_endless_reply_is_cut_off(serve, study_of, monkeypatch):
     study = study_of(model_arm(serve(completion())))
     cli("run", study.folder)
     assert [run.error.partition(":")[0] for run in rows(study, "runs")] == ["cut_off"]
+
+
+def test_a_path_outside_the_change_is_resolved_in_the_repository(serve, make_study, tmp_path):
+    repository = Repository(tmp_path / "repository")
+    repository.commit({"src/util.py": "x = 1\n"})
+    repository.commit({"app.py": "y = 2\n"})
+    server = serve(completion(json.dumps({"findings": [FINDING | {"path": "b/src/util.py"}]})))
+    study = make_study(protocol=f"repetitions = 1\n{model_arm(server)}")
+    cli("case", study.folder, "--repo", repository.folder, "--base", "HEAD~", "--head", "HEAD")
+    cli("run", study.folder)
+    assert [finding.path for finding in rows(study, "findings")] == ["src/util.py"]

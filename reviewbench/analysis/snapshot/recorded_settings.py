@@ -9,15 +9,14 @@ from sqlalchemy import Connection, select
 
 from reviewbench.analysis.snapshot.study_facts import SettingValues
 from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.store.derived.absent_runs import IS_COUNTED
 from reviewbench.store.tables import runs
 
 FILE_CONTENTS = "prompt_or_program_text"
 """What the report calls the digests of an arm's files."""
 
 _OBSERVED = ("model", "provider", "reasoning", "concurrency")
-_DESCRIBED = (
-    select(*runs.c["arm", "status", "configuration", *_OBSERVED]).where(runs.c.status != RunStatus.EXCLUDED).distinct()
-)
+_DESCRIBED = select(*runs.c["arm", "status", "configuration", *_OBSERVED]).where(IS_COUNTED).distinct()
 
 
 def read_settings(connection: Connection) -> dict[str, SettingValues]:

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Set
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from reviewbench.intake.changes.patch import original_of
 from reviewbench.intake.pull_request_address import PullRequest
 from reviewbench.runner.briefing.withholding import Withholding
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
-from reviewbench.store.study_files import study_files_in
+from reviewbench.store.study_files import StudyFiles, study_files_in
 from reviewbench.store.tables import cases
 from reviewbench.support.errors import UserError
 from reviewbench.support.git import Git
@@ -66,6 +66,11 @@ class Brief:
 def load_brief(connection: Connection, case_id: int, rules: Collection, study_folder: Path) -> Brief:
     row = connection.execute(_CASE, {"case_id": case_id}).one()
     withholding = _withholding(row.repository, rules, study_folder)
+    files = files_of_stored_diff(row.diff or "")
+    study_files = _study_files(files, row.repository, row.base, row.head).in_change()
+    # A change to nothing but such files is what the lead chose to have reviewed.
+    if not all(path in study_files or withholding.hides(path) for path in changed_paths(files)):
+        withholding = withholding.with_files(study_files)
     diff = withholding.diff(row.diff or "", f"The diff of case '{row.name}'")
     documents = {name: withholding.text(getattr(row, name) or "") for name in _DOCUMENTS}
     if row.diff and not diff:
@@ -111,6 +116,23 @@ def _without_commits(rows: list[AnyRow]) -> set[int]:
             )
         lost |= {row.id for row in own if not {row.base.encode(), row.head.encode()} <= found}
     return lost
+
+
+def for_checkout(brief: Brief) -> Brief:
+    """A checkout also holds the files that the change leaves alone, and a study's may be among them."""
+    elsewhere = _committed_study_files(brief.repository, brief.base, brief.head) - brief.paths
+    return replace(brief, withholding=brief.withholding.with_files(elsewhere))
+
+
+@lru_cache(maxsize=64)
+def _committed_study_files(repository: str | None, base: str | None, head: str | None) -> set[str]:
+    return _study_files([], repository, base, head).in_commits()
+
+
+def _study_files(files: list[FileDiff], repository: str | None, base: str | None, head: str | None) -> StudyFiles:
+    if not repository:
+        return StudyFiles(files, None, [], None)
+    return StudyFiles(files, Path(repository), [each for each in (head, base) if each], original_of(repository))
 
 
 def _withholding(repository: str | None, rules: Collection, study_folder: Path) -> Withholding:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from reviewbench.domain.vocabulary import Side
-from reviewbench.runner.briefing.brief import Brief
+from reviewbench.runner.briefing.brief import Brief, for_checkout
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import source_files
 from reviewbench.support.git import SUBMODULE, Git, TreeEntry, new_repository
@@ -32,7 +32,7 @@ class Checkout(NamedTuple):
 
 def check_out(store: Store, brief: Brief, folder: Path) -> Checkout:
     if brief.repository and brief.base and brief.head:
-        return _from_repository(Git(Path(brief.repository)), [brief.base, brief.head], brief, folder)
+        return _from_repository(Git(Path(brief.repository)), [brief.base, brief.head], for_checkout(brief), folder)
     with store.read() as connection:
         rows = connection.execute(select(source_files).where(source_files.c.case_id == brief.case_id)).all()
     base, head = ([("100644", row.path, row.content.encode()) for row in rows if row.side == side] for side in Side)

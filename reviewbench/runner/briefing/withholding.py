@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from copy import copy
+from typing import Self
 
 from pathspec import GitIgnoreSpec
 
@@ -15,16 +17,22 @@ class Withholding:
     def __init__(self, paths: Iterable[str], patterns: Iterable[str]) -> None:
         self._paths = GitIgnoreSpec.from_lines(paths)
         self.has_paths = bool(self._paths.patterns)
+        self._files: frozenset[str] = frozenset()
         self._patterns = [re.compile(pattern, re.MULTILINE) for pattern in patterns]
 
+    def with_files(self, paths: Iterable[str]) -> Self:
+        wider = copy(self)
+        wider._files = self._files.union(paths)
+        return wider
+
     def __bool__(self) -> bool:
-        return self.has_paths or bool(self._patterns)
+        return self.has_paths or bool(self._files or self._patterns)
 
     def may_change(self, paths: Iterable[str]) -> bool:
         return bool(self._patterns) or any(map(self.hides, paths))
 
     def hides(self, path: str | None) -> bool:
-        return path is not None and self._paths.match_file(path)
+        return path is not None and (path in self._files or self._paths.match_file(path))
 
     def hides_all_of(self, diff: str) -> bool:
         sections = (files_of_stored_diff(section, names_only=True) for section in file_sections(diff))

@@ -29,7 +29,7 @@ class BotReviewer(Reviewer):
     def __init__(self, name: str, arm: GitHubArm, store: Store, redact: Redactor) -> None:
         self.arm = arm
 
-    def check(self, repositories: dict[str, str]) -> None:
+    def check(self) -> None:
         if self.arm.api_key_env:
             read_key(self.arm.api_key_env)
 
@@ -51,10 +51,11 @@ class BotReviewer(Reviewer):
             raise Failure(failure.cause if isinstance(failure.cause, Stop) else Stop.SETUP, str(failure)) from failure
         attempt.outputs.append(json.dumps(own, ensure_ascii=False))
         attempt.spend.charge({}, None, CostBasis.ESTIMATED)
-        code = ReviewedCode(attempt.brief.diff, paths_at_hand(attempt.brief.repository, attempt.brief.head))
+        frozen = paths_at_hand(attempt.brief.repository, attempt.brief.head)
+        code = ReviewedCode(attempt.brief.diff, frozen)
         review = read_posts(list(posts_in(items)), logins, attempt.brief.head, code, pushes)
         attempt.review = review or Review(failure=self._silence(list(posts_in(own))))
-        relocate(attempt.review, attempt.brief.paths)
+        relocate(attempt.review, attempt.brief.paths, frozen=frozen)
 
     def _silence(self, own: list[Post]) -> Failure | None:
         """A bot that spoke of another commit may never have seen this one, so its silence clears nothing."""

@@ -28,10 +28,10 @@ class FunctionReviewer(ProcessReviewer):
         inherited = {name: value for name, value in super().files().items() if name != function_host.__file__}
         return inherited | ({"function": text_digest(self._file)} if self._file.is_file() else {})
 
-    def check(self, repositories: dict[str, str]) -> None:
+    def check(self) -> None:
         if self._names_a_file and not self._file.is_file():
             raise UserError(f"There is no file {self._file}.")
-        super().check(repositories)
+        super().check()
 
     def _stdin(self, brief: Brief, values: dict[str, str]) -> str:
         given = {name: values[name] for name in ("case", "arm", "base", "head", "prompt", "checkout")}

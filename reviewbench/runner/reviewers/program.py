@@ -54,7 +54,7 @@ class ProcessReviewer(Reviewer):
         digests = {name: text_digest(path) for name, path in own.items() if path.is_file()}
         return digests | ({"prompt": digest(self._template.text)} if self.arm.prompt_file else {})
 
-    def check(self, repositories: dict[str, str]) -> None:
+    def check(self) -> None:
         if self.arm.api_key_env:
             read_key(self.arm.api_key_env)
         named_keys(self.arm)

@@ -25,8 +25,8 @@ class Reviewer(ABC):
         return {}
 
     @abstractmethod
-    def check(self, repositories: dict[str, str]) -> None:
-        """Raise UserError if a key, a program or a repository is missing. `repositories` names a case for each."""
+    def check(self) -> None:
+        """Raise UserError if a key or a program is missing."""
 
     @abstractmethod
     def calls(self, brief: Brief, repetition: int) -> list[PlannedCall]:

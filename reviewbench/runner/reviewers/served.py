@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from reviewbench.domain.protocol.arm_settings import ModelArm, ServedArm
+from reviewbench.intake.frozen_paths import paths_at_hand
 from reviewbench.intake.outputs.model_answers import Prose, read_answer
 from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review, add_metrics
@@ -42,7 +43,7 @@ class ServedReviewer(Reviewer):
     def files(self) -> dict[str, Any]:
         return {"prompt": digest(self._template.text)}
 
-    def check(self, repositories: dict[str, str]) -> None:
+    def check(self) -> None:
         self._client.check()
 
     def calls(self, brief: Brief, repetition: int) -> list[PlannedCall]:
@@ -91,7 +92,7 @@ class ServedReviewer(Reviewer):
         attempt.outputs.append(reply.text)
         prose = self._template.prose(attempt.brief)
         whole, page = attempt.review, Review(failure=reply.failure) if reply.failure else self._read(reply, prose)
-        relocate(page, attempt.brief.paths)
+        relocate(page, attempt.brief.paths, frozen=paths_at_hand(attempt.brief.repository, attempt.brief.head))
         whole.claims += page.claims
         whole.passages += page.passages
         whole.left_out += page.left_out
