@@ -18,6 +18,7 @@ from reviewbench.domain.fields import (
     Timestamp,
 )
 from reviewbench.domain.vocabulary import (
+    Action,
     Category,
     Confidence,
     CostBasis,
@@ -223,6 +224,8 @@ class ReviewScores(Record):
     rater: Name
     scores: dict[Name, Ordinal]
     basis: Name
+    action: Action | None = None
+    questions: Name | None = None
     seconds: Amount | None
     after_reveal: bool
     at: Timestamp

@@ -101,6 +101,7 @@ _COMPANIONS: dict[str, AnySelect] = {
         select(
             *_RUN, people.c.name.label("rater"), *rubric_scores.c["scores", "basis", "seconds", "after_reveal", "at"]
         )
+        .add_columns(*rubric_scores.c["action", "questions"])
         .join_from(rubric_scores, runs)
         .join(cases)
         .join(people)

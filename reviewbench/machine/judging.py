@@ -20,7 +20,7 @@ from reviewbench.rating.cards.tickets import Tickets
 from reviewbench.rating.code.case_code import load_case_code
 from reviewbench.rating.code.case_overview import CaseRequest, case_overview
 from reviewbench.rating.rubric.whole_reviews import blind_review
-from reviewbench.store.derived.current_scores import review_bases
+from reviewbench.store.derived.current_scores import questions_asked, review_bases
 from reviewbench.store.machine_answers import read_answers
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, findings
@@ -107,13 +107,14 @@ def _rubric_questions(
     inquiry: Inquiry, connection: Connection, case_id: int, rubric: Rubric, material: Material
 ) -> Iterator[Question]:
     earlier = read_answers(connection, Task.RUBRIC, model=inquiry.model.model, case_id=case_id)
-    bases = review_bases(connection, case_id)
+    bases, questions = review_bases(connection, case_id), questions_asked(connection)
     run_ids = bases.keys() - {row.run_id for row in earlier if row.answer["basis"] == bases.get(row.run_id)}
     case_key = connection.execute(select(cases.c.key).filter_by(id=case_id)).scalar_one()
     # Shuffled, so that a stop in mid-case does not always leave out the same arm.
     for run_id in sorted(run_ids, key=partial(digest, case_key)):
         prompt = partial(_rubric_prompt, inquiry, rubric, run_id, case_key, material)
-        yield Question(Task.RUBRIC, case_id, prompt, partial(_read_scores, rubric, bases[run_id]), run_id=run_id)
+        read = partial(_read_scores, rubric, bases[run_id], questions)
+        yield Question(Task.RUBRIC, case_id, prompt, read, run_id=run_id)
 
 
 def _rubric_prompt(inquiry: Inquiry, rubric: Rubric, run_id: int, case_key: str, material: Material) -> str:
@@ -131,10 +132,10 @@ def _rubric_prompt(inquiry: Inquiry, rubric: Rubric, run_id: int, case_key: str,
     )
 
 
-def _read_scores(rubric: Rubric, basis: str, reply: Any) -> Answer:
+def _read_scores(rubric: Rubric, basis: str, questions: str, reply: Any) -> Answer:
     scores = _Scores.model_validate(reply).scores
     try:
         rubric.check(scores)
     except UserError as error:
         raise ValueError("the scores do not fit the rubric's criteria and scale") from error
-    return {"scores": scores, "basis": basis}
+    return {"scores": scores, "basis": basis, "questions": questions}

@@ -8,13 +8,13 @@ from sqlalchemy import Connection, select
 
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.rating.eligibility import OPEN_TO_ME
-from reviewbench.rating.sign_in import Person
+from reviewbench.rating.sign_in import HAS_WORKING_LINK, Person
 from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.events import has_seen_arms, log_event, read_events
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
-from reviewbench.store.tables import cases, concerns, findings, ratings, runs
+from reviewbench.store.tables import cases, concerns, findings, links, ratings, runs
 from reviewbench.support.hashing import digest
 
 _CLAIMS_CONSIDERED = 60
@@ -36,11 +36,16 @@ def next_pair(store: Store, person: Person) -> ClaimPair | None:
     return None
 
 
-def record_guess(store: Store, person: Person, key: str, guess: bool) -> None:
+def record_guess(store: Store, person: Person, key: str, guess: bool) -> bool:
+    """Whether it was saved. It is not if the pair has been answered already, or the person's link has ended."""
     with store.write() as connection:
-        if pair := _unanswered(connection, store.secret, person).get(key):
-            same = pair[0].arm == pair[1].arm
-            log_event(connection, EventKind.BLINDING_GUESS, person.name, key, case=pair[0].case, same=same, guess=guess)
+        has_access = connection.scalar(select(links.c.id).where(links.c.person_id == person.id, HAS_WORKING_LINK))
+        pair = _unanswered(connection, store.secret, person).get(key)
+        if not (has_access and pair):
+            return False
+        same = pair[0].arm == pair[1].arm
+        log_event(connection, EventKind.BLINDING_GUESS, person.name, key, case=pair[0].case, same=same, guess=guess)
+        return True
 
 
 def _unanswered(connection: Connection, secret: str, person: Person) -> dict[str, tuple[AnyRow, AnyRow]]:

@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, func, select
 
 from reviewbench.domain.protocol.machine_settings import Task
+from reviewbench.store.derived.current_scores import questions_asked
 from reviewbench.store.derived.current_state import IS_LIVE
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.tables import findings, machine_answers, references
@@ -14,10 +15,14 @@ FAILURE = "failure"
 def read_answers(
     connection: Connection, task: Task, *, model: str | None = None, case_id: int | None = None
 ) -> list[AnyRow]:
-    """Oldest first. Failures are never among them."""
+    """Oldest first. Failures are never among them, nor are scores on questions that have been rewritten since."""
     given = {name: value for name, value in {"model": model, "case_id": case_id}.items() if value is not None}
     query = select(machine_answers).filter_by(task=task, **given).order_by(machine_answers.c.id)
-    return list(connection.execute(query))
+    answers = list(connection.execute(query))
+    if task != Task.RUBRIC:
+        return answers
+    asked = (questions_asked(connection), None)
+    return [row for row in answers if row.answer.get("questions") in asked]
 
 
 def read_failures(connection: Connection, task: Task) -> list[AnyRow]:

@@ -11,7 +11,7 @@ declare namespace Api {
     "matching/open": { request: OpenRequest; reply: Opened };
     "matching/reject": { request: Rejection; reply: SavedEdit };
     "matching/save": { request: Matching; reply: SavedEdit };
-    "reviews": { request: Record<string, never>; reply: Reviews };
+    "reviews": { request: ReviewsRequest; reply: Reviews };
     "search": { request: SearchRequest; reply: SearchResult };
     "split": { request: SplitRequest; reply: SavedEdit };
     "step-back": { request: CaseRequest; reply: Record<string, never> };
@@ -188,6 +188,12 @@ declare namespace Api {
   type Reviews = {
     cards: Array<ReviewCard>;
     left: number;
+    would_lock: boolean;
+    last: ReviewCard | null;
+  };
+  type ReviewsRequest = {
+    rubric?: string | null;
+    may_lock?: boolean;
   };
   type Row = [string, number | null, number | null, string];
   type SavedEdit = {

@@ -24,7 +24,7 @@ CALLS = {
     "matching/open": ("OpenRequest", "Opened"),
     "matching/reject": ("Rejection", "SavedEdit"),
     "matching/save": ("Matching", "SavedEdit"),
-    "reviews": (None, "Reviews"),
+    "reviews": ("ReviewsRequest", "Reviews"),
     "search": ("SearchRequest", "SearchResult"),
     "split": ("SplitRequest", "SavedEdit"),
     "step-back": ("CaseRequest", None),

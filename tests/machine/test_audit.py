@@ -5,7 +5,7 @@ import pytest
 
 from reviewbench.analysis.study_report import build_report
 from reviewbench.rating.cards.answers import Answer, Answers
-from reviewbench.rating.rubric.review_scoring import next_reviews
+from reviewbench.rating.rubric.review_scoring import ReviewsRequest, next_reviews
 from tests.machine.support import answering, machine, ready_study
 from tests.rating.simulated import Rater, save_answers
 from tests.runner.support import completion, edit_protocol
@@ -116,7 +116,7 @@ def test_the_report_shows_both_audits_and_a_private_export_keeps_them(make_study
     protocol = '[rubric.criteria]\naccuracy = "Is it right?"\n' + machine(server, "judge")
     study = ready_study(make_study, protocol, findings=[finding("f1")], ratings=[rating("f1", "rater-1", S)])
     rater = Rater(study, "rater-1")
-    (review,) = next_reviews(study, rater.person).cards
+    (review,) = next_reviews(study, rater.person, ReviewsRequest(may_lock=True)).cards
     save_answers(study, rater.person, Answers(answers=[Answer(id="a", ticket=review.ticket, scores={"accuracy": 3})]))
     cli("judge", study.folder)
 
@@ -133,3 +133,7 @@ def test_the_report_shows_both_audits_and_a_private_export_keeps_them(make_study
     for _ in range(2):
         cli("import", copy.folder, tmp_path / "private")
     assert cli_json("report", copy.folder) == report
+
+    protocol_file = study.folder / "study.toml"
+    protocol_file.write_text(protocol_file.read_text().replace("Is it right?", "Is it polite?"))
+    assert not cli_json("report", study.folder)["rubric"]["judges"]

@@ -45,7 +45,9 @@ def load_scores(loading: Loading, records: list[ReviewScores]) -> None:
     for record in records:
         run_id = subjects.id_of(record.source, "run", record.case, record.arm, record.repetition)
         if (key := (run_id, people[record.rater], record.at)) not in stored:
-            given = record.model_dump(include={"scores", "basis", "seconds", "after_reveal", "at"})
+            given = record.model_dump(
+                include={"scores", "basis", "action", "questions", "seconds", "after_reveal", "at"}
+            )
             rows[digest(*key)] = {
                 "run_id": run_id,
                 "person_id": key[1],

@@ -3,55 +3,80 @@
 import time
 from collections import defaultdict
 from collections.abc import Mapping
+from itertools import islice, takewhile
 
 from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
-from reviewbench.domain.vocabulary import Exposure
+from reviewbench.domain.vocabulary import Action, Exposure
 from reviewbench.rating.eligibility import OPEN_TO_ME, my_cases, rater_pool
 from reviewbench.rating.rubric.whole_reviews import BlindReview, blind_review
 from reviewbench.rating.sign_in import Person
-from reviewbench.store.derived.current_scores import current_scores, rates_claims, review_bases
-from reviewbench.store.derived.current_state import IS_LIVE
+from reviewbench.store.derived.current_scores import questions_asked, rates_claims, review_bases, standing_answers
+from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING
 from reviewbench.store.engine.bulk_rows import AnyRow, insert_rows
 from reviewbench.store.events import has_seen_arms
 from reviewbench.store.exposure import expose
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
-from reviewbench.store.tables import cases, concerns, findings, rubric_scores, runs
+from reviewbench.store.tables import cases, concerns, exposures, findings, ratings, rubric_scores, runs
 from reviewbench.support.errors import UserError
 from reviewbench.support.hashing import digest
 
 TICKET_PREFIX = "review."
 _FETCHED_AHEAD = 8
+_ACTION_BY_SUFFIX = {"": Action.RATE, "skip": Action.SKIP, "undo": Action.UNDO}
+
+_REVIEWS = (
+    select(runs.c.id, runs.c.case_id, cases.c.key, cases.c.position, cases.c.diff.is_not(None).label("has_diff"))
+    .join(cases)
+    .where(cases.c.id.not_in(my_cases(Exposure.RECUSAL)))
+)
 
 
 class ReviewCard(BlindReview):
     ticket: str
+    """An answer gives scores under this ticket, skips under `TICKET.skip`, and withdraws either under `TICKET.undo`."""
     case: str | None
     """The key of the case, where it has a diff to check the review against."""
+
+
+class ReviewsRequest(BaseModel):
+    rubric: str | None = None
+    """The `rubric_version` of the questions on the screen."""
+    may_lock: bool = False
+    """The person has agreed that their ratings on the next review's case will lock."""
 
 
 class Reviews(BaseModel):
     cards: list[ReviewCard]
     left: int
+    would_lock: bool
+    """The next review is held back, because seeing it would lock this person's ratings on its case."""
+    last: ReviewCard | None
+    """The review that they scored or skipped last, so that they can undo that after a reload."""
 
 
-def next_reviews(store: Store, person: Person) -> Reviews:
+def next_reviews(store: Store, person: Person, request: ReviewsRequest | None = None) -> Reviews:
+    request = request or ReviewsRequest()
     with store.write(changes_results=False) as connection:
-        waiting = waiting_reviews(connection, store.secret, person)
-        dealt = list(waiting.items())[:_FETCHED_AHEAD]
+        if request.rubric not in (None, _rubric_version(connection)):
+            raise UserError("The rubric has changed. Reload the page to see its questions.")
+        waiting = list(waiting_reviews(connection, store.secret, person).items())
+        unlocked = _cases_with_unlocked_ratings(connection, person)
+        if waiting and request.may_lock:
+            unlocked.discard(waiting[0][1].case_id)
+        dealt = list(islice(takewhile(lambda item: item[1].case_id not in unlocked, waiting), _FETCHED_AHEAD))
         if rates_claims(connection):
             # A review shows which claims share an arm, and its gold review what the defects are.
             for _, run in dealt:
                 expose(connection, person.id, run.case_id, Exposure.MATCHING)
-        cards = [
-            ReviewCard(
-                ticket=ticket, case=run.key if run.has_diff else None, **blind_review(connection, run.id).model_dump()
-            )
-            for ticket, run in dealt
-        ]
-    return Reviews(cards=cards, left=len(waiting))
+        return Reviews(
+            cards=[_card(connection, ticket, run) for ticket, run in dealt],
+            left=len(waiting),
+            would_lock=bool(waiting) and not dealt,
+            last=_last_answered(connection, store.secret, person),
+        )
 
 
 def waiting_reviews(connection: Connection, secret: str, person: Person) -> dict[str, AnyRow]:
@@ -59,19 +84,16 @@ def waiting_reviews(connection: Connection, secret: str, person: Person) -> dict
     bases, raters = review_bases(connection), stored_protocol(connection).raters
     if not bases:
         return {}
-    query = select(
-        runs.c.id, runs.c.case_id, cases.c.key, cases.c.position, cases.c.diff.is_not(None).label("has_diff")
-    )
-    query = query.join(cases)
-    query = query.where(cases.c.id.not_in(my_cases(Exposure.RECUSAL)))
+    query = _REVIEWS
     if rates_claims(connection):
         cards_to_come = select(findings.c.case_id).where(IS_LIVE, ~findings.c.blinded)
         query = query.where(cases.c.id.not_in(select(concerns.c.case_id).where(OPEN_TO_ME).union(cards_to_come)))
-    scorers = _scorers(connection, bases)
+    scorers, skippers = _scorers_and_skippers(connection, bases)
+    questions = questions_asked(connection)
     waiting = {
-        _ticket(secret, person, row.key, row.id, bases[row.id]): row
+        _ticket(secret, person, row.key, row.id, bases[row.id], questions): row
         for row in connection.execute(query, {"me": person.id})
-        if row.id in bases and person.id not in scorers[row.id] and len(scorers[row.id]) < raters
+        if row.id in bases and person.id not in scorers[row.id] | skippers[row.id] and len(scorers[row.id]) < raters
     }
     pool = rater_pool(connection, present_only=True) | {person.id}
     mine = {
@@ -91,19 +113,22 @@ def record_scores(
     scores: Mapping[str, int],
     seconds: float | None,
 ) -> None:
-    """A person's newest scores for a review replace their earlier ones."""
-    case_key = ticket.removeprefix(TICKET_PREFIX).partition(".")[0]
+    """A person's newest answer on a review replaces their earlier one."""
+    case_key, _, rest = ticket.removeprefix(TICKET_PREFIX).partition(".")
+    suffix = rest.partition(".")[2]
     bases = review_bases(connection, connection.scalar(select(cases.c.id).filter_by(key=case_key)) or 0)
-    run_id = next(
-        (run for run, basis in bases.items() if _ticket(secret, person, case_key, run, basis) == ticket), None
-    )
+    questions = questions_asked(connection)
+    dealt = {_ticket(secret, person, case_key, run, basis, questions): run for run, basis in bases.items()}
+    run_id, action = dealt.get(ticket.removesuffix(f".{suffix}")), _ACTION_BY_SUFFIX.get(suffix)
     rubric = stored_protocol(connection).rubric
-    if run_id is None or rubric is None:
+    if run_id is None or action is None or rubric is None:
         raise UserError("This review was not dealt to you, or it or the rubric has changed since. Reload the page.")
-    rubric.check(scores)
-    row = {"run_id": run_id, "basis": bases[run_id], "person_id": person.id, "scores": dict(scores), "seconds": seconds}
+    if action == Action.RATE:
+        rubric.check(scores)
+    subject = {"run_id": run_id, "basis": bases[run_id], "questions": questions, "person_id": person.id}
+    answer = {"action": action, "scores": dict(scores) if action == Action.RATE else {}, "seconds": seconds}
     stamps = {"submission": submission, "at": time.time(), "after_reveal": has_seen_arms(connection, person.name)}
-    insert_rows(connection, rubric_scores, [row | stamps])
+    insert_rows(connection, rubric_scores, [subject | answer | stamps])
 
 
 def kinds_of_work(store: Store) -> tuple[bool, bool]:
@@ -112,18 +137,67 @@ def kinds_of_work(store: Store) -> tuple[bool, bool]:
         return rates_claims(connection), stored_protocol(connection).rubric is not None
 
 
+def rubric_version(store: Store) -> str:
+    with store.read() as connection:
+        return _rubric_version(connection)
+
+
 def scores_needed(connection: Connection) -> int:
+    """Where someone has skipped a review or stepped back from its case, it waits only for those who are left."""
     bases, raters = review_bases(connection), stored_protocol(connection).raters
-    scorers = _scorers(connection, bases)
-    return sum(max(0, raters - len(scorers[run_id])) for run_id in bases)
+    if not bases:
+        return 0
+    scorers, declined = _scorers_and_skippers(connection, bases)
+    recusals = select(runs.c.id, exposures.c.person_id).where(
+        exposures.c.case_id == runs.c.case_id, exposures.c.kind == Exposure.RECUSAL
+    )
+    for run_id, person_id in connection.execute(recusals):
+        declined[run_id].add(person_id)
+    pool, total = rater_pool(connection), 0
+    for run_id in bases:
+        wanted = max(0, raters - len(scorers[run_id]))
+        total += min(wanted, len(pool - scorers[run_id] - declined[run_id])) if declined[run_id] else wanted
+    return total
 
 
-def _scorers(connection: Connection, bases: dict[int, str]) -> dict[int, set[int]]:
-    scorers = defaultdict(set)
-    for row in current_scores(connection, bases):
-        scorers[row.run_id].add(row.person_id)
-    return scorers
+def _rubric_version(connection: Connection) -> str:
+    rubric = stored_protocol(connection).rubric
+    return digest(rubric and rubric.scale, questions_asked(connection))
 
 
-def _ticket(secret: str, person: Person, case_key: str, run_id: int, basis: str) -> str:
-    return f"{TICKET_PREFIX}{case_key}.{digest(secret, 'review', person.id, run_id, basis)}"
+def _cases_with_unlocked_ratings(connection: Connection, person: Person) -> set[int]:
+    if not rates_claims(connection):
+        return set()
+    query = select(findings.c.case_id).join_from(ratings, findings).where(ratings.c.person_id == person.id, IS_RATING)
+    query = query.where(findings.c.case_id.not_in(my_cases(Exposure.MATCHING)))
+    return set(connection.scalars(query.distinct(), {"me": person.id}))
+
+
+def _last_answered(connection: Connection, secret: str, person: Person) -> ReviewCard | None:
+    mine = [row for row in standing_answers(connection, review_bases(connection)) if row.person_id == person.id]
+    if not mine:
+        return None
+    last = max(mine, key=lambda row: row.id)
+    run = connection.execute(_REVIEWS.where(runs.c.id == last.run_id), {"me": person.id}).first()
+    if run is None:
+        return None
+    return _card(connection, _ticket(secret, person, run.key, run.id, last.basis, questions_asked(connection)), run)
+
+
+def _card(connection: Connection, ticket: str, run: AnyRow) -> ReviewCard:
+    shown = blind_review(connection, run.id).model_dump()
+    return ReviewCard(ticket=ticket, case=run.key if run.has_diff else None, **shown)
+
+
+def _scorers_and_skippers(
+    connection: Connection, bases: dict[int, str]
+) -> tuple[dict[int, set[int]], dict[int, set[int]]]:
+    scorers: dict[int, set[int]] = defaultdict(set)
+    skippers: dict[int, set[int]] = defaultdict(set)
+    for row in standing_answers(connection, bases):
+        (skippers if row.action == Action.SKIP else scorers)[row.run_id].add(row.person_id)
+    return scorers, skippers
+
+
+def _ticket(secret: str, person: Person, case_key: str, run_id: int, basis: str, questions: str) -> str:
+    return f"{TICKET_PREFIX}{case_key}.{digest(secret, 'review', person.id, run_id, basis, questions)}"

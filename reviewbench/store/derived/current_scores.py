@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, func, select
 
-from reviewbench.domain.vocabulary import RunStatus
+from reviewbench.domain.vocabulary import Action, RunStatus
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import cases, findings, people, rubric_scores, runs
@@ -26,13 +26,25 @@ def review_bases(connection: Connection, case_id: int | None = None) -> dict[int
     return {run_id: digest(rubric.scale, count, *sorted(rubric.criteria)) for run_id, count in rows}
 
 
-def current_scores(connection: Connection, bases: dict[int, str]) -> list[AnyRow]:
-    """Each person's newest scores of each review, with their `name`."""
+def questions_asked(connection: Connection) -> str:
+    """A digest of the criteria's questions, whatever their spacing. A score lapses when one is rewritten."""
+    rubric = stored_protocol(connection).rubric
+    return digest(*((name, question.split()) for name, question in sorted(rubric.criteria.items() if rubric else ())))
+
+
+def standing_answers(connection: Connection, bases: dict[int, str]) -> list[AnyRow]:
+    """Each person's newest scores or skip of each review, with their `name`, unless it was undone or has lapsed."""
     query = select(rubric_scores, people.c.name).join(people).order_by(rubric_scores.c.id)
     newest = {
         (row.run_id, row.person_id): row for row in connection.execute(query) if row.basis == bases.get(row.run_id)
     }
-    return list(newest.values())
+    # The first stored format did not keep the questions.
+    asked = (questions_asked(connection), None)
+    return [row for row in newest.values() if row.action != Action.UNDO and row.questions in asked]
+
+
+def current_scores(connection: Connection, bases: dict[int, str]) -> list[AnyRow]:
+    return [row for row in standing_answers(connection, bases) if row.action != Action.SKIP]
 
 
 IS_PLAIN_PROMPT = cases.c.diff.is_(None) & cases.c.context.is_not(None)

@@ -86,7 +86,7 @@ _CALLS: dict[str, Call] = {
     "answers": _shared(answers.Answers, answers.record_answers, changes_results=True),
     "history": _simple(own_answers.HistoryRequest, own_answers.own_history),
     "todo": _simple(Nothing, lambda store, person, _: todo.other_work(store, person)),
-    "reviews": _simple(Nothing, lambda store, person, _: review_scoring.next_reviews(store, person)),
+    "reviews": _simple(review_scoring.ReviewsRequest, review_scoring.next_reviews),
     "split": _simple(corrections.SplitRequest, corrections.split_card),
     "undo": _simple(matching_work.SavedEdit, corrections.undo_change),
     "step-back": _simple(case_overview.CaseRequest, corrections.step_back),
