@@ -7,7 +7,7 @@ from itertools import combinations
 from statistics import fmean, median
 
 from reviewbench.analysis.figures.estimates import Figure, percentiles
-from reviewbench.smoke.checklist import Count, RunScore
+from reviewbench.smoke.matching.checklist import Count, RunScore
 
 NO_RUN = "no counted run"
 CHECKS = {

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from reviewbench.smoke.checklist import RunScore
+from reviewbench.smoke.matching.checklist import RunScore
 from reviewbench.smoke.smoke_figures import CHECKS, Summary, summarize
 from reviewbench.smoke.smoke_scoring import SmokeScores
 

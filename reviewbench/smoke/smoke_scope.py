@@ -22,13 +22,13 @@ _CASES = select(*cases.c["id", "name", "kind", "answer_key"], SPLIT, IS_PLAIN_PR
     cases.c.id
 )
 _ARMS = select(runs.c.arm, func.count(runs.c.configuration)).group_by(runs.c.arm).order_by(runs.c.arm)
-_FLAGS = select(*references.c["case_id", "name", "text"]).order_by(references.c.id)
+_FLAGS = select(*references.c["case_id", "name", "text", "path", "line", "end_line"]).order_by(references.c.id)
 _RUNS = select(
     *runs.c["id", "case_id", "arm", "repetition", "status", "seconds", "cost_usd", "format_compliant"]
 ).order_by(runs.c.repetition)
 # As they arrived, so that a rater who splits a claim does not move a score.
 _PUBLISHED = (
-    select(*findings.c["run_id", "text", "arm_severity"])
+    select(*findings.c["run_id", "text", "arm_severity", "path", "line", "end_line"])
     .where(findings.c.published, findings.c.part_of.is_(None))
     .order_by(findings.c.id)
 )
@@ -37,6 +37,9 @@ _PUBLISHED = (
 class Published(NamedTuple):
     text: str
     severity: str | None
+    path: str | None = None
+    line: int | None = None
+    end_line: int | None = None
 
 
 @dataclass
@@ -108,6 +111,6 @@ def read_answers(store: Store, scope: Scope) -> PublishedAnswers:
         answers.flags[flag.case_id].append(flag)
     for run in made:
         answers.runs[run.case_id].append(run)
-    for run_id, text, severity in published:
-        answers.published[run_id].append(Published(text, severity))
+    for run_id, *finding in published:
+        answers.published[run_id].append(Published(*finding))
     return answers

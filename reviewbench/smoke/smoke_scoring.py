@@ -7,9 +7,9 @@ from reviewbench.domain.protocol.arm_settings import VARIANT_MARK
 from reviewbench.domain.protocol.smoke_settings import SmokeSettings
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import RunStatus, Split
-from reviewbench.smoke.checklist import Checklist
 from reviewbench.smoke.lacking import lacking_runs, plan_for
-from reviewbench.smoke.phrase_search import Synonyms
+from reviewbench.smoke.matching.checklist import Checklist
+from reviewbench.smoke.matching.phrase_search import Synonyms
 from reviewbench.smoke.smoke_figures import CaseRuns, Summary, summarize
 from reviewbench.smoke.smoke_scope import PublishedAnswers, Scope, read_answers
 from reviewbench.smoke.thresholds import Threshold, check_thresholds
@@ -22,8 +22,6 @@ from reviewbench.support.phrases import counted
 
 Results = dict[str, dict[str, CaseRuns]]
 """By arm and case."""
-
-_LONG_FLAG_WORDS = 8
 
 
 @dataclass
@@ -82,7 +80,7 @@ def score(store: Store, scope: Scope, settings: SmokeSettings) -> SmokeScores:
             *_missing_notes(arms),
             *(plan.notes if plan else ()),
             *scope.notes,
-            *_advice(scope, checklists, synonyms),
+            *_advice(scope, synonyms),
         ],
     )
 
@@ -127,13 +125,8 @@ def _missing_notes(arms: dict[str, Summary]) -> list[str]:
     return [f"Arm '{arm}' lacks {counted(own.missing, 'run')}." for arm, own in arms.items() if own.missing]
 
 
-def _advice(scope: Scope, checklists: dict[int, Checklist], synonyms: Synonyms) -> list[str]:
-    flags = (wordings for checklist in checklists.values() for wordings in checklist.flags.values())
-    long = sum(min(len(wording.split()) for wording in wordings) > _LONG_FLAG_WORDS for wordings in flags)
-    notes = [f"{counted(long, 'flag')} can be caught only by a whole sentence. Add [smoke.synonyms]."] if long else []
-    if synonyms.unused and scope.is_whole:
-        entries = counted(len(synonyms.unused), "entry", "entries")
-        notes.append(
-            f"Nothing in these cases uses {entries} of [smoke.synonyms], such as '{min(synonyms.unused.values())}'."
-        )
-    return notes
+def _advice(scope: Scope, synonyms: Synonyms) -> list[str]:
+    if not (synonyms.unused and scope.is_whole):
+        return []
+    entries = counted(len(synonyms.unused), "entry", "entries")
+    return [f"Nothing in these cases uses {entries} of [smoke.synonyms], such as '{min(synonyms.unused.values())}'."]

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import TypeVar
 
 from reviewbench.analysis.figures.estimates import Figure
-from reviewbench.smoke.checklist import RunScore
+from reviewbench.smoke.matching.checklist import RunScore
 from reviewbench.smoke.smoke_figures import CHECKS, CaseRuns, mean_of, mean_overlap, pooled
 
 T = TypeVar("T")

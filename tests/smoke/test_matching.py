@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviewbench.smoke.answer_keys import AnswerKey
-from reviewbench.smoke.phrase_search import Synonyms, fold, fold_phrase, holds, links_to
+from reviewbench.smoke.matching.answer_keys import AnswerKey
+from reviewbench.smoke.matching.phrase_search import Synonyms, fold, fold_phrase, holds, links_to
 
 
 @pytest.mark.parametrize(

@@ -142,3 +142,31 @@ def test_an_arm_cannot_pass_by_crashing_or_by_not_running(study, add_tables):
 def test_a_misspelt_case_in_the_settings_is_refused(make_study):
     study = make_study(protocol='smoke.cases.leese.required_terms = ["a"]', findings=[said("lease", 1, "Claim")])
     assert "Did you mean 'lease'" in cli_error("smoke", study.folder)
+
+
+LEAK = "The file that load_config opens is never closed, so its handle leaks."
+PAGING = "Pagination skips the final row, because the loop stops one short."
+
+
+@pytest.mark.parametrize(
+    ("flags", "answer", "caught"),
+    [
+        ([LEAK, PAGING], "**Bug:** `load_config` leaks a file handle: it opens the file and does not close it.", ["0"]),
+        ([LEAK, PAGING], "Consider a shorter name for this variable.", []),
+        (["file handle leak"], "The handle of the file leaks.", []),
+        (["設定ファイルを開いた後に閉じていないためハンドルが漏れる"], "設定ファイルのハンドルが漏れています", ["0"]),
+    ],
+)
+def test_a_sentence_is_caught_in_other_words_and_a_short_flag_is_not(make_study, flags, answer, caught):
+    references = [{"case": "c1", "reference": number, "text": text} for number, text in enumerate(flags)]
+    study = make_study(references=references, findings=[said("c1", 1, answer)])
+    assert cli_json("smoke", study.folder)["arms"]["a"]["cases"]["c1"]["runs"][0]["flags_caught"] == caught
+
+
+def test_each_point_of_a_plain_answer_can_catch_a_sentence(make_study):
+    study = make_study(
+        cases=[{"case": "c1", "context": "Review this design."}],
+        references=[{"case": "c1", "reference": text[:3], "text": text} for text in (LEAK, PAGING)],
+        findings=[said("c1", 1, "- load_config leaks the file handle.\n- The pagination loop drops the final row.")],
+    )
+    assert cli_json("smoke", study.folder)["arms"]["a"]["flags"]["value"] == 1

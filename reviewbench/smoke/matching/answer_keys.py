@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from reviewbench.smoke.phrase_search import Synonyms, fold_phrase
+from reviewbench.smoke.matching.phrase_search import Synonyms, fold_phrase
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _MOST_OBJECTS = 200

@@ -8,8 +8,9 @@ from typing import NamedTuple, cast
 from reviewbench.domain.protocol.smoke_settings import SmokeSettings
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.changes.plain_prompts import parse_answer_key
-from reviewbench.smoke.answer_keys import AnswerKey
-from reviewbench.smoke.phrase_search import Synonyms, fold, holds, links_to, words
+from reviewbench.smoke.matching.answer_keys import AnswerKey
+from reviewbench.smoke.matching.phrase_search import Synonyms, fold, holds, links_to, words
+from reviewbench.smoke.matching.sentence_flags import described, is_sentence
 from reviewbench.smoke.smoke_scope import Published
 from reviewbench.store.engine.bulk_rows import AnyRow
 
@@ -49,6 +50,7 @@ class Checklist:
         self._case = case
         rules = [rule for rule in (settings, settings.kinds.get(case.kind), settings.cases.get(case.name)) if rule]
         self.flags = {flag.name: synonyms.wordings(flag.text, flag.name) for flag in flags}
+        self._sentences = [flag for flag in flags if is_sentence(flag.text)]
         self._required = _terms([term for rule in rules for term in rule.required_terms], synonyms)
         self._forbidden = _terms([term for rule in rules for term in rule.forbidden_terms], synonyms)
         self._link = next((rule.source_link for rule in reversed(rules) if rule.source_link), None)
@@ -60,7 +62,9 @@ class Checklist:
         texts = [finding.text for finding in published]
         # No phrase holds a line break, so none is found across two findings.
         folded, answer = "\n".join(map(fold, texts)), "\n".join(texts)
-        caught, said, forbidden = (_found(each, folded) for each in (self.flags, self._required, self._forbidden))
+        quoted, said, forbidden = (_found(each, folded) for each in (self.flags, self._required, self._forbidden))
+        found = described(self._sentences, published, is_plain=self._case.is_plain).union(quoted)
+        caught = [flag for flag in self.flags if flag in found]
         wrong, compliant = self._key.wrong(answer), self._keeps_format(run, answer, has_format)
         counts = {
             "flags": Count(len(caught), len(self.flags)),

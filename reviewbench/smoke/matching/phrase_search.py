@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from unicodedata import normalize
 
 # Chinese, Japanese and Thai put no space between words, so a phrase may begin or end at any of their characters.
-_UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_LETTER = rf"[^\W{_UNSPACED}]"
-_WORD = re.compile(rf"{_LETTER}+|[{_UNSPACED}]")
+UNSPACED = r"\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_LETTER = rf"[^\W{UNSPACED}]"
+_WORD = re.compile(rf"{_LETTER}+|[{UNSPACED}]")
 _TWO_LETTERS = re.compile(_LETTER * 2)
 _EMPHASIS = re.compile(r"[*_](?:(?<![\w*].)[*_]{0,2}(?=[^\W_])|(?<=[^\W_].)[*_]{0,2}(?![\w*]))")
 _HYPHEN = re.compile(r"[-\u2010](?<=\w.)(?=\w)")
