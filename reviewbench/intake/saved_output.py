@@ -16,8 +16,9 @@ from reviewbench.intake.changes.plain_prompts import PROSE_FILES
 from reviewbench.intake.frozen_paths import paths_at_hand
 from reviewbench.intake.markdown.cited_locations import ReviewedCode
 from reviewbench.intake.outputs.forge_posts import Post, posts_in, pushes_in
+from reviewbench.intake.outputs.linters.located_lines import read_located_lines
 from reviewbench.intake.outputs.model_answers import Prose
-from reviewbench.intake.outputs.output_formats import read_output, read_values
+from reviewbench.intake.outputs.output_formats import looks_like_json, read_output, read_values
 from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review, describe_left_out
 from reviewbench.intake.outputs.review_threads import author_key, posts_by, read_posts
@@ -33,6 +34,11 @@ from reviewbench.support.files import check_size, decode
 from reviewbench.support.http.keys import Redactor
 from reviewbench.support.json_text import dig, json_values
 from reviewbench.support.phrases import excerpt
+
+_UNKNOWN = (
+    "its format is unknown. It is not SARIF, rdjson, findings JSON, ESLint's JSON, lines of path:line: message, "
+    "an agent's output, or GitHub or GitLab comments."
+)
 
 
 def read_saved_output(
@@ -86,6 +92,10 @@ def _stored_case(store: Store, name: str, source: str) -> AnyRow | None:
 
 def _read(text: str, source: str, arm: str, authors: list[str], case: AnyRow | None) -> Review:
     head = case.head if case else None
+    if text.strip() and not looks_like_json(text):
+        if lines := read_located_lines(text):
+            return lines
+        raise UserError(f"{source}: {_UNKNOWN}")
     values = [value for _, value in json_values(text, source)]
     if not values:
         raise UserError(f'{source}: it is empty. For a review that found nothing, import {{"findings": []}}.')
@@ -104,7 +114,7 @@ def _read(text: str, source: str, arm: str, authors: list[str], case: AnyRow | N
         )
     review = read_values(values)
     if review is None:
-        raise UserError(f"{source}: not SARIF, rdjson, findings JSON, an agent's output, or GitHub or GitLab comments.")
+        raise UserError(f"{source}: {_UNKNOWN}")
     # An agent's unreadable answer is its failure. An unreadable file is the user's to mend.
     if review.failure and review.failure.cause == Cause.UNPARSEABLE and not review.metrics:
         raise UserError(f"{source}: {review.failure}.")

@@ -173,8 +173,8 @@ class CommandArm(ProcessArm):
     """The program and its arguments. No shell reads them."""
     stdin: Literal["diff", "prompt", "nothing"] = "diff"
     """What the command reads on standard input."""
-    format: Literal["auto", "rdjsonl"] = "auto"
-    """With rdjsonl, no output means no findings. Every format is recognised without this."""
+    format: Literal["auto", "rdjsonl", "lines"] = "auto"
+    """With rdjsonl or lines, no output means no findings. Every format is recognised without this."""
     files: list[Annotated[str, Field(min_length=1)]] | None = None
     """Patterns such as `*.py` for what `{files}` holds. Without it: a well-known linter's own language, or all."""
     success_codes: list[int] | None = None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,6 +10,8 @@ from pydantic import ValidationError
 from reviewbench.domain.fields import explain
 from reviewbench.intake.outputs.agent_output import is_gemini, read_claude, read_codex, read_gemini
 from reviewbench.intake.outputs.findings_json import add_account, is_only_findings, is_own_format, read_findings
+from reviewbench.intake.outputs.linters.eslint_json import is_eslint, read_eslint
+from reviewbench.intake.outputs.linters.located_lines import read_located_lines
 from reviewbench.intake.outputs.model_answers import Prose, read_answer
 from reviewbench.intake.outputs.rdjson import read_rdjson
 from reviewbench.intake.outputs.review import Review
@@ -16,8 +19,12 @@ from reviewbench.intake.outputs.sarif import read_sarif
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.json_text import dig, json_values
+from reviewbench.support.phrases import excerpt
 
-_UNKNOWN = 'not a known format: {"findings": [...]}, SARIF, rdjson, or the JSON of claude, codex or gemini'
+_UNKNOWN = (
+    'not a known format: {"findings": [...]}, SARIF, rdjson, lines of path:line: message, '
+    "or the JSON of eslint, claude, codex or gemini"
+)
 
 
 def read_output(text: str, *, prose: Prose = Prose.FAILS) -> Review:
@@ -30,12 +37,17 @@ def read_output(text: str, *, prose: Prose = Prose.FAILS) -> Review:
         # A model's command line prints the bare answer.
         review = read_answer(text, prose=prose)
         if review.failure and review.failure.cause == Cause.UNPARSEABLE:
-            review.failure = Failure(Cause.UNPARSEABLE, str(error), slip=True)
+            problem = str(error) if looks_like_json(text) else f"the output is {_UNKNOWN}. It begins: {excerpt(text)}"
+            return read_located_lines(text) or replace(review, failure=Failure(Cause.UNPARSEABLE, problem, slip=True))
         return review
     if prose is Prose.WHOLE and not _is_a_tools_format(values):
         return read_answer(text, prose=prose)
     review_or_none = read_values(values, prose=prose)
     return review_or_none or _unparseable(f"the output is {_UNKNOWN if values else 'empty'}")
+
+
+def looks_like_json(text: str) -> bool:
+    return bool(re.match(r'\s*(?:\{|\[\s*(?:[\[\]{"]|$))', text))
 
 
 def read_values(values: list[Any], *, prose: Prose = Prose.FAILS) -> Review | None:
@@ -103,6 +115,8 @@ def _read_rows(values: list[Any], prose: Prose) -> Review | None:
     rows = values[0] if is_array else values
     if read_agent := _agents_reader(rows):
         return read_agent(rows, prose=prose)
+    if is_eslint(rows):
+        return read_eslint(rows)
     if rows and not is_array and all(dig(row, "message") for row in rows) and any(dig(row, "location") for row in rows):
         return read_rdjson({"diagnostics": rows})
     if (rows or is_array) and all(dig(row, "text") for row in rows):

@@ -1,14 +1,18 @@
 """A command line, such as a linter or an agent."""
 
+from pathlib import Path
+
 from reviewbench.domain.protocol.arm_settings import CommandArm
+from reviewbench.intake.outputs.linters.located_lines import read_located_lines
 from reviewbench.intake.outputs.model_answers import Prose
 from reviewbench.intake.outputs.review import Review
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.briefing.brief import Brief
-from reviewbench.runner.reviewers.known_programs import AGENTS, file_patterns, programs_in
+from reviewbench.runner.reviewers.known_programs import AGENTS, file_patterns, prints_lines, programs_in, success_codes
 from reviewbench.runner.reviewers.program import ProcessReviewer
 from reviewbench.store.derived.answered_runs import NOT_STARTED
 from reviewbench.store.study_store import Store
+from reviewbench.support.failures import Cause
 from reviewbench.support.http.keys import Redactor
 
 
@@ -41,11 +45,22 @@ class CommandReviewer(ProcessReviewer):
     def _parse(self, text: str, prose: Prose) -> Review:
         if self.arm.format == "rdjsonl" and not text.strip():
             return Review(from_linter=True, format_compliant=True)
-        return super()._parse(text, Prose.SUMMARY if self._is_codex_review else prose)
+        review = super()._parse(text, Prose.SUMMARY if self._is_codex_review else prose)
+        if prints_lines(self.arm) and review.failure and review.failure.cause == Cause.UNPARSEABLE:
+            return read_located_lines(text, is_expected=True) or review
+        return review
+
+    def _output(self, folder: Path) -> str:
+        output = super()._output(folder)
+        if self.arm.format != "lines" or output.strip():
+            return output
+        # Compilers report on standard error.
+        errors = self._text(folder / "stderr")
+        return errors if read_located_lines(errors, is_expected=True) else output
 
     def _succeeded(self, code: int, review: Review) -> bool:
-        if self.arm.success_codes is not None:
-            return code in self.arm.success_codes
+        if (codes := success_codes(self.arm)) is not None:
+            return code in codes
         return code == 0 or (code == 1 and review.from_linter and bool(review.claims or review.left_out))
 
     def _stdin(self, brief: Brief, values: dict[str, str]) -> str:

@@ -16,6 +16,9 @@ _LANGUAGES = {
     "hadolint": ["Dockerfile", "Dockerfile.*", "*.Dockerfile", "Containerfile"],
     "shellcheck": ["*.sh", "*.bash"],
 }
+_PRINTING_LINES = {"flake8", "mypy", "pylint"}
+# Each kind of message sets a bit. 1 is a crash, and 32 a wrong option.
+_PYLINT_FINISHED = list(range(0, 32, 2))
 
 
 def programs_in(arm: CommandArm) -> list[str]:
@@ -28,3 +31,11 @@ def file_patterns(arm: CommandArm) -> GitIgnoreSpec | None:
     known = (_LANGUAGES[name] for name in programs_in(arm) if name in _LANGUAGES and "{files}" in arm.command)
     patterns = arm.files or next(known, None)
     return GitIgnoreSpec.from_lines(patterns) if patterns else None
+
+
+def prints_lines(arm: CommandArm) -> bool:
+    return arm.format == "lines" or bool(_PRINTING_LINES.intersection(programs_in(arm)))
+
+
+def success_codes(arm: CommandArm) -> list[int] | None:
+    return _PYLINT_FINISHED if arm.success_codes is None and "pylint" in programs_in(arm) else arm.success_codes

@@ -156,8 +156,7 @@ class ProcessReviewer(Reviewer):
         return [file.new_path for file in brief.files if file.new_path and not file.binary and self._reads(file.path)]
 
     def _read(self, folder: Path, attempt: Attempt) -> Review:
-        output = folder / "output"
-        text = self._text(output if output.is_file() else folder / "stdout")
+        text = self._output(folder)
         attempt.outputs.append(text)
         review = self._parse(text, self._template.prose(attempt.brief))
         relocate(review, attempt.brief.paths, str(folder / "checkout"), folder / "checkout")
@@ -165,6 +164,9 @@ class ProcessReviewer(Reviewer):
         attempt.spend.charge(review.metrics, review.cost_usd, review.cost_basis)
         attempt.review = replace(review, seconds=review.seconds if self.arm.reports_time else None)
         return attempt.review
+
+    def _output(self, folder: Path) -> str:
+        return self._text(folder / "output" if (folder / "output").is_file() else folder / "stdout")
 
     def _text(self, file: Path) -> str:
         refuse_large_output(file)

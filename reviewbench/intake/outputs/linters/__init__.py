@@ -1,0 +1,1 @@
+"""What linters and compilers print when they have no SARIF."""
