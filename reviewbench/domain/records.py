@@ -108,8 +108,13 @@ class BlamedLine(BaseModel):
 
 
 class FixEvidence(BaseModel):
+    """The fix's message and diff, and the merged change that is blamed."""
+
     message: Text
     diff: Document
+    base: Name
+    head: Name
+    title: Text | None = None
     blamed: list[BlamedLine] = []
 
 

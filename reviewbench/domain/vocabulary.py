@@ -168,3 +168,7 @@ class EventKind(StrEnum):
     LATE_REFERENCES = "late_references"
     """References were added to cases that had been run. Detail: references (how many)."""
     REUSE = "reuse"
+    DEFECT_ACCEPTED = "defect_accepted"
+    """A defect from the repository's history became a reference. Detail: case, is_new_case."""
+    DEFECT_WITHDRAWN = "defect_withdrawn"
+    """That was undone. Detail: case."""

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 from reviewbench.domain.records import (
     NO_ARM,
     Case,
+    DefectCandidate,
     Exposed,
     Finding,
     Match,
@@ -29,7 +30,16 @@ from reviewbench.store.events import log_event, read_events
 from reviewbench.store.exposure import NAMED_EXPOSURES
 from reviewbench.store.study_folder import REPOSITORIES_FOLDER
 from reviewbench.store.study_store import Store
-from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, source_files
+from reviewbench.store.tables import (
+    cases,
+    concerns,
+    defect_candidates,
+    findings,
+    people,
+    ratings,
+    references,
+    source_files,
+)
 from reviewbench.support.errors import UserError
 from reviewbench.support.hashing import digest
 from reviewbench.support.phrases import counted
@@ -97,6 +107,8 @@ def _read(connection: Connection, source: str) -> Batch:
     for row in connection.execute(select(source_files)):
         batch.source_files.append(_record(SourceFile, row, source, case=case_name[row.case_id]))
     batch.exposures = [Exposed(**row._asdict()) for row in connection.execute(NAMED_EXPOSURES) if not row.finding]
+    candidates = connection.execute(select(defect_candidates).order_by(defect_candidates.c.id))
+    batch.defect_candidates = [_record(DefectCandidate, row, source) for row in candidates]
     reference_name = {}
     for row in connection.execute(select(references)):
         reference_name[row.id] = row.name

@@ -29,7 +29,7 @@ CANDIDATE = {
     "decision": "rejected",
     "decided_by": "simulated-1",
     "decided_at": 1_800_000_000.0,
-    "evidence": {"message": FIX["fix_message"], "diff": FIX["fix_diff"]},
+    "evidence": {"message": FIX["fix_message"], "diff": FIX["fix_diff"], "base": "b" * 40, "head": "a" * 40},
 }
 
 

@@ -14,7 +14,7 @@ from reviewbench.intake.loading.load_context import Loading
 from reviewbench.intake.loading.load_findings import load_findings
 from reviewbench.intake.loading.load_judgments import load_matches, load_ratings
 from reviewbench.intake.loading.load_runs import RunLoader
-from reviewbench.store.candidate_rows import add_candidates
+from reviewbench.store.candidate_rows import add_candidates, expose_confirmers
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.stored_protocol import stored_protocol
 
@@ -52,6 +52,7 @@ def load_batch(
         load_left_out(loading, batch.left_out)
     if batch.defect_candidates:
         add_candidates(connection, batch.defect_candidates)
+    expose_confirmers(connection, loading.case_ids.values())
     settle_cases(connection, loading.protocol.raters, loading.touched)
     added = +loading.added
     if added and logged:
