@@ -78,11 +78,11 @@ class Study:
 
     # Collect
 
-    def add_cases(self, **options: Any) -> Imported:
-        """Freeze cases. The options are those of `reviewbench case`, such as repo, base and head."""
+    def add_cases(self, *, on_progress: Callable[[int], None] = lambda found: None, **options: Any) -> Imported:
+        """Freeze cases. The options are those of `reviewbench case`, such as repo and last."""
         from reviewbench.intake.changes.case_sources import read_cases
 
-        return self.import_batch(read_cases(self.folder, **options))
+        return self.import_batch(read_cases(self.store, on_progress, **options))
 
     def import_tables(
         self,

@@ -1,5 +1,6 @@
 """Commands that freeze cases and run arms."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +10,28 @@ from reviewbench.cli.options import PATH, study_argument
 from reviewbench.cli.paid_work import arms_option, cap_option, carry_out, cases_option, jobs_option
 from reviewbench.domain.vocabulary import Split
 from reviewbench.study import Study
+from reviewbench.support.limits import LINES_IN_A_BULK_CASE
 from reviewbench.support.phrases import counted
 from reviewbench.support.terminal import say
+
+_COUNT = click.IntRange(1)
+_DAY = click.DateTime(["%Y-%m-%d"])
 
 
 @click.command()
 @study_argument
 @click.option("--repo", type=PATH, metavar="DIR", help="A git repository.")
-@click.option("--base", metavar="REV", help="What the change would be merged into.")
+@click.option("--prs", metavar="OWNER/NAME", help="A GitHub repository, whose pull requests become cases.")
+@click.option("--last", type=_COUNT, metavar="N", help="The last N merged changes, or with --prs pull requests.")
+@click.option("--sample", type=_COUNT, metavar="N", help="A random N of them, in place of the last.")
+@click.option("--seed", type=int, help="Fixes the sample. Default: the study's seed.")
+@click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Only changes from this day on.")
+@click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Only changes up to and including this day.")
+@click.option("--path", "paths", metavar="PATTERN", multiple=True, help="Only changes that touch such a file.")
+@click.option("--max-lines", type=_COUNT, metavar="N", help=f"Skip larger changes. Default: {LINES_IN_A_BULK_CASE}.")
+@click.option("--keep-all", is_flag=True, default=None, help="Keep bots', lock-file, generated and large changes too.")
+@click.option("--reviewed-by", metavar="LOGIN", multiple=True, help="With --prs: only what each such bot reviewed.")
+@click.option("--base", metavar="REV", help="What is merged into. With --repo --last, default: the current branch.")
 @click.option("--head", metavar="REV", help="The change's last commit.")
 @click.option("--patch", type=PATH, metavar="FILE", help="A patch. With --repo and --base, it is applied there.")
 @click.option("--pr", metavar="URL", help="A GitHub pull request. With --repo, its commits are read from that clone.")
@@ -38,14 +53,19 @@ from reviewbench.support.terminal import say
 @click.option("--irrelevant", metavar="TEXT", help="Which findings do not. Only for matching.")
 @click.option("--gold-review", type=PATH, metavar="FILE", help="A model answer, for the rubric. No arm sees it.")
 @click.option("--answer-key", type=PATH, metavar="FILE", help="A right answer's fields, as JSON. No arm sees it.")
-@click.option("--api-url", metavar="URL", help="GitHub's API, where it does not follow from --pr.")
+@click.option("--api-url", metavar="URL", help="GitHub's API, where it does not follow from --pr or --prs.")
 @click.option("--token-env", metavar="NAME", help="The variable that holds the GitHub token.")
 def case(folder: Path, **options: Any) -> None:
-    """Freeze a case: from git, a patch, a pull request, fixtures or a plain prompt."""
-    frozen = Study.open(folder).add_cases(**options)
+    """Freeze cases: from git, GitHub, a patch, fixtures or a plain prompt."""
+    study, wanted = Study.open(folder), options["last"] or options["sample"] or 0
+    is_quiet = not (wanted and sys.stderr.isatty())
+    with click.progressbar(length=wanted, label="Freezing", show_pos=True, file=sys.stderr, hidden=is_quiet) as bar:
+        frozen = study.add_cases(on_progress=lambda found: bar.update(found - bar.pos), **options)
     for note in frozen.notes:
         say(note)
     what = f"case '{frozen.cases[0]}'" if len(frozen.cases) == 1 else counted(len(frozen.cases), "case")
+    if 0 < frozen.added["cases"] < len(frozen.cases):
+        what = counted(frozen.added["cases"], "new case")
     references = f" and {counted(frozen.added['references'], 'reference')}" if frozen.added["references"] else ""
     say(f"Froze {what}{references}." if frozen.added else f"Nothing new: the study already has {what}.")
     say(f"Next: reviewbench run {folder}")

@@ -2,15 +2,20 @@
 
 import os
 import time
+from collections.abc import Iterator
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
+from reviewbench.intake.outputs.forge_posts import Push, pushes_in
 from reviewbench.intake.pull_request_address import PullRequest
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure, Stop
 from reviewbench.support.http.deadline import Deadline
 from reviewbench.support.http.keys import Redactor, read_key
 from reviewbench.support.http.transport import Response, Transport, with_retries
+
+JSON = "application/vnd.github+json"
+PLACES_OF_POSTS = ("pulls/{}/comments", "pulls/{}/reviews", "issues/{}/comments")
 
 _RETRIES = 3
 _MOST_PAGES = 1000
@@ -28,21 +33,36 @@ class GitHub:
         headers = {"Authorization": f"Bearer {read_key(self._variable)}"} if self._variable else {}
         self._transport = Transport(headers, Redactor([self._variable]))
 
-    def get(self, path: str, accept: str = "application/vnd.github+json") -> Response:
+    def get(self, path: str, accept: str = JSON) -> Response:
         return self._get(f"{self._root}/{path}", accept)
 
     def every(self, path: str) -> list[Any]:
-        response, items = self.get(f"{path}?per_page=100"), []
+        return list(self.listed(path))
+
+    def listed(self, path: str, **query: str) -> Iterator[Any]:
+        """A page is asked for only once the one before has been used."""
+        response = self._get(f"{self._root}/{path}?{urlencode(query | {'per_page': 100})}", JSON)
         for _ in range(_MOST_PAGES):
             if not isinstance(response.body, list):
                 raise Failure(Cause.UNPARSEABLE, f"{self._root}/{path} did not answer with a list")
-            items += response.body
+            yield from response.body
             if response.next_page is None:
-                return items
+                return
             if urlsplit(response.next_page)[:2] != urlsplit(self._root)[:2]:
                 raise Failure(Cause.REJECTED, f"the next page of {self._root}/{path} is on another host")
-            response = self._get(response.next_page, "application/vnd.github+json")
+            response = self._get(response.next_page, JSON)
         raise Failure(Cause.CUT_OFF, f"{self._root}/{path} has more than {_MOST_PAGES:,} pages")
+
+    def posts(self, number: int) -> list[Any]:
+        return [item for place in PLACES_OF_POSTS for item in self.every(place.format(number))]
+
+    def pushes(self, number: int) -> list[Push]:
+        try:
+            return list(pushes_in(self.every(f"pulls/{number}/commits")))
+        except Failure as failure:
+            if not failure.absent:
+                raise
+            return []
 
     def _get(self, url: str, accept: str) -> Response:
         return with_retries(lambda: self._once(url, accept), _RETRIES, self._deadline)

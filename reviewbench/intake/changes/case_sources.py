@@ -1,26 +1,29 @@
 """Reads cases from whichever source the lead named."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from reviewbench.domain.records import Case
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.changes import commit_range, fixtures, patch, plain_prompts
+from reviewbench.intake.changes.bulk.many_cases import read_many_cases
+from reviewbench.intake.changes.bulk.selection import Selection
 from reviewbench.intake.changes.change import Change, as_batch
 from reviewbench.store.study_folder import REPOSITORIES_FOLDER
+from reviewbench.store.study_store import Store
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.files import read_text
 
 _DOCUMENTS = ("context", "contract", "policy", "prior_comments")
 _PLACES = ("repo", "patch", "fixtures", "prompt")
-_ORIGIN = (*_PLACES, "base", "head", "pr", "api_url", "token_env")
-_OPTIONS = {*_ORIGIN, *Case.model_fields, "id"} - {"case", "diff", "source"}
+_ORIGIN = (*_PLACES, "base", "head", "pr", "prs", "api_url", "token_env")
+_OPTIONS = {*_ORIGIN, *Selection.model_fields, *Case.model_fields, "id"} - {"case", "diff", "source"}
 
 
-def read_cases(folder: Path, **options: Any) -> Batch:
-    """`folder` is the study's. An option that is None was not given."""
+def read_cases(store: Store, on_progress: Callable[[int], None], **options: Any) -> Batch:
+    """An option that is None was not given."""
     if unknown := sorted(options.keys() - _OPTIONS):
         raise UserError(f"A case has no option '{unknown[0]}'.{suggest(unknown[0], _OPTIONS)}")
     given = {name: value for name, value in options.items() if value not in (None, ())}
@@ -31,12 +34,15 @@ def read_cases(folder: Path, **options: Any) -> Batch:
         raise UserError("A plain prompt is its case's context, so leave out --context.")
     if "fixtures" in origin and "id" in given:
         raise UserError("Fixtures have their own ids, so leave out --id.")
-
-    changes = _read_changes(folder, **origin)
-    if len(changes) > 1 and given.keys() & {"id", "gold_review", "answer_key"}:
-        raise UserError(f"--id, --gold-review and --answer-key are for one case, and here are {len(changes):,}.")
     for name in given.keys() & _DOCUMENTS:
         given[name] = _joined(given[name])
+
+    choice = {name: given.pop(name) for name in Selection.model_fields if name in given}
+    if choice or "prs" in origin:
+        return read_many_cases(store, origin, choice, given, on_progress)
+    changes = _read_changes(store.folder, **origin)
+    if len(changes) > 1 and given.keys() & {"id", "gold_review", "answer_key"}:
+        raise UserError(f"--id, --gold-review and --answer-key are for one case, and here are {len(changes):,}.")
     for name, read in (("gold_review", plain_prompts.read_prose), ("answer_key", plain_prompts.read_answer_key)):
         if name in given:
             given[name] = read(Path(given[name]))
@@ -69,6 +75,7 @@ def _read_changes(
         clone = {"repo": origin.get("repo"), "head": origin.get("head")}
         return [read_pull_request(origin["pr"], api_url=api_url, token_env=token_env, **clone)]
     raise UserError(
-        "Give one of: --repo DIR --base REV --head REV; --patch FILE [--repo DIR --base REV]; "
+        "Give one of: --repo DIR --last N; --prs OWNER/NAME --last N; "
+        "--repo DIR --base REV --head REV; --patch FILE [--repo DIR --base REV]; "
         "--pr URL [--repo DIR] [--head REV]; --fixtures DIR; --prompt FILE|DIR."
     )

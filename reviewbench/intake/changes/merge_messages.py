@@ -17,7 +17,7 @@ _NAMES_BRANCHES = re.compile(
 _NO_TITLE = re.compile(r"#|\* |Conflicts:|See merge request |Closes |(?:[\w-]+-by|Change-Id): ", re.IGNORECASE)
 _MERGED_BRANCH = re.compile(r"Merge (?:remote-tracking )?branch '(?:origin/|upstream/)?([^']+)'")
 _REFERENCE = r"(?:(?:PR|MR|(?:pull|merge) request) ?[#!]?|(?:[\w.-]+/[\w.-]+)?[#!]|GH-|\S+/(?:pull|merge_requests)/)\d+"
-_REFERENCES = re.compile(rf"[(\[](?:{_REFERENCE}[, ]*)+[)\]]|(?<![\w&]){_REFERENCE}\b:?", re.IGNORECASE)
+_REFERENCES = re.compile(rf" ?[(\[](?:{_REFERENCE}[, ]*)+[)\]]|(?<![\w&]){_REFERENCE}\b:?", re.IGNORECASE)
 _TITLE_CHARACTERS = 500
 
 

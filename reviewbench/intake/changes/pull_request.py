@@ -43,15 +43,19 @@ def read_pull_request(
     except Failure as failure:
         advice = " Clone the repository, and add --repo." if failure.cause == Cause.TOO_LARGE else ""
         raise UserError(f"{pull.url}: {str(failure).rstrip('.')}.{advice}") from failure
-    description = _BOT_SECTION.split(str(about.get("body") or ""), maxsplit=1)[0].strip()
+    describe(change, pull, about.get("title"), about.get("body"))
+    return change
+
+
+def describe(change: Change, pull: PullRequest, title: str | None, body: str | None) -> None:
+    description = _BOT_SECTION.split(str(body or ""), maxsplit=1)[0].strip()
     change.source = pull.url
     change.values |= {
         "case": f"{pull.repository.partition('/')[2]}-{pull.number}",
         "url": pull.url,
-        "title": about.get("title"),
-        "context": f"{about.get('title') or ''}\n\n{description}".strip() or None,
+        "title": title,
+        "context": f"{title or ''}\n\n{description}".strip() or None,
     }
-    return change
 
 
 def _from_clone(pull: PullRequest, repo: Path, base: str, head: str) -> Change:
@@ -64,21 +68,28 @@ def _from_clone(pull: PullRequest, repo: Path, base: str, head: str) -> Change:
 
 
 def _from_api(github: GitHub, pull: PullRequest, base: str, head: str, *, is_latest: bool) -> Change:
+    change = fetch_diff(github, pull, base, head, is_latest=is_latest)
+    if not (parse_diff(change.values["diff"], pull.url) and change.values["base"]):
+        raise UserError(f"{pull.url}: GitHub shows no change.")
+    fetch_files(github, change)
+    return change
+
+
+def fetch_diff(github: GitHub, pull: PullRequest, base: str, head: str, *, is_latest: bool) -> Change:
     comparison = f"compare/{base}...{head}"
     merge_base = dig(github.get(comparison).body, "merge_base_commit.sha")
     diff = github.get(f"pulls/{pull.number}" if is_latest else comparison, "application/vnd.github.diff").text
-    files = parse_diff(diff, pull.url)
-    if not (files and merge_base):
-        raise UserError(f"{pull.url}: GitHub shows no change.")
     if is_latest and dig(github.get(f"pulls/{pull.number}").body, "head.sha") != head:
         raise UserError(f"{pull.url}: it gained a commit while it was being read. Try again.")
-    change = Change(pull.url, {"base": merge_base, "head": head, "diff": diff})
-    change.notes.append("Without --repo, a command arm's checkout holds only the changed files.")
-    for file in files:
-        for side, path, commit in ((Side.LEFT, file.old_path, merge_base), (Side.RIGHT, file.new_path, head)):
+    return Change(pull.url, {"base": merge_base, "head": head, "diff": diff})
+
+
+def fetch_files(github: GitHub, change: Change) -> None:
+    change.notes.append("Without a clone that has its commits, a command arm's checkout holds only the changed files.")
+    for file in parse_diff(change.values["diff"], change.source):
+        for side, path, commit in ((Side.LEFT, file.old_path, "base"), (Side.RIGHT, file.new_path, "head")):
             if path and not file.binary:
-                _keep_file(github, change, side, path, commit)
-    return change
+                _keep_file(github, change, side, path, change.values[commit])
 
 
 def _keep_file(github: GitHub, change: Change, side: Side, path: str, commit: str) -> None:

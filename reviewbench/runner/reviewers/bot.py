@@ -5,21 +5,18 @@ import json
 from reviewbench.domain.protocol.arm_settings import GitHubArm
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.frozen_paths import paths_at_hand
-from reviewbench.intake.github_api import GitHub, pull_request_at
+from reviewbench.intake.github_api import PLACES_OF_POSTS, GitHub, pull_request_at
 from reviewbench.intake.markdown.cited_locations import ReviewedCode
-from reviewbench.intake.outputs.forge_posts import Post, Push, posts_in, pushes_in
+from reviewbench.intake.outputs.forge_posts import Post, posts_in
 from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review
 from reviewbench.intake.outputs.review_threads import posts_by, read_posts
-from reviewbench.intake.pull_request_address import PullRequest
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.reviewers.reviewer import PlannedCall, Reviewer
 from reviewbench.store.study_store import Store
 from reviewbench.support.failures import Cause, Failure, Stop
 from reviewbench.support.http.keys import Redactor, read_key
-
-_PLACES = ("pulls/{}/comments", "pulls/{}/reviews", "issues/{}/comments")
 
 
 class BotReviewer(Reviewer):
@@ -35,7 +32,10 @@ class BotReviewer(Reviewer):
 
     def calls(self, brief: Brief, repetition: int) -> list[PlannedCall]:
         pull = pull_request_at(brief.url or "")
-        return [PlannedCall(f"GET {pull.api(self.arm.api_url)}/{place.format(pull.number)}", "") for place in _PLACES]
+        return [
+            PlannedCall(f"GET {pull.api(self.arm.api_url)}/{place.format(pull.number)}", "")
+            for place in PLACES_OF_POSTS
+        ]
 
     def review(self, attempt: Attempt) -> None:
         # The time that reading takes says nothing of the bot.
@@ -43,9 +43,9 @@ class BotReviewer(Reviewer):
         pull, logins = pull_request_at(attempt.brief.url or ""), self.arm.logins
         github = GitHub(pull, attempt.begin(), self.arm.api_url, self.arm.api_key_env)
         try:
-            items = [item for place in _PLACES for item in github.every(place.format(pull.number))]
+            items = github.posts(pull.number)
             own = [item for item in items if posts_by(list(posts_in(item)), logins)]
-            pushes = _pushes(github, pull) if any(not post.commit for post in posts_in(own)) else []
+            pushes = github.pushes(pull.number) if any(not post.commit for post in posts_in(own)) else []
         except Failure as failure:
             # Nor is it the bot's failure if GitHub cannot be read.
             raise Failure(failure.cause if isinstance(failure.cause, Stop) else Stop.SETUP, str(failure)) from failure
@@ -62,12 +62,3 @@ class BotReviewer(Reviewer):
         if self.arm.silence == "clean" and all(post.is_reply or not post.body.strip() for post in own):
             return None
         return Failure(Cause.NOT_REVIEWED, f"{' and '.join(self.arm.logins)} posted nothing on the frozen commit")
-
-
-def _pushes(github: GitHub, pull: PullRequest) -> list[Push]:
-    try:
-        return list(pushes_in(github.every(f"pulls/{pull.number}/commits")))
-    except Failure as failure:
-        if not failure.absent:
-            raise
-        return []

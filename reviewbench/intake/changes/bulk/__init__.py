@@ -1,0 +1,1 @@
+"""Freezes many changes at once: from a branch's history, or from GitHub's pull requests."""
