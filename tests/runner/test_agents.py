@@ -126,6 +126,9 @@ def test_codexs_code_location_is_kept():
     [
         (f'I could answer {DRAFT}. No. Drop it.\n</think>\n\n{{"findings": []}}', []),
         (f'It must look like {{"findings": [...]}}.\n</think>\n\n{ANSWER}', [FINDING["text"]]),
+        (f'{DRAFT}? No.</thinking>{{"findings": []}}', []),
+        (f'[THINK]{DRAFT}? No.[/THINK]{{"findings": []}}', []),
+        (f'<reasoning>{DRAFT} or </think>?</reasoning>{{"findings": []}}', []),
         (f'{DRAFT} is about a 5" disk.</think>So: {ANSWER}', [FINDING["text"]]),
         ('{"findings": [{"text": "It leaves </think> in."}]}', ["It leaves </think> in."]),
         ('Here:\n{"findings": [{"text": "It leaves </think> in."}]}', ["It leaves </think> in."]),

@@ -158,3 +158,13 @@ def test_closing_the_terminal_ends_the_arm(study_of, tmp_path):
     runner.communicate(timeout=30)
     assert [run.exclusion_reason for run in rows(study, "runs")] == ["interrupted"]
     wait_until(lambda: birth_of(int(mark.readlink().name)) is None)
+
+
+def test_saved_output_takes_the_scope_of_its_arms_earlier_runs(study_of, tmp_path):
+    study = study_of(script_arm(CLEAN, more='scope = "changed_files"'), cases=cases(2))
+    cli("run", study.folder, "--case", "c1")
+    edit_protocol(study, 'scope = "changed_files"', "")
+    findings = [{"text": f"A fault in {path}.", "path": path} for path in ("app.py", "other.py")]
+    (tmp_path / "out.json").write_text(json.dumps({"findings": findings}))
+    cli("import", study.folder, tmp_path / "out.json", "--arm", "tool", "--case", "c2")
+    assert [finding.path for finding in rows(study, "findings")] == ["app.py"]

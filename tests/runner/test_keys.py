@@ -51,9 +51,17 @@ def test_a_written_key_is_refused_and_never_stored(make_study, text):
     assert KEY not in str(refusal.value) + stored_bytes(study)
 
 
-def test_a_key_in_a_comment_is_refused(make_study):
-    with pytest.raises(UserError, match="line 2: the comment"):
-        make_study(protocol=f"# api_key = sk-ant-{KEY}00")
+@pytest.mark.parametrize(
+    ("text", "where"),
+    [
+        ("# api_key = {}", "line 2: the comment"),
+        ("repetitions = 1  # with {}", "line 2: the comment"),
+        ('[arms.a]\ncommand = ["tool"]\nnotes = "Runs with {}"', "arms.a.notes"),
+    ],
+)
+def test_a_key_in_a_comment_or_a_note_is_refused(make_study, text, where):
+    with pytest.raises(UserError, match=where):
+        make_study(protocol=text.format(f"sk-ant-{KEY}00"))
 
 
 @pytest.mark.parametrize(

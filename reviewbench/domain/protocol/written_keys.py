@@ -44,11 +44,13 @@ def refuse_written_keys(section: str, arm: Settings) -> None:
             raise UserError(
                 f"study.toml: {section}.{name} seems to hold a key, and study.toml is stored and exported. {ADVICE}."
             )
+    if ISSUED_KEY.search(str(getattr(arm, "notes", ""))):
+        raise UserError(f"study.toml: {section}.notes seems to hold a key, and is stored and exported. Remove it.")
 
 
 def refuse_keys_in_comments(text: str) -> None:
     for number, line in enumerate(text.split("\n"), 1):
-        if line.lstrip().startswith("#") and ISSUED_KEY.search(line):
+        if ISSUED_KEY.search(line.partition("#")[2]):
             raise UserError(f"study.toml, line {number}: the comment seems to hold a key, and is stored. Remove it.")
 
 

@@ -28,11 +28,13 @@ _DECLINED = (
     r"^\W*skipp(?:ed|ing) (?:the |this |pr |code )*review",
     rf"{_BOT}(?:skipped|stopped|paused|cancell?ed|did not|will not) review(?:ing)?(?: of)? {_CHANGE}",
     rf"\b{_CHANGE} (?:was not|wasn['’]t|has not been|will not be) reviewed\b",
+    r"^\W*draft (?:pr|mr|pull request|merge request)s? (?:are|is|will)(?: not|n['’]t) (?:be |\w+ly )?reviewed\b",
     r"^\W*to use [\w -]{1,30} here, (?:create|connect|sign|log|install)\b",
 )
 _BROKEN = (
     rf"\b{_UNABLE} (?:(?:complete|finish|generate|create|perform) (?:the|this|a|my) (?:code )?review\b"
     rf"|review(?: {_CHANGE}|{_ENDS}| (?:because|due to)\b))",
+    rf"{_BOT}review {_UNABLE} be (?:completed|finished|generated|performed|run)(?:{_ENDS}|[:.]| because| due to)",
     rf"^\W*failed to \w+ .{{0,30}}\b(?:for|of) (?:the |this )?(?:pr|pull request){_ENDS}",
     rf"{_BOT}(?:(?:encountered|hit|ran into) an (?:\w+ )?error|something went wrong|timed out)"
     rf"(?:{_ENDS}| after \d| ?[–—]|[.!,] (?:please )?try again"
@@ -41,6 +43,7 @@ _BROKEN = (
 _UNFINISHED = (
     rf"{_BOT}review (?:is )?in progress(?:{_ENDS}|[.!…])",
     rf"{_BOT}(?:is )?(?:working|reviewing|analy[sz]ing)(?: on)?(?: {_CHANGE}| it)? ?(?:…|\.\.\.)",
+    rf"{_BOT}(?:reviewing|analy[sz]ing) {_CHANGE}\W{{1,4}}(?:please wait|(?:this|it) (?:may|might|can|will) take)\b",
     rf"^\W*currently (?:processing|reviewing)\b.{{0,30}}\b{_CHANGE}",
 )
 _NOTICE = re.compile("|".join([*_OUT_OF_QUOTA, *_TOO_LARGE, *_DECLINED, *_BROKEN, *_UNFINISHED]), re.IGNORECASE)

@@ -28,7 +28,10 @@ _FILE_NAME = re.compile(r"(?:\w\w\.[a-z]|\w\.[a-z][a-z\d]{1,3}|[a-z]file)$|/.*\.
 _ADDRESS = re.compile(r"https?://\S+")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _NAME_IN_PROSE = re.compile(r"\b(?:[A-Za-z]\w*_\w+|[A-Za-z][a-z0-9]+[A-Z][a-z]\w*|\w+(?=\((?!e?s\))))", re.ASCII)
-_COMMIT_OR_COMMAND = re.compile(r"`(?:[0-9a-f]{7,40}|@[\w-]+|[@/][\w-]+ [\w -]+)`")
+# A commit, a command to the bot, a count, or an emoji by its name.
+_NO_CODE = re.compile(
+    r"`(?:[0-9a-f]{7,40}|@[\w-]+|[@/][\w-]+ [\w -]+|(?:\d+ [a-z]{3,}[ ·•,/|]*+)++)`|(?<!\S):\w+:(?!\S)"
+)
 
 
 class Location(NamedTuple):
@@ -77,7 +80,8 @@ class ReviewedCode:
         if any(map(self.checked, _cited(text, ""))):
             return True
         words = _MENTION.sub(lambda found: "" if found["line"] else found[0], _ADDRESS.sub("", text))
-        spans = " ".join(CODE_SPAN.findall(_COMMIT_OR_COMMAND.sub("", words)))
+        words = _NO_CODE.sub("", words)
+        spans = " ".join(CODE_SPAN.findall(words))
         if _BARE_LINE.search(words) or _LINES_LEAD.match(words):
             return True
         if not self._paths:

@@ -61,6 +61,9 @@ def parse_blocks(source: str) -> list[Block]:
         html = cmarkgfm.markdown_to_html_with_extensions(text, _OPTIONS, ["table"])
     else:
         html = cmarkgfm.markdown_to_html(text, _OPTIONS)
+    # A claim may be one row that was cut from a table, and outside a table its cells would run together.
+    if source.startswith(("<tr>", "<td>")):
+        html = f"<table>{html}"
     reader = _Reader(source)
     body = LexborHTMLParser(f"<body>{html}").body
     assert body is not None
@@ -98,8 +101,11 @@ class _Reader:
             self.has_own_words = any(map(str.isalnum, text))
 
     def read_inline(self, node: LexborNode, tag: str, depth: int) -> None:
-        if tag in ("code", "kbd", "samp", "tt"):
+        if tag in ("code", "samp", "tt"):
             self.read_code_span(node.text())
+        elif tag == "kbd" and self.has_own_words and node.parent and node.parent.tag == "summary":
+            # GitHub draws a key's cap around it, so bots make badges of it.
+            self.block.badges.append(restore(node.text()))
         elif tag == "img":
             self.block.badges.append(restore(node.attributes.get("alt") or ""))
         elif tag == "br":

@@ -70,7 +70,7 @@ _CHATTER = re.compile(
     re.IGNORECASE,
 )
 _APPROVAL = re.compile(
-    r"\[x\] |[|\s]*[✅✔☑👍👏]|\W*(?:lgtm\b|looks? good\W*$|none\W*$|no (?:\w+ ){0,2}(?:issues?|bugs?"
+    r"\[x\] |[|\s]*[✅✔✓☑👍👏]|\W*(?:lgtm\b|looks? good\W*$|none\W*$|no (?:\w+ ){0,2}(?:issues?|bugs?"
     r"|problems?|findings|concerns|comments|suggestions)\b"
     r"(?: (?:were |was )?(?:found|identified|detected|to report|in th)|\W*$|\.))",
     re.IGNORECASE,
@@ -123,6 +123,7 @@ _ROLES = {
         r"(?!summary|no )(?:[\w/'-]+ ){0,4}(?:comments|issues|findings|suggestions|bugs|problems|concerns|nitpicks|nits"
         r"|defects|violations|observations|recommendations|focus areas)"
         r"(?: (?:found|identified|detected|outside|suppressed|for review|to (?:address|fix)|requiring|that)\b.{0,40})?"
+        r"|1 (?:comment|issue|finding|suggestion)(?: (?:found|outside)\b.{0,40})?"
         r"|action required|must fix|should fix|(?:critical|major|minor|high|medium|low)(?: priority| severity)?"
     ),
     SectionRole.SUMMARY: (
@@ -148,7 +149,7 @@ def word_set(words: str) -> frozenset[str]:
 def role_of(title: str) -> SectionRole:
     if len(title) > 120:
         return SectionRole.CLAIM
-    bare = _DECORATION.sub("", re.sub(EMOJI, "", title))
+    bare = _DECORATION.sub("", re.sub(rf"{EMOJI}|`(\d+)`", r"\1", title))
     return next((role for role, pattern in _ROLE_PATTERNS if pattern.fullmatch(bare)), SectionRole.CLAIM)
 
 
@@ -194,6 +195,10 @@ def reports_work(text: str) -> bool:
 def is_approval(text: str) -> bool:
     """Praise or a ticked box, with no reservation."""
     return bool(_APPROVAL.match(text)) and not _RESERVATION.search(text)
+
+
+def is_ticked_off(text: str) -> bool:
+    return text.rstrip("\ufe0f. ").endswith(tuple("✅✔✓☑")) and not _RESERVATION.search(text)
 
 
 def is_boilerplate(text: str) -> bool:

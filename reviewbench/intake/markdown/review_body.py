@@ -23,6 +23,7 @@ from reviewbench.intake.markdown.house_style import (
     is_approval,
     is_boilerplate,
     is_chatter,
+    is_ticked_off,
     reports_work,
     role_of,
     severity_in,
@@ -168,10 +169,11 @@ class BodyReader:
         if (
             is_summary
             or (is_approval(opening) and not _has_patch(part))
+            or (is_ticked_off(head.text) and not place.line and setting.role != SectionRole.FINDINGS)
             or (len(words) == 1 and introduces_findings(head.text))
         ):
             return BodyPassage(part, Reading.SUMMARY)
-        is_cited = place != _NOWHERE or any(map(self._code.is_cited_in, words))
+        is_cited = place != _NOWHERE or any(map(self._code.is_cited_in, _words(part.blocks, asides=False)))
         is_announced = setting.role == SectionRole.FINDINGS or is_listed_finding
         return BodyPassage(part, Reading.CLAIM if is_cited else Reading.NO_CODE, place, is_announced)
 
@@ -203,12 +205,13 @@ def _has_patch(part: CommentPart) -> bool:
     return any(block.language in ("diff", "suggestion") for block in part.body)
 
 
-def _words(blocks: list[Block]) -> Iterator[str]:
+def _words(blocks: list[Block], *, asides: bool = True) -> Iterator[str]:
     for block in blocks:
         is_machinery = block.kind == BlockKind.FOLD and role_of(block.text) == SectionRole.MACHINERY
         if block.kind != BlockKind.CODE and not is_machinery:
-            yield block.text
-            yield from _words(block.children)
+            if asides or not block.is_aside or block is blocks[0]:
+                yield block.text
+            yield from _words(block.children, asides=asides)
 
 
 def _until_break(part: CommentPart) -> tuple[CommentPart, list[Block]]:

@@ -22,6 +22,9 @@ _LIST_START = re.compile(
 EXAMPLE_TEXT = "what goes wrong, and when"
 """From the prompt. Weak models repeat its example, which is no answer."""
 
+_THINKING = r"(?:\w{1,9}:)?(?:think(?:ing)?|thought|reasoning)"
+_THINKING_BEGINS = re.compile(rf"[<\[◁]{_THINKING}[>\]▷]", re.IGNORECASE)
+_THINKING_ENDS = re.compile(rf"[<\[◁]/{_THINKING}[>\]▷]", re.IGNORECASE)
 _SENTENCE_GOES_ON = re.compile(r"""[ }]*[`'"]?,? +[a-z]""")
 _BRIEF_CHARACTERS = 200
 _DECODER = json.JSONDecoder(strict=False)
@@ -72,13 +75,15 @@ def read_answer(text: str, *, prose: Prose = Prose.FAILS) -> Review:
 
 def after_thinking(text: str) -> str:
     """Some servers leave a model's reasoning in its message. If that never ends, there is no answer."""
-    if text.lstrip().startswith("<think>"):
-        return text.partition("</think>")[2]
+    if opening := _THINKING_BEGINS.match(text.lstrip()):
+        return text.partition(f"{opening[0][0]}/{opening[0][1:]}")[2]
     # Where the chat template opens the tag, the message only closes it. A finding may also quote the tag.
-    before, tag, after = text.partition("</think>")
+    if not (closing := _THINKING_ENDS.search(text)):
+        return text
+    before, after = text[: closing.start()], text[closing.end() :]
     line_start, line_end = before.rpartition("\n")[2], after.partition("\n")[0]
     is_quoted = any(_is_open(mark, line_start) and _is_open(mark, line_end) for mark in '"`')
-    return after if tag and not (is_quoted or "<think>" in before or _is_json(text)) else text
+    return text if is_quoted or _THINKING_BEGINS.search(before) or _is_json(text) else after
 
 
 def _is_open(mark: str, text: str) -> bool:

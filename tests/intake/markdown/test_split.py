@@ -119,6 +119,9 @@ def test_two_findings_posted_as_one_inline_comment_are_split():
         "> [!NOTE]\n> Currently processing new changes in this PR. Please wait.",
         "Review in progress…",
         "Owl is working…",
+        "⏳ Reviewing your changes, this may take a few minutes.",
+        "Review could not be completed: the API returned 500.",
+        "Draft PRs are not reviewed. Mark it ready to get a review.",
     ],
 )
 def test_a_notice_is_not_a_clean_review(body):
@@ -131,6 +134,7 @@ def test_a_notice_is_not_a_clean_review(body):
         "Rate limit exceeded errors are never retried.",
         "The quota is reached too soon.",
         "Review ids collide.",
+        "A review cannot be completed twice, but the button stays.",
         "Editors cannot review their own drafts now, because the role check is inverted.",
         "The worker encountered an error and still marks the job as done.",
         "A review in progress is lost when the page reloads.",
@@ -245,3 +249,36 @@ def test_tables_under_severities_are_read_from_a_page_that_calls_itself_a_summar
     details = fold("Issue Details (click to expand)", table.format("CRITICAL", LEAK) + table.format("WARNING", BOUND))
     files = fold("Files Reviewed (1 file)", "- `a.py` - 2 issues")
     assert words(f"## Code Review Summary\n\n### Overview\n\nTwo.\n\n{details}{files}") == [LEAK, BOUND]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "## Gate passed :white_check_mark:\n\nNothing stands in the way.",
+        "<details><summary>Totals <code>4 high · 12 minor</code></summary>\n\nSee the dashboard.\n\n</details>",
+        "The run is over.\n\n<sub>`HINT` This note changes with each push.</sub>",
+        "<kbd>Fixes are off</kbd> so nothing is pushed.",
+        "- Every `close()` is guarded ✓\n- Names follow the guide ✓",
+    ],
+)
+def test_a_badge_a_count_and_a_tick_point_at_no_code(body):
+    assert split_body(body, ReviewedCode()).claims == []
+
+
+def test_badges_after_a_folds_title_do_not_make_the_review_one_claim():
+    claim = "<details>\n<summary>{0} is lost</summary>\n\n<kbd>a.py:{1}</kbd>\n\nIt is never saved.\n\n</details>\n\n"
+    title = "<summary><b>Code review</b> <kbd>Needs work</kbd> <kbd>2 open</kbd></summary>"
+    body = f"<details>\n{title}\n\n{claim.format('The name', 3)}{claim.format('The date', 9)}</details>"
+    assert [(each.path, each.line) for each in split_body(body, ReviewedCode()).claims] == [("a.py", 3), ("a.py", 9)]
+
+
+def test_the_cells_of_an_html_row_stay_apart():
+    rows = "".join(f"<tr><td>a.py:{line}</td><td>Fault {line} is here.</td></tr>" for line in (2, 3))
+    claims = split_body(f"<table>{rows}</table>", ReviewedCode()).claims
+    assert [neutral_text(claim.text) for claim in claims] == ["Fault 2 is here.", "Fault 3 is here."]
+
+
+@pytest.mark.parametrize("title", ["<code>1</code> comment outside of the diff", "<code>2</code> comments"])
+def test_a_fold_that_counts_its_findings_stands_apart_from_the_section_above(title):
+    body = f"### Summary\n\nA tidy change.\n\n<details>\n<summary>{title}</summary>\n\n- `a.py:3` leaks ✓\n\n</details>"
+    assert [(each.path, each.line) for each in split_body(body, ReviewedCode()).claims] == [("a.py", 3)]
