@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from reviewbench.intake.batch import Batch, Imported, LeftOutPassage
     from reviewbench.oversight.audit_log import AuditEntry
     from reviewbench.oversight.progress_counts import Status
+    from reviewbench.regression.check_result import CheckResult
     from reviewbench.runner.recording import RunSummary
     from reviewbench.runner.run_plan import Plan
     from reviewbench.smoke.smoke_scoring import SmokeScores
@@ -65,6 +66,15 @@ class Study:
         from reviewbench.store.study_store import Store
 
         return cls(Store.restore(user_path(backup), Path(folder)))
+
+    @classmethod
+    def from_backup(cls, backup: str | Path, folder: str | Path, lead: str | None = None) -> Self:
+        """A backup's records under the study.toml in `folder`, for `check`. Nothing that is done to it is kept."""
+        from reviewbench.regression.study_copy import StudyCopy
+        from reviewbench.store.reveals import lead_named
+
+        store = StudyCopy.of_backup(Path(backup), Path(folder))
+        return cls(store, lead and lead_named(store, lead))
 
     @property
     def store(self) -> Store:
@@ -317,6 +327,32 @@ class Study:
         scores = score(store, scope, settings)
         self._shown("smoke", only=scores.revealed)
         return scores
+
+    def check(
+        self,
+        arm: str,
+        *,
+        holdout: bool = False,
+        cases: Collection[str] = (),
+        repos: Collection[str | Path] = (),
+        repetitions: int | None = None,
+        jobs: int = 1,
+        cap: float | None = None,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+        **thresholds: float,
+    ) -> CheckResult:
+        """Has the arm, as study.toml has it now, regressed? It stores no run. `thresholds` are keys of [check]."""
+        from reviewbench.regression.checking import check_arm
+        from reviewbench.regression.rerunning import RerunOptions
+        from reviewbench.regression.study_copy import StudyCopy
+
+        # `self.store` would log the edit that is being tried as an amendment.
+        copy = StudyCopy.of(self._store.engine, self.folder)
+        copy.find_repositories([Path(each) for each in ([repos] if isinstance(repos, str | Path) else repos)])
+        options = RerunOptions(repetitions, jobs, cap, on_progress)
+        result = check_arm(copy, arm, options, holdout=holdout, only_cases=_names(cases), thresholds=thresholds)
+        self._shown("check", only=result.revealed)
+        return result
 
     def arms(self) -> list[str]:
         """The names of the arms that have run."""

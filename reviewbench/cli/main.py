@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from reviewbench.cli import (
+    check_command,
     collect_commands,
     import_commands,
     machine_commands,
@@ -57,6 +58,7 @@ for module in (
     people_commands,
     result_commands,
     smoke_command,
+    check_command,
     planning_commands,
     machine_commands,
 ):

@@ -46,7 +46,7 @@ def missing_runs(
     )
     missing, kinds = MissingRuns(), set(materials.values())
     for name, by_case in absent.items():
-        lacks = {material: _why_skipped(driven[name], material, folder) for material in kinds}
+        lacks = {material: why_skipped(driven[name], material, folder) for material in kinds}
         missing.to_make[name] = {}
         for case_id in sorted(by_case.keys() & materials.keys()):
             if lack := lacks[materials[case_id]]:
@@ -56,7 +56,7 @@ def missing_runs(
     return missing
 
 
-def _why_skipped(arm: DrivenArm, case: Material, folder: Path) -> str | None:
+def why_skipped(arm: DrivenArm, case: Material, folder: Path) -> str | None:
     if isinstance(arm, GitHubArm):
         return None if case.pull_request else "no pull request or no head"
     if isinstance(arm, HttpArm) and not placeholders(json.dumps(arm.body)) & {

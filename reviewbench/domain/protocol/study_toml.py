@@ -13,6 +13,7 @@ from reviewbench.domain.fields import AnyCase, Name, explain
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.domain.protocol.arm_settings import Arm, with_variants
 from reviewbench.domain.protocol.base_settings import Settings, UnknownKey
+from reviewbench.domain.protocol.check_settings import CheckSettings
 from reviewbench.domain.protocol.collection_settings import Collection
 from reviewbench.domain.protocol.look_settings import Looks
 from reviewbench.domain.protocol.machine_settings import MachineSettings
@@ -82,6 +83,8 @@ class Protocol(Settings):
     """Lets a model help. Its opinions never count as a person's."""
     smoke: SmokeSettings = SmokeSettings()
     """What `smoke` checks."""
+    check: CheckSettings = CheckSettings()
+    """What `check` takes for a regression."""
 
     @field_validator("arms", mode="before")
     @classmethod
