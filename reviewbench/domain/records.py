@@ -218,6 +218,14 @@ class Rating(Record):
     """The card plainly came from an arm that was added late."""
     reused: Flag = False
     """It was given in an earlier study of the same case."""
+    own_category: Name | None = None
+    """One of the study's own categories."""
+
+    @model_validator(mode="after")
+    def _own_category_has_a_standard_one(self) -> Self:
+        if self.own_category and not self.category:
+            raise ValueError(f"own_category '{self.own_category}' needs a category, the standard one that it counts as")
+        return self
 
 
 class ReviewScores(Record):

@@ -122,6 +122,8 @@ class Exposure(StrEnum):
     """They saw the other ratings of one finding."""
     RECUSAL = "recusal"
     """They stepped back from the case."""
+    RETURN = "return"
+    """They came back to it, which ends the recusal."""
 
 
 class Silence(StrEnum):
@@ -154,6 +156,8 @@ class EventKind(StrEnum):
     """A rater thinks that a card gives its arm away. Detail: finding, reason."""
     CLOSE = "close"
     RECUSAL = "recusal"
+    RETURN = "return"
+    """A person came back to a case from which they had stepped back."""
     CALIBRATION = "calibration"
     """Detail: card, verdict, correct."""
     BLINDING_GUESS = "blinding_guess"

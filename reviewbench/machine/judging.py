@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Annotated, Any
 
-from pydantic import BaseModel, StrictInt
+from pydantic import BaseModel, StrictInt, field_validator
 from sqlalchemy import Connection, select
 
 from reviewbench.domain.fields import AnyCase, Text
 from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.domain.protocol.rubric_settings import Rubric
-from reviewbench.domain.vocabulary import Round, Verdict
+from reviewbench.domain.vocabulary import CLAIM_VERDICTS, Round, Verdict
 from reviewbench.machine.excerpts import Excerpts
 from reviewbench.machine.question_prompts import Block
 from reviewbench.machine.questions import Answer, Inquiry, Question, open_inquiry, with_place
@@ -34,7 +34,7 @@ _VERDICT = """\
 A code reviewer made a claim about a change. Check the claim against the code, and give one verdict:
 - supported: the code shows that the claim is true;
 - unsupported: the claim is false, or the code gives no ground for it;
-- unresolved: what is here does not let you tell.
+- unresolved: what is here does not let you tell, or the text claims nothing.
 A claim's confidence is no evidence. Each line of the diff begins with its old and new line numbers."""
 _VERDICT_FORM = '{"evidence": "WHAT YOU CHECKED, IN A FEW SENTENCES", "verdict": "ONE OF THE THREE WORDS"}'
 
@@ -49,6 +49,14 @@ Material = Callable[[str], tuple[list[Block], Excerpts]]
 class _Judgment(BaseModel):
     verdict: Annotated[Verdict, AnyCase]
     evidence: Text = ""
+
+    @field_validator("verdict")
+    @classmethod
+    def _is_on_a_claim(cls, verdict: Verdict) -> Verdict:
+        """Only people take a card out of the figures, and the audit compares these three labels."""
+        if verdict not in CLAIM_VERDICTS:
+            raise ValueError("it is not one of the three words")
+        return verdict
 
 
 class _Scores(BaseModel):

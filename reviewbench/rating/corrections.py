@@ -3,7 +3,7 @@
 import secrets
 
 from pydantic import BaseModel, Field
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, Connection, select
 
 from reviewbench.concerns.editing.regrouping import log_case_event, undo
 from reviewbench.concerns.editing.splitting import split_wording
@@ -15,12 +15,13 @@ from reviewbench.rating.code.case_code import load_case_code
 from reviewbench.rating.code.case_overview import CaseRequest
 from reviewbench.rating.matching.matching_work import SavedEdit
 from reviewbench.rating.sign_in import Person
-from reviewbench.store.exposure import expose
+from reviewbench.store.derived.standings import settle_cases
+from reviewbench.store.exposure import expose, has_stepped_back
+from reviewbench.store.rating_rows import restore_ratings, withdraw_ratings
+from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
-from reviewbench.store.tables import card_holds, concerns
+from reviewbench.store.tables import card_holds, concerns, events, findings, matching_holds, ratings
 from reviewbench.support.errors import UserError
-
-_NO_CHANGE = SavedEdit(id=0)
 
 
 class SplitRequest(BaseModel):
@@ -32,27 +33,57 @@ def split_card(store: Store, person: Person, request: SplitRequest) -> SavedEdit
     dealt = Tickets(store.secret, person.id).read(request.ticket)
     if dealt is None:
         raise UserError("This card cannot be split.")
+    finding_key, round_ = dealt
     with store.write() as connection:
-        if dealt[1] == Round.DECOY:
-            # Its concern already has a verdict, which must stand. Saying so would show it to be a decoy.
-            skip = Answer(id=secrets.token_hex(16), ticket=request.ticket, action=Action.SKIP, evidence="Two claims.")
-            record_answers(connection, store.secret, person, Answers(answers=[skip]))
-            return _NO_CHANGE
-        return SavedEdit(id=split_wording(connection, dealt[0], request.claims, person.name))
+        if round_ != Round.DECOY:
+            return SavedEdit(id=split_wording(connection, finding_key, request.claims, person.name))
+        # A decoy's verdict must stand, and saying so would show it to be one. It is skipped instead.
+        case_id = connection.execute(select(findings.c.case_id).filter_by(key=finding_key)).scalar_one()
+        skip = Answer(id=secrets.token_hex(16), ticket=request.ticket, action=Action.SKIP, evidence="Two claims.")
+        record_answers(connection, store.secret, person, Answers(answers=[skip]))
+        return SavedEdit(id=log_case_event(connection, EventKind.CARD_SPLIT, person.name, case_id, skip=skip.id))
 
 
 def undo_change(store: Store, person: Person, change: SavedEdit) -> None:
-    if change == _NO_CHANGE:
-        return
     with store.write() as connection:
-        undo(connection, change.id, person.name)
+        detail = connection.scalar(select(events.c.detail).filter_by(id=change.id, actor=person.name)) or {}
+        if "skip" in detail:
+            withdraw_ratings(connection, ratings.c.submission == detail["skip"])
+        else:
+            undo(connection, change.id, person.name)
 
 
 def step_back(store: Store, person: Person, request: CaseRequest) -> None:
-    """This person rates and matches nothing more on the case. Ratings that they gave stay until they undo them."""
-    with store.write(changes_results=False) as connection:
+    """This person rates and matches nothing more on the case, and the ratings that they gave there stop counting."""
+    with store.write() as connection:
         case_id = load_case_code(connection, request.case).id
+        if has_stepped_back(connection, person.id, case_id):
+            return
         expose(connection, person.id, case_id, Exposure.RECUSAL)
-        on_case = card_holds.c.concern_id.in_(select(concerns.c.id).filter_by(case_id=case_id))
-        connection.execute(card_holds.delete().where(card_holds.c.person_id == person.id, on_case))
         log_case_event(connection, EventKind.RECUSAL, person.name, case_id)
+        withdraw_ratings(connection, _given_on(person, case_id))
+        _let_go(connection, person, case_id)
+        settle_cases(connection, stored_protocol(connection).raters, [case_id])
+
+
+def come_back(store: Store, person: Person, request: CaseRequest) -> None:
+    """Reverses stepping back. The ratings count again, as they were given."""
+    with store.write() as connection:
+        case_id = load_case_code(connection, request.case).id
+        if not has_stepped_back(connection, person.id, case_id):
+            return
+        expose(connection, person.id, case_id, Exposure.RETURN)
+        log_case_event(connection, EventKind.RETURN, person.name, case_id)
+        restore_ratings(connection, _given_on(person, case_id))
+        settle_cases(connection, stored_protocol(connection).raters, [case_id])
+
+
+def _given_on(person: Person, case_id: int) -> ColumnElement[bool]:
+    on_case = ratings.c.finding_id.in_(select(findings.c.id).filter_by(case_id=case_id))
+    return on_case & (ratings.c.person_id == person.id) & (ratings.c.round != Round.CLOSED)
+
+
+def _let_go(connection: Connection, person: Person, case_id: int) -> None:
+    on_case = card_holds.c.concern_id.in_(select(concerns.c.id).filter_by(case_id=case_id))
+    connection.execute(card_holds.delete().where(card_holds.c.person_id == person.id, on_case))
+    connection.execute(matching_holds.delete().filter_by(person_id=person.id, case_id=case_id))

@@ -10,6 +10,7 @@ from reviewbench.domain.vocabulary import Exposure, Role, Round
 from reviewbench.rating.sign_in import DAY, HAS_WORKING_LINK
 from reviewbench.store.derived.current_state import IS_ANSWER
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
+from reviewbench.store.exposure import IN_FORCE, IS_RECUSAL
 from reviewbench.store.tables import concerns, exposures, findings, links, people, ratings
 
 ME: ColumnElement[int] = bindparam("me")
@@ -24,7 +25,7 @@ _ANSWERS = (
 
 
 def my_cases(kind: Exposure) -> Select[int]:
-    return select(exposures.c.case_id).where(exposures.c.person_id == ME, exposures.c.kind == kind)
+    return select(exposures.c.case_id).where(exposures.c.person_id == ME, exposures.c.kind == kind, IN_FORCE)
 
 
 _ANSWERED_BY_ME = concerns.c.id.in_(_ANSWERS.where(ratings.c.person_id == ME))
@@ -50,7 +51,7 @@ def remaining_raters(
 ) -> dict[int, set[int]]:
     """For each concern (rows with id and case_id), those of the pool who have not answered it and are not barred."""
     barred: dict[int, set[int]] = defaultdict(set)
-    for row in connection.execute(select(exposures).where(exposures.c.kind.in_([Exposure.RECUSAL, *barring]))):
+    for row in connection.execute(select(exposures).where(IS_RECUSAL | exposures.c.kind.in_(barring))):
         barred[row.case_id].add(row.person_id)
     remaining = {concern.id: pool - barred[concern.case_id] for concern in open_concerns}
     answers = _ANSWERS.add_columns(ratings.c.person_id)
@@ -61,7 +62,7 @@ def remaining_raters(
 
 def stuck_concerns(connection: Connection) -> list[AnyRow]:
     """Concerns that need a rating which nobody in the pool can give, though someone has taken them up."""
-    recusals = select(exposures.c.case_id).where(exposures.c.kind == Exposure.RECUSAL)
+    recusals = select(exposures.c.case_id).where(IS_RECUSAL)
     taken_up = concerns.c.id.in_(_ANSWERS) | concerns.c.case_id.in_(recusals)
     query = select(*concerns.c["id", "case_id", "card_id", "round"]).where(concerns.c.wanted > 0, taken_up)
     waiting = connection.execute(query).all()

@@ -105,7 +105,7 @@ def test_no_screen_or_route_tells_a_rater_an_arm_or_a_vote(study, serve, new_pag
     assert not [name for name, content in recorder.data() if NOR_IN_DATA.search(content)]
     assert any(url.startswith("ws:") for url, _ in recorder.received)
     # These two answer with no text at all.
-    assert {name for name, _ in recorder.data()} | {"step-back", "matching/reject"} == {
+    assert {name for name, _ in recorder.data()} | {"step-back", "come-back", "matching/reject"} == {
         route.path[5:] for route in api.ROUTES
     }
     page.unroute_all(behavior="ignoreErrors")

@@ -42,7 +42,7 @@ def test_by_keyboard_alone(rating):
     expect(page.locator(".options [aria-pressed=true]")).to_have_count(0)
     press(page, "z")
     expect(claim(page)).to_have_text(first)
-    press(page, "c", "k", "k", "c", *"1231")
+    press(page, "c", "k", "k", "c", *"123")
     expect(page.get_by_label("Evidence")).to_have_value("")
     press(page, "s", "Enter")
     expect(page.get_by_role("dialog")).to_be_hidden()
@@ -81,6 +81,23 @@ def test_by_mouse_alone(rating):
     page.get_by_role("button", name="I wrote this change").click()
     out_of_cards(page)
     assert "rater-1: card flagged" in cli("log", study.folder)
+
+
+def test_a_preselected_origin_can_be_changed_and_own_categories_follow_the_four(
+    make_study, add_tables, tmp_path, serve, sign_in
+):
+    study = two_arm_study(make_study, add_tables, tmp_path / "repo", '[rating]\ncategories = { security = "runtime" }')
+    page = sign_in(serve(study), "rater-1")
+    expect(claim(page)).to_be_visible()
+    press(page, "1")
+    expect(page.get_by_role("button", name="Introduced")).to_have_attribute("aria-pressed", "true")
+    press(page, *"5o2", *"111", "4")
+    out_of_cards(page)
+    assert [(row.category, row.own_category, row.severity, row.origin) for row in rating_rows(study)] == [
+        ("runtime", "security", "high", "preexisting"),
+        ("runtime", None, "critical", "introduced"),
+        ("cosmetic", None, "low", "introduced"),
+    ]
 
 
 def test_any_file_of_the_repository_can_be_searched_and_opened(rating):

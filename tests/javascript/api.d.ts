@@ -4,6 +4,7 @@ declare namespace Api {
     "answers": { request: Answers; reply: Receipt };
     "case": { request: CaseRequest; reply: CaseOverview };
     "code": { request: ListingRequest; reply: Listing };
+    "come-back": { request: CaseRequest; reply: Record<string, never> };
     "deck": { request: DeckRequest; reply: Deck };
     "disagreements": { request: Record<string, never>; reply: Disagreements };
     "history": { request: HistoryRequest; reply: History };
@@ -25,6 +26,7 @@ declare namespace Api {
     action?: Action | "flag";
     verdict?: Verdict | null;
     category?: Category | null;
+    own_category?: string | null;
     severity?: Severity | null;
     origin?: Origin | null;
     evidence?: string;
@@ -43,6 +45,8 @@ declare namespace Api {
     claim: string;
     place: Place | null;
     needs_evidence: boolean;
+    origin: Origin | null;
+    own_categories: Record<string, Category>;
     practice: Practice | null;
   };
   type CaseOverview = {
@@ -89,6 +93,7 @@ declare namespace Api {
   type History = {
     answers: Array<PastAnswer>;
     more: boolean;
+    stepped_back: Record<string, string>;
   };
   type HistoryRequest = {
     offset?: number;
@@ -153,6 +158,7 @@ declare namespace Api {
     card: Card;
     verdict: string | null;
     category: string | null;
+    own_category: string | null;
     severity: string | null;
     origin: string | null;
     evidence: string | null;

@@ -17,6 +17,7 @@ CALLS = {
     "answers": ("Answers", "Receipt"),
     "case": ("CaseRequest", "CaseOverview"),
     "code": ("ListingRequest", "Listing"),
+    "come-back": ("CaseRequest", None),
     "deck": ("DeckRequest", "Deck"),
     "disagreements": (None, "Disagreements"),
     "history": ("HistoryRequest", "History"),

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { deck } from "../../reviewbench/web/assets/deck.js";
+import { deck, repeatsOf } from "../../reviewbench/web/assets/deck.js";
 import { heldCalls } from "./stand-ins.js";
 
 // A ticket is one letter, so a string is a list of cards.
@@ -82,7 +82,7 @@ test("a card answered and undone during a refill is not counted", async () => {
   const { cards, reply } = await dealt("abc");
   cards.refill();
   cards.next();
-  cards.putBack(card("a"), { undone: true });
+  cards.putBack([card("a")], { undone: true });
   await reply("abc");
   assert.equal(shown(cards), "abc");
   assert.deepEqual(counts(cards), [0, 10]);
@@ -116,10 +116,10 @@ test("an answer counts once and an undo takes it back, but practice and revision
   const { cards } = await dealt("ab");
   cards.next();
   assert.deepEqual(counts(cards), [1, 9]);
-  cards.putBack(card("a"), { undone: true });
+  cards.putBack([card("a")], { undone: true });
   assert.deepEqual(counts(cards), [0, 10]);
   for (const kind of [{ practice: {} }, { revising: {} }]) {
-    cards.putBack(card("x", kind), { undone: false });
+    cards.putBack([card("x", kind)], { undone: false });
     cards.next();
     assert.deepEqual([shown(cards), ...counts(cards)], ["ab", 0, 10]);
   }
@@ -127,7 +127,7 @@ test("an answer counts once and an undo takes it back, but practice and revision
 
 test("a card that a revision interrupts comes next, even if the server drops it", async () => {
   const { cards, calls, refill } = await dealt("abc");
-  cards.putBack(card("x", { revising: {} }), { undone: false });
+  cards.putBack([card("x", { revising: {} })], { undone: false });
   cards.dropAhead((held) => held.ticket !== "c");
   assert.equal(shown(cards), "xac");
   await refill("d");
@@ -137,17 +137,27 @@ test("a card that a revision interrupts comes next, even if the server drops it"
 
 test("a second revision replaces the first", async () => {
   const { cards } = await dealt("ab");
-  for (const ticket of "xy") cards.putBack(card(ticket, { revising: {} }), { undone: false });
+  for (const ticket of "xy") cards.putBack([card(ticket, { revising: {} })], { undone: false });
   assert.equal(shown(cards), "yab");
 });
 
 test("a deck is low under 24 cards, and due 20 seconds after a refill", async (t) => {
   let now = 1_000_000;
   t.mock.method(Date, "now", () => now);
-  const { cards } = await dealt("abcdefghijklmnopqrstuvwx");
+  const { cards, refill } = await dealt("abcdefghijklmnopqrstuvwx");
+  assert.ok(cards.isDue(), "the server has yet to hear which card is on screen");
+  await refill("abcdefghijklmnopqrstuvwx");
   now += 20_000;
   assert.deepEqual([cards.isLow(), cards.isDue()], [false, false]);
   now += 1;
   cards.next();
   assert.deepEqual([cards.isLow(), cards.isDue()], [true, true]);
+});
+
+test("repeats are one message on lines of one case, and never a revision or a card that needs more", () => {
+  const repeat = (ticket, rest) => ({ ticket, case: "c1", claim: "Too long.", place: { line: 1 }, ...rest });
+  const unlike = [{ case: "c2" }, { claim: "Unused." }, { place: null }, { revising: {} }, { needs_evidence: true }];
+  const held = [repeat("a"), ...unlike.map((rest) => repeat("x", rest)), repeat("b")];
+  assert.deepEqual(repeatsOf(held), [held[0], held.at(-1)]);
+  assert.equal(repeatsOf([repeat("r", { revising: {} }), ...held]).length, 1);
 });

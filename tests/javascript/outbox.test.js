@@ -79,11 +79,33 @@ for (const [name, refuse] of Object.entries(REFUSALS)) {
   });
 }
 
-test("a full storage throws, so that the card stays, and says so", (t) => {
+test("an answer that gets a whole request refused costs no other", async () => {
   const mail = open();
-  t.mock.method(Object.getPrototypeOf(localStorage), "setItem", () => {
-    throw new Error("Over the quota");
+  mail.addAll([{ ticket: "a" }, { ticket: "huge" }, { ticket: "b" }], "A claim");
+  mail.flush();
+  for (const call of calls) {
+    const isTooLarge = tickets(call.body.answers).includes("huge");
+    await (isTooLarge ? call.reply({ error: "Too large." }, 413) : call.reply(SAVED));
+  }
+  assert.deepEqual(
+    calls.slice(1).map((call) => tickets(call.body.answers)),
+    [["a"], ["huge"], ["b"]],
+  );
+  assert.equal(mail.status.textContent, "✕ 1 not saved");
+});
+
+test("a full storage takes none of the answers, and says so until it takes one", async (t) => {
+  const mail = open();
+  const full = t.mock.method(Object.getPrototypeOf(localStorage), "setItem", function (key, value) {
+    if (Object.keys(this).length) throw new Error("Over the quota");
+    this[key] = value;
   });
-  assert.throws(() => mail.add({ ticket: "a" }, "A claim"), /quota/);
-  assert.match(mail.status.textContent, /storage is full/);
+  assert.throws(() => mail.addAll([{ ticket: "a" }, { ticket: "b" }], "A claim"), /storage is full/);
+  await mail.flush();
+  assert.deepEqual([calls, mail.status.textContent], [[], "✕ Not saved: storage is full"]);
+  full.mock.restore();
+  mail.add({ ticket: "a" }, "A claim");
+  mail.flush();
+  await calls[0].reply(SAVED);
+  assert.deepEqual([mail.status.textContent, mail.refusals.textContent], ["✓ Saved", ""]);
 });

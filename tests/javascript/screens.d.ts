@@ -30,7 +30,12 @@ type ViewerState = Partial<Omit<OpenedCode, "listing">> & {
   anchor?: number | null;
 };
 
-type HeldCard = Api.Card & { revising?: Api.PastAnswer | null; interrupted?: boolean; evidence?: string };
+type HeldCard = Api.Card & {
+  revising?: Api.PastAnswer | null;
+  interrupted?: boolean;
+  evidence?: string;
+  unticked?: string[];
+};
 type DeckState = Pick<Api.Deck, "done" | "left"> & {
   cards: HeldCard[];
   pace: number | null;
@@ -38,9 +43,19 @@ type DeckState = Pick<Api.Deck, "done" | "left"> & {
   trouble: string;
   canStop?: boolean;
 };
-type Choices = Pick<Api.Answer, "verdict" | "category" | "severity" | "origin">;
+type Choices = Pick<Api.Answer, "verdict" | "category" | "own_category" | "severity" | "origin">;
 type Judgment = Choices & Pick<Api.Answer, "action" | "evidence">;
-type Undoable = { card: HeldCard; id?: string; evidence?: string; split?: Api.SavedEdit };
+/** A step on the rating screen. A final one cannot be undone, and says why. */
+type Undoable = {
+  kind: "answer" | "split" | "step-back" | "come-back" | "final";
+  cards?: HeldCard[];
+  ids?: string[];
+  evidence?: string;
+  unticked?: string[];
+  edit?: Api.SavedEdit;
+  case?: string;
+  why?: string;
+};
 type OutboxEntry = { name: string; answer: Api.Answer; claim: string; reason?: string };
 type DeckPosition = Pick<Api.Answers, "showing" | "ahead">;
 

@@ -19,7 +19,7 @@ from reviewbench.domain.protocol.look_settings import Looks
 from reviewbench.domain.protocol.machine_settings import MachineSettings
 from reviewbench.domain.protocol.rubric_settings import Rubric
 from reviewbench.domain.protocol.smoke_settings import SmokeSettings
-from reviewbench.domain.vocabulary import Verdict
+from reviewbench.domain.vocabulary import Category, Verdict
 from reviewbench.support.errors import UserError
 from reviewbench.support.phrases import excerpt
 
@@ -54,6 +54,15 @@ class RatingSettings(Settings):
     """Whether to hide a late arm's cards among rated ones. Otherwise their ratings are marked as not blind."""
     calibration: list[CalibrationCard] = []
     """Practice cards that every rater sees first."""
+    categories: dict[Name, Annotated[Category, AnyCase]] = Field(default={}, max_length=20)
+    """The study's own categories, each with the standard one that it counts as, such as { security = "runtime" }."""
+
+    @field_validator("categories")
+    @classmethod
+    def _refuse_standard_names(cls, categories: dict[str, Category]) -> dict[str, Category]:
+        if taken := [name for name in categories if name.casefold() in set(Category)]:
+            raise ValueError(f"'{taken[0]}' is a standard category, which raters are always offered")
+        return categories
 
 
 class Protocol(Settings):

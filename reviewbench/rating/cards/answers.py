@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, bindparam, select
 
-from reviewbench.domain.fields import Amount, Text
+from reviewbench.domain.fields import Amount, Document, Name
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import (
     Action,
@@ -30,7 +30,7 @@ from reviewbench.store.derived.standings import settle_concerns
 from reviewbench.store.engine.bulk_rows import AnyRow, Values, insert_rows
 from reviewbench.store.events import has_seen_arms, log_event
 from reviewbench.store.exposure import exposures_on
-from reviewbench.store.rating_rows import rating_row
+from reviewbench.store.rating_rows import answer_id, rating_row
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import events, findings, ratings, rubric_scores
 from reviewbench.support import limits
@@ -46,7 +46,7 @@ _SEEN_BEFORE = (
 _FINDING = select(*findings.c["id", "name", "case_id", "concern_id", "late", "retired"]).where(
     findings.c.key == bindparam("key")
 )
-_MY_LATEST = select(*ratings.c["id", "submission", "action", "round", "seconds"]).where(
+_MY_LATEST = select(*ratings.c["id", "submission", "action", "round", "seconds", "after_matching"]).where(
     ratings.c.finding_id == bindparam("finding_id"), ratings.c.person_id == bindparam("person_id"), IS_LATEST
 )
 
@@ -57,10 +57,11 @@ class Answer(BaseModel):
     action: Action | Literal["flag"] = Action.RATE
     verdict: Verdict | None = None
     category: Category | None = None
+    own_category: Name | None = None
     severity: Severity | None = None
     origin: Origin | None = None
-    evidence: Text = ""
-    """For a skip or a flag, the reason."""
+    evidence: Document = ""
+    """For a skip or a flag, the reason. One that is too long costs only its own answer, not the whole request."""
     scores: dict[str, int] = {}
     """For a whole review, by criterion."""
     seconds: Amount | None = None
@@ -92,20 +93,22 @@ def record_answers(connection: Connection, secret: str, person: Person, sent: An
         except UserError as refusal:
             refused[answer.id] = str(refusal)
     showing, _ = tickets.read(sent.showing or "") or (None, None)
-    held = move_on(connection, protocol, person.id, showing)
     ahead = {ticket: dealt for ticket in sent.ahead if (dealt := tickets.read(ticket))}
+    held = move_on(connection, protocol, person.id, showing, [key for key, _ in ahead.values()])
     gone = [ticket for ticket, (key, round_) in ahead.items() if key not in held and round_ != Round.DECOY]
     return Receipt(refused=refused, gone=gone)
 
 
-def lock_reason(seen: set[tuple[str, int | None]], finding_id: int, round_: str) -> str | None:
-    """Why a rating can no longer be changed, given what its rater has seen on the case."""
+def lock_reason(
+    seen: set[tuple[str, int | None]], finding_id: int, round_: str, *, after_matching: bool = False
+) -> str | None:
+    """Why a rating can no longer be changed. It locks once its rater has seen more than when they gave it."""
     if round_ == Round.RESOLUTION:
         return None
     if (Exposure.DISCUSSION, finding_id) in seen:
         return "You have seen the other ratings of this claim, so your own is locked."
-    if (Exposure.MATCHING, None) in seen:
-        return "You have opened this case for matching or scoring, so your ratings on it are locked."
+    if (Exposure.MATCHING, None) in seen and not after_matching:
+        return "You have since opened this case for matching or scoring, so this rating is locked."
     return None
 
 
@@ -113,6 +116,8 @@ def _save(connection: Connection, protocol: Protocol, person: Person, tickets: T
     """Every refusal comes before the first write."""
     if connection.execute(_SEEN_BEFORE, {"id": answer.id}).first():
         return
+    if len(answer.evidence) > limits.TEXT_CHARACTERS:
+        raise UserError(f"A note or a reason can have at most {limits.TEXT_CHARACTERS:,} characters.")
     if answer.ticket.startswith(calibration.TICKET_PREFIX):
         calibration.record_practice(connection, protocol, person, answer.id, answer.ticket, answer.verdict)
     elif answer.ticket.startswith(review_scoring.TICKET_PREFIX):
@@ -138,9 +143,13 @@ def _save_on_claim(
     if finding.retired and answer.action == Action.RATE:
         raise UserError("Another rater has split or reworded this card. Its parts will come as cards of their own.")
     seen = exposures_on(connection, person.id, finding.case_id)
+    if (Exposure.RECUSAL, None) in seen:
+        raise UserError("You have stepped back from this change. You can come back to it in History.")
     earlier = _replaced_answer(connection, person, finding, round_, answer)
-    if earlier and earlier.action == Action.RATE and (locked := lock_reason(seen, finding.id, round_)):
-        raise UserError(locked)
+    if earlier and earlier.action == Action.RATE:
+        locked = lock_reason(seen, finding.id, round_, after_matching=earlier.after_matching)
+        if locked:
+            raise UserError(locked)
     row = rating_row(
         finding.id,
         person.id,
@@ -169,7 +178,7 @@ def _replaced_answer(
     if earlier is None or earlier.action == Action.UNDO:
         if answer.action == Action.UNDO:
             raise UserError("There was no saved answer to undo.")
-    elif earlier.submission != answer.replaces:
+    elif answer_id(earlier.submission) != answer_id(answer.replaces or ""):
         raise UserError("You had already answered this card, perhaps in another tab. Change that answer in History.")
     return earlier
 
@@ -178,10 +187,18 @@ def _judgment(protocol: Protocol, answer: Answer, round_: Round) -> Values:
     evidence = answer.evidence.strip() or None
     if answer.action != Action.RATE:
         return {"evidence": evidence}
-    labels = {"category": answer.category, "severity": answer.severity, "origin": answer.origin}
-    supported = answer.verdict == Verdict.SUPPORTED
-    if answer.verdict is None or (supported and None in labels.values()):
-        raise UserError("A rating needs a verdict, and a supported one its category, severity and origin.")
+    if answer.verdict is None:
+        raise UserError("A rating needs a verdict.")
+    labels = _labels(protocol, answer) if answer.verdict == Verdict.SUPPORTED else {}
     if not evidence and needs_evidence(protocol, round_):
         raise UserError("This card needs evidence: write a note or cite a line.")
-    return {"verdict": answer.verdict, "evidence": evidence, **(labels if supported else {})}
+    return {"verdict": answer.verdict, "evidence": evidence, **labels}
+
+
+def _labels(protocol: Protocol, answer: Answer) -> Values:
+    category = protocol.rating.categories.get(answer.own_category or "", answer.category)
+    # A trifle is minor whatever its origin, so its one key need not give one.
+    is_trifle = (category, answer.severity) == (Category.COSMETIC, Severity.LOW)
+    if not (category and answer.severity and (answer.origin or is_trifle)):
+        raise UserError("A supported rating needs its category, severity and origin.")
+    return {"category": category, **answer.model_dump(include={"own_category", "severity", "origin"})}

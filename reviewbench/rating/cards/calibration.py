@@ -22,7 +22,7 @@ def practice_cards(connection: Connection, protocol: Protocol, person: Person) -
     if not protocol.rating.calibration:
         return []
     done = {event.detail["card"] for event in read_events(connection, EventKind.CALIBRATION, actor=person.name)}
-    return [_card(connection, card) for card in protocol.rating.calibration if _ticket(card) not in done]
+    return [_card(connection, protocol, card) for card in protocol.rating.calibration if _ticket(card) not in done]
 
 
 def record_practice(
@@ -36,7 +36,7 @@ def _ticket(card: CalibrationCard) -> str:
     return TICKET_PREFIX + digest(card.claim, card.case)
 
 
-def _card(connection: Connection, card: CalibrationCard) -> Card:
+def _card(connection: Connection, protocol: Protocol, card: CalibrationCard) -> Card:
     case = connection.execute(select(cases.c.id, cases.c.key).where(cases.c.name == card.case)).first()
     claim, feedback = blind_texts(connection, case.id if case else 0, [card.claim, card.feedback], plain=False)
     if case:
@@ -45,4 +45,11 @@ def _card(connection: Connection, card: CalibrationCard) -> Card:
         path = card.path and shown_path(card.path, KnownPaths([]), read_names(connection))
         place = Place(path=path, line=card.line) if path else None
     practice = Practice(verdict=card.verdict, feedback=feedback)
-    return Card(ticket=_ticket(card), case=case.key if case else None, claim=claim, place=place, practice=practice)
+    return Card(
+        ticket=_ticket(card),
+        case=case.key if case else None,
+        claim=claim,
+        place=place,
+        own_categories=protocol.rating.categories,
+        practice=practice,
+    )

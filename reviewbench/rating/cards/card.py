@@ -7,10 +7,11 @@ from pydantic import BaseModel
 from sqlalchemy import Connection, select
 
 from reviewbench.domain.protocol.study_toml import Protocol
-from reviewbench.domain.vocabulary import Round
+from reviewbench.domain.vocabulary import Category, Origin, Round
 from reviewbench.rating.cards.tickets import Tickets
-from reviewbench.rating.code.places import Place, places_in_cases
-from reviewbench.store.engine.bulk_rows import rows_where_in
+from reviewbench.rating.code.case_code import load_case_code
+from reviewbench.rating.code.places import Place, is_changed, locators
+from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import cases, findings
 
@@ -35,6 +36,10 @@ class Card(BaseModel):
     claim: str
     place: Place | None
     needs_evidence: bool = False
+    origin: Origin | None = None
+    """Preselected where the change wrote the cited lines. A change can break lines that it leaves alone, so there the
+    rater must say."""
+    own_categories: dict[str, Category] = {}
     practice: Practice | None = None
 
 
@@ -51,16 +56,22 @@ def make_cards(connection: Connection, tickets: Tickets, dealt: Sequence[Dealt])
     rows = {
         row.id: row for row in rows_where_in(connection, _SHOWN, findings.c.id, {item.finding_id for item in dealt})
     }
-    locators = places_in_cases(connection, {row.case for row in rows.values()})
+    code = {key: load_case_code(connection, key) for key in {row.case for row in rows.values()}}
+    locate = locators(connection, code)
     protocol = stored_protocol(connection)
-    return [
-        Card(
+
+    def card(row: AnyRow, round_: str) -> Card:
+        place = locate[row.case](row.path, row.line, row.end_line, row.side)
+        # Those who resolve a tie may differ on the origin too.
+        is_introduced = round_ != Round.RESOLUTION and place and is_changed(code[row.case], place)
+        return Card(
             ticket=tickets.issue(row.key, round_),
             case=row.case,
             claim=row.neutral_text,
-            place=locators[row.case](row.path, row.line, row.end_line, row.side),
+            place=place,
             needs_evidence=needs_evidence(protocol, round_),
+            origin=Origin.INTRODUCED if is_introduced else None,
+            own_categories=protocol.rating.categories,
         )
-        for finding_id, round_ in dealt
-        if (row := rows.get(finding_id))
-    ]
+
+    return [card(rows[finding_id], round_) for finding_id, round_ in dealt if finding_id in rows]

@@ -1,13 +1,14 @@
 """Chooses each rater's next cards, and holds them so that no concern is rated more often than it needs.
 
-A hold on the card on screen is firm. Holds on cards fetched ahead give way to a rater who has nothing else to do.
+Cards that repeat one message in a case are shown together, as one turn. Holds on the turn on screen are firm, and so
+are those on the next, which the browser shows without asking. Later ones give way to a rater with nothing else to do.
 """
 
 import time
 from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, Connection, ScalarSelect, bindparam, func, select
+from sqlalchemy import ColumnElement, Connection, Double, ScalarSelect, bindparam, case, func, select
 
 from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.domain.vocabulary import Exposure, Round
@@ -19,6 +20,11 @@ from reviewbench.store.tables import card_holds, cases, concerns, findings, peop
 from reviewbench.support.hashing import digest
 
 DECK_SIZE = 48
+MOST_REPEATS = 100
+"""How far past its size a deck goes, to keep a turn whole."""
+
+
+_MESSAGE = findings.c["neutral_text", "path", "line"]
 
 
 def _held_by_others(*conditions: ColumnElement[bool]) -> ScalarSelect[int]:
@@ -28,7 +34,7 @@ def _held_by_others(*conditions: ColumnElement[bool]) -> ScalarSelect[int]:
 
 _CANDIDATES = (
     select(*concerns.c["id", "case_id", "card_id", "round", "wanted"], cases.c.position)
-    .add_columns(*findings.c["key", "late"])
+    .add_columns(*findings.c["key", "late"], *_MESSAGE)
     .join_from(cases, concerns)
     .join(findings, findings.c.id == concerns.c.card_id)
     .where(OPEN_TO_ME)
@@ -41,16 +47,21 @@ _FREE_IN_CASES = _FREE.where(cases.c.id.in_(bindparam("case_ids", expanding=True
 _FETCHED_AHEAD_BY_OTHERS = _CANDIDATES.where(_NOT_ON_SCREEN, ~MATCHED_BY_ME)
 _AFTER_MY_MATCHING = _CANDIDATES.where(_NOT_ON_SCREEN, MATCHED_BY_ME)
 _MY_HOLDS = (
-    select(card_holds.c.concern_id, card_holds.c.on_screen, concerns.c.case_id, findings.c.key)
+    select(*concerns.c["id", "case_id"], card_holds.c.on_screen, findings.c.key, *_MESSAGE)
     .join_from(card_holds, concerns)
     .join(findings, findings.c.id == concerns.c.card_id)
     .where(card_holds.c.person_id == ME, concerns.c.wanted > 0)
+    .order_by(card_holds.c.expires_at.desc())
 )
-_IS_SHOWING = card_holds.c.concern_id == bindparam("showing")
-_MOVE_ON = (
+_IS_FIRM = card_holds.c.concern_id.in_(bindparam("firm", expanding=True))
+_UNTIL = bindparam("until", type_=Double)
+# The card on screen is held a second longer than any other, which is how it is known after a reload.
+_MAKE_FIRM = (
     card_holds.update()
-    .where(card_holds.c.person_id == ME, card_holds.c.on_screen | _IS_SHOWING)
-    .values(on_screen=_IS_SHOWING, expires_at=bindparam("until"))
+    .where(card_holds.c.person_id == ME, card_holds.c.on_screen | _IS_FIRM)
+    .values(
+        on_screen=_IS_FIRM, expires_at=case((card_holds.c.concern_id == bindparam("showing"), _UNTIL), else_=_UNTIL - 1)
+    )
 )
 _RELEASE = card_holds.delete().where(card_holds.c.person_id == ME, card_holds.c.concern_id == bindparam("concern"))
 _WANTED = select(func.count()).select_from(concerns).where(concerns.c.wanted > 0)
@@ -76,22 +87,40 @@ def deal(connection: Connection, protocol: Protocol, person_id: int, showing: st
     if protocol.rating.decoys:
         chosen = [*chosen, *decoys_for(connection, person_id, chosen)]
 
-    def turn(row: AnyRow) -> tuple[bool, bool, str, str]:
-        is_current = current is not None and row.id == current.concern_id
-        in_current_case = current is not None and row.case_id == current.case_id
-        return not is_current, not in_current_case, row.position, digest(person_id, row.key)
+    # The card on screen has no hold if its answer was just undone, or its hold ran out.
+    current = current or next((row for row in chosen if row.key == showing), None)
 
-    deck = sorted(chosen, key=turn)[:DECK_SIZE]
-    on_screen = showing or (deck[0].key if deck else None)
-    _hold(connection, person_id, deck, on_screen, now + 60 * protocol.rating.hold_minutes)
+    def order(row: AnyRow) -> tuple[bool, bool, bool, str, str, str, int]:
+        is_current = current is not None and row.id == current.id
+        in_current_turn = current is not None and _turn(row) == _turn(current)
+        in_current_case = current is not None and row.case_id == current.case_id
+        shuffled = digest(person_id, *_turn(row))
+        return (
+            not is_current,
+            not in_current_turn,
+            not in_current_case,
+            row.position,
+            shuffled,
+            row.path or "",
+            row.line or 0,
+        )
+
+    ordered = sorted(chosen, key=order)
+    deck = ordered[:DECK_SIZE]
+    deck += [row for row in ordered[DECK_SIZE:] if _turn(row) == _turn(deck[-1])][:MOST_REPEATS]
+    _hold(connection, person_id, deck, now + 60 * protocol.rating.hold_minutes)
+    # Of a first deal of two cards, the second is left for a rater who asks at the same moment.
+    coming = deck[:1] if not showing and len(deck) == 2 and _turn(deck[0]) != _turn(deck[1]) else deck
+    _make_firm(connection, protocol, person_id, coming)
     return {row.key: Dealt(row.card_id, row.round) for row in deck}
 
 
-def move_on(connection: Connection, protocol: Protocol, person_id: int, showing: str | None) -> set[str]:
-    """Make the hold on the card on screen firm, and return the keys of the cards that are still this person's."""
-    held = {key: concern_id for concern_id, _, _, key in connection.execute(_MY_HOLDS, {"me": person_id})}
-    until = time.time() + 60 * protocol.rating.hold_minutes
-    connection.execute(_MOVE_ON, {"me": person_id, "showing": held.get(showing, 0), "until": until})
+def move_on(
+    connection: Connection, protocol: Protocol, person_id: int, showing: str | None, ahead: Sequence[str]
+) -> set[str]:
+    """Follow the browser to the cards that it shows next, and return the keys of those that are still this person's."""
+    held = {hold.key: hold for hold in connection.execute(_MY_HOLDS, {"me": person_id})}
+    _make_firm(connection, protocol, person_id, [held[key] for key in (showing, *ahead) if key in held])
     return set(held)
 
 
@@ -119,7 +148,19 @@ def _left_to_the_matcher(connection: Connection, person_id: int) -> Sequence[Any
     return [row for row in rows if len(others[row.id]) < row.wanted]
 
 
-def _hold(connection: Connection, person_id: int, deck: list[AnyRow], on_screen: str | None, until: float) -> None:
+def _turn(row: AnyRow) -> tuple[int, str]:
+    """The same for cards that repeat one message on other lines of a case. `repeatsOf` in deck.js agrees."""
+    return row.case_id, row.neutral_text if row.path and row.line else row.key
+
+
+def _make_firm(connection: Connection, protocol: Protocol, person_id: int, coming: Sequence[AnyRow]) -> None:
+    turns = list(dict.fromkeys(map(_turn, coming)))[:2]
+    firm = [row.id for row in coming if _turn(row) in turns]
+    until = time.time() + 60 * protocol.rating.hold_minutes
+    connection.execute(_MAKE_FIRM, {"me": person_id, "firm": firm, "showing": firm[0] if firm else 0, "until": until})
+
+
+def _hold(connection: Connection, person_id: int, deck: list[AnyRow], until: float) -> None:
     connection.execute(card_holds.delete().where(card_holds.c.person_id == person_id))
     real = [row for row in deck if row.round != Round.DECOY]
     if not real:
@@ -133,5 +174,5 @@ def _hold(connection: Connection, person_id: int, deck: list[AnyRow], on_screen:
         rivals = others[row.id]
         for rival in rivals[: max(0, len(rivals) + 1 - row.wanted)]:
             connection.execute(fetched_ahead.filter_by(person_id=rival.person_id, concern_id=row.id))
-    holds = [{"concern_id": row.id, "on_screen": row.key == on_screen} for row in real]
-    connection.execute(card_holds.insert().values(person_id=person_id, expires_at=until), holds)
+    holds = [{"concern_id": row.id} for row in real]
+    connection.execute(card_holds.insert().values(person_id=person_id, on_screen=False, expires_at=until), holds)

@@ -15,6 +15,7 @@ from reviewbench.support.hashing import digest
 _EARLIER_WORDINGS = (
     select(concerns.c.id, concerns.c.case_id, findings.c.id.label("card_id"), literal(Round.DECOY.value).label("round"))
     .add_columns(cases.c.position, findings.c.key, (findings.c.id == concerns.c.card_id).label("was_the_card"))
+    .add_columns(*findings.c["neutral_text", "path", "line"])
     .join_from(findings, concerns)
     .join(cases, cases.c.id == concerns.c.case_id)
     .where(IS_LIVE, findings.c.blinded, findings.c.confirmed, ~findings.c.late, (concerns.c.wanted == 0) | CLOSED_TO_ME)

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from reviewbench.blinding.committed_study import ShownCode, without_study
 from reviewbench.domain.cited_paths import KnownPaths
-from reviewbench.domain.diff import FileDiff, files_of_stored_diff
+from reviewbench.domain.diff import ADDED, REMOVED, FileDiff, files_of_stored_diff
 from reviewbench.domain.vocabulary import Side
 from reviewbench.intake.frozen_paths import paths_at_hand
 from reviewbench.rating.code.frozen_repository import Repository
@@ -64,6 +64,10 @@ class CaseCode:
         """Without its lines, which is several times quicker. Cards are dealt with this, so it runs no git."""
         return self._names.get(path)
 
+    def changed_lines(self, path: str, side: Side) -> list[int]:
+        """The numbers of a file's removed lines, on the left, or of its added ones, in order."""
+        return _changed_lines(self.stored_diff or "").get((path, side), [])
+
     def stored_files(self, connection: Connection, revision: Revision, path: str | None = None) -> dict[str, str]:
         """The text of one changed file, or of all, by path."""
         query = select(source_files.c.path, source_files.c.content).filter_by(case_id=self.id, side=SIDE_OF[revision])
@@ -98,3 +102,12 @@ _known_paths = lru_cache(maxsize=8)(KnownPaths)
 def _files_by_either_name(diff: str) -> dict[str, FileDiff]:
     files = files_of_stored_diff(diff, names_only=True)
     return {file.old_path: file for file in files if file.old_path} | {file.path: file for file in files}
+
+
+@lru_cache(maxsize=32)
+def _changed_lines(diff: str) -> dict[tuple[str, Side], list[int]]:
+    numbers = {}
+    for file in files_of_stored_diff(diff):
+        numbers[file.path, Side.LEFT] = sorted(line.old or 0 for line in file.lines if line.kind == REMOVED)
+        numbers[file.path, Side.RIGHT] = sorted(line.new or 0 for line in file.lines if line.kind == ADDED)
+    return numbers

@@ -1,7 +1,8 @@
 """Where a claim points, in a form that is the same whichever arm made it."""
 
 import re
-from collections.abc import Callable, Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from functools import cache, partial
 from urllib.parse import quote
 
@@ -30,12 +31,20 @@ Locator = Callable[[str | None, int | None, int | None, str], Place | None]
 
 
 def places_in_case(connection: Connection, case_key: str) -> Locator:
-    return places_in_cases(connection, [case_key])[case_key]
+    return locators(connection, {case_key: load_case_code(connection, case_key)})[case_key]
 
 
-def places_in_cases(connection: Connection, case_keys: Iterable[str]) -> dict[str, Locator]:
+def locators(connection: Connection, code_by_case: dict[str, CaseCode]) -> dict[str, Locator]:
     names = cache(partial(read_names, connection))
-    return {key: partial(_locate, load_case_code(connection, key), names) for key in case_keys}
+    return {key: partial(_locate, code, names) for key, code in code_by_case.items()}
+
+
+def is_changed(code: CaseCode, place: Place) -> bool:
+    """Whether the change added or removed one of the cited lines."""
+    if not place.line or not code.named_in_diff(place.path):
+        return False
+    lines = code.changed_lines(place.path, Side.LEFT if place.on_base else Side.RIGHT)
+    return bisect_left(lines, place.line) < bisect_right(lines, place.end_line or place.line)
 
 
 def _locate(

@@ -10,6 +10,10 @@ export class Refusal extends Error {
   }
 }
 
+export class StorageFull extends Error {
+  message = "This browser's storage is full. Let waiting answers save, or free some space, and answer again.";
+}
+
 /**
  * @template {keyof Api.Calls} Name
  * @param {Name} name
@@ -33,6 +37,17 @@ export const stored = {
   get: (name) => JSON.parse(localStorage.getItem(session.storagePrefix + name)),
   /** @param {string} name @param {unknown} value */
   set: (name, value) => localStorage.setItem(session.storagePrefix + name, JSON.stringify(value)),
+  // For what may be lost. If there is no room, no older value stays in its place.
+  /** @param {string} name @param {unknown} value */
+  offer(name, value) {
+    try {
+      stored.set(name, value);
+      return true;
+    } catch {
+      stored.remove(name);
+      return false;
+    }
+  },
   /** @param {string} name */
   remove: (name) => localStorage.removeItem(session.storagePrefix + name),
   /** @param {string} folder */

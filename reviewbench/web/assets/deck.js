@@ -4,6 +4,17 @@ import { call } from "./api.js";
 const LOW = 24;
 const RENEW_MILLISECONDS = 20_000;
 
+// The first card, and those that repeat its message on other lines of its case. `_turn` in card_queue.py agrees.
+/** @param {HeldCard[]} cards */
+export function repeatsOf([first, ...others]) {
+  /** @param {HeldCard} card */
+  const mayJoin = (card) => card.place?.line && !card.practice && !card.revising;
+  /** @param {HeldCard} card */
+  const isAlike = (card) =>
+    card.case === first.case && card.claim === first.claim && card.needs_evidence === first.needs_evidence;
+  return [first, ...(mayJoin(first) ? others.filter((card) => mayJoin(card) && isAlike(card)) : [])];
+}
+
 /** @param {{ unsent(): Api.Answer[], onChange(): void }} options */
 export function deck({ unsent, onChange }) {
   /** @type {DeckState} */
@@ -20,9 +31,10 @@ export function deck({ unsent, onChange }) {
       if (action === "undo") answered.delete(ticket);
       else if (action !== "flag") answered.add(ticket);
     }
+    const showing = state.cards[0]?.ticket;
     try {
       const known = new Map(state.cards.filter((card) => !card.revising).map((card) => [card.ticket, card]));
-      const reply = await call("deck", { showing: state.cards[0]?.ticket, holding: [...known.keys()] });
+      const reply = await call("deck", { showing, holding: [...known.keys()] });
       for (const card of reply.cards) known.set(card.ticket, card);
       const kept = state.cards.filter((card, index) => index === 0 || card.interrupted);
       const fresh = reply.order.filter((ticket) => !answered.has(ticket)).map((ticket) => known.get(ticket));
@@ -33,7 +45,8 @@ export function deck({ unsent, onChange }) {
     } catch (error) {
       state.trouble = error.message;
     }
-    [answeredMeanwhile, fetchedAt] = [null, Date.now()];
+    // A deal is settled once the server has heard which card is on screen, so after a first one another is due.
+    [answeredMeanwhile, fetchedAt] = [null, showing ? Date.now() : 0];
     onChange();
   }
 
@@ -49,11 +62,14 @@ export function deck({ unsent, onChange }) {
     refill,
     isDue: () => Date.now() - fetchedAt > RENEW_MILLISECONDS,
     isLow: () => state.cards.length < LOW,
-    // Takes the answered card off the screen.
-    next() {
-      const card = state.cards.shift();
-      answeredMeanwhile?.add(card.ticket);
-      count(card, 1);
+    // Takes the answered cards off the screen.
+    next(answered = state.cards.slice(0, 1)) {
+      const tickets = new Set(answered.map((card) => card.ticket));
+      state.cards = state.cards.filter((card) => !tickets.has(card.ticket));
+      for (const card of answered) {
+        answeredMeanwhile?.add(card.ticket);
+        count(card, 1);
+      }
       onChange();
     },
     // Drops cards that the rater has made void, the one on screen too.
@@ -63,13 +79,17 @@ export function deck({ unsent, onChange }) {
       state.cards = state.cards.filter((card) => !isVoid(card));
       onChange();
     },
-    // Shows a card again, ahead of the one on screen.
-    /** @param {HeldCard} card @param {{ undone: boolean }} options */
-    putBack(card, { undone }) {
-      answeredMeanwhile?.delete(card.ticket);
+    // Shows cards again, ahead of the one on screen.
+    /** @param {HeldCard[]} cards @param {{ undone: boolean }} options */
+    putBack(cards, { undone }) {
+      const tickets = new Set(cards.map((card) => card.ticket));
       if (state.cards[0]) state.cards[0].interrupted = true;
-      state.cards = [card, ...state.cards.filter((other) => other.ticket !== card.ticket && !other.revising)];
-      if (undone) count(card, -1);
+      state.cards = [...cards, ...state.cards.filter((other) => !tickets.has(other.ticket) && !other.revising)];
+      for (const card of cards) {
+        if (card !== cards[0]) card.interrupted = true;
+        answeredMeanwhile?.delete(card.ticket);
+        if (undone) count(card, -1);
+      }
       onChange();
     },
     /** @param {(card: HeldCard) => boolean} isGone */

@@ -23,7 +23,9 @@ export function shortcuts(root, current) {
     if (event.repeat && !typing && (key === "enter" || key === " ")) event.preventDefault();
     if (root.querySelector("dialog[open]")) return;
     if (typing && key === "escape") target.blur();
-    const modified = event.ctrlKey || event.metaKey || event.altKey;
+    // Many keyboards type a symbol with AltGr, which Windows reports as Ctrl and Alt, or with Option on a Mac.
+    const typedWithAlt = event.altKey && /^[^\w\s]$/.test(key);
+    const modified = event.metaKey || ((event.ctrlKey || event.altKey) && !typedWithAlt);
     const action = current()[key];
     if (typing || modified || !action || (key === "enter" && target.matches?.("button, a, summary"))) return;
     event.preventDefault();

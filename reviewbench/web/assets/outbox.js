@@ -1,9 +1,10 @@
 // Answers wait in localStorage, one key each so that tabs cannot overwrite one another, until the server has them.
-import { call, stored } from "./api.js";
+import { StorageFull, call, stored } from "./api.js";
 import { box, button, fill, h } from "./dom.js";
 import { every, listen } from "./events.js";
 
 const BATCH = 25;
+const CLAIM_SHOWN = 300;
 // Sending these again would fail again.
 const FINAL_STATUSES = [409, 413, 422];
 
@@ -25,27 +26,35 @@ export function outbox(root, { position = () => ({}), onReceipt = () => {} } = {
   /** @type {Promise<void> | null} */
   let sending = null;
   let trouble = "";
+  // Why an answer is neither on the server nor in storage. It stands until the next answer is taken.
+  let unkept = "";
+
+  // Takes all of the answers or none, and gives their ids.
+  /** @param {Omit<Api.Answer, "id">[]} answers @param {string} claim */
+  function addAll(answers, claim) {
+    // Numbered after whatever waits, so that an undo is never sent before the rating that it undoes.
+    const first = Number(stored.under("outbox/").at(-1)?.split("/")[1] ?? 0) + 1;
+    const ids = answers.map(randomId);
+    const names = ids.map((id, index) => `outbox/${String(first + index).padStart(9, "0")}/${id}`);
+    const taken = answers.every((answer, index) =>
+      stored.offer(names[index], { answer: { ...answer, id: ids[index] }, claim: claim.slice(0, CLAIM_SHOWN) }),
+    );
+    if (!taken) names.forEach(stored.remove);
+    unkept = taken ? "" : new StorageFull().message;
+    showRefusals();
+    showStatus();
+    if (!taken) throw new StorageFull();
+    setTimeout(flush);
+    return ids;
+  }
 
   /** @param {Omit<Api.Answer, "id">} answer @param {string} claim */
-  function add(answer, claim) {
-    // Numbered after whatever waits, so that an undo is never sent before the rating that it undoes.
-    const order = Number(stored.under("outbox/").at(-1)?.split("/")[1] ?? 0) + 1;
-    const id = randomId();
-    try {
-      stored.set(`outbox/${String(order).padStart(9, "0")}/${id}`, { answer: { ...answer, id }, claim });
-    } catch (error) {
-      fill(status, "✕ Not saved: this browser's storage is full").dataset.state = "trouble";
-      throw error;
-    }
-    showStatus();
-    setTimeout(flush);
-    return id;
-  }
+  const add = (answer, claim) => addAll([answer], claim)[0];
 
   const flush = () => (sending ??= send().finally(() => (sending = null)));
 
   async function send() {
-    for (let batch; (batch = entries("outbox/").slice(0, BATCH)).length;) {
+    for (let batch, size = BATCH; (batch = entries("outbox/").slice(0, size)).length;) {
       /** @type {Api.Receipt} */
       let receipt;
       try {
@@ -53,12 +62,15 @@ export function outbox(root, { position = () => ({}), onReceipt = () => {} } = {
       } catch (error) {
         trouble = error.message;
         if (!FINAL_STATUSES.includes(error.status)) return showStatus();
-        receipt = { refused: Object.fromEntries(batch.map((entry) => [entry.answer.id, trouble])), gone: [] };
+        // One bad answer must not cost the others, so they go again one by one.
+        size = 1;
+        if (batch.length > 1) continue;
+        receipt = { refused: { [batch[0].answer.id]: trouble }, gone: [] };
       }
       for (const { name, answer, claim } of batch) {
         const reason = receipt.refused[answer.id];
-        if (reason) stored.set(`refused/${answer.id}`, { answer, claim, reason });
         stored.remove(name);
+        if (reason && !stored.offer(`refused/${answer.id}`, { answer, claim, reason })) unkept = reason;
       }
       trouble = "";
       showRefusals();
@@ -70,11 +82,10 @@ export function outbox(root, { position = () => ({}), onReceipt = () => {} } = {
   function showStatus() {
     const waiting = stored.under("outbox/").length;
     const refused = stored.under("refused/").length;
-    const [state, text] = waiting
-      ? [trouble ? "trouble" : "waiting", `◌ ${waiting} waiting to save`]
-      : refused
-        ? ["trouble", `✕ ${refused} not saved`]
-        : ["saved", "✓ Saved"];
+    let [state, text] = ["saved", "✓ Saved"];
+    if (unkept) [state, text] = ["trouble", "✕ Not saved: storage is full"];
+    else if (waiting) [state, text] = [trouble ? "trouble" : "waiting", `◌ ${waiting} waiting to save`];
+    else if (refused) [state, text] = ["trouble", `✕ ${refused} not saved`];
     status.dataset.state = state;
     if (status.textContent !== text) fill(status, text);
     if (trouble) showRefusals();
@@ -86,13 +97,19 @@ export function outbox(root, { position = () => ({}), onReceipt = () => {} } = {
     const notices = entries("refused/").map(({ name, answer, claim, reason }) =>
       box(
         "notice trouble",
-        h("p", {}, h("b", {}, `Not saved: ${answer.verdict ?? answer.action ?? "scores"}. `), reason),
+        h(
+          "p",
+          {},
+          h("b", {}, `Not saved: ${answer.verdict?.replaceAll("_", " ") ?? answer.action ?? "scores"}. `),
+          reason,
+        ),
         h("p", { className: "one-line muted" }, claim),
         answer.evidence && h("p", {}, `Your note: ${answer.evidence}`),
         button("Dismiss", dismiss(name)),
       ),
     );
     const kept = trouble && box("notice", `${trouble} Your answers are kept in this browser, and will be sent.`);
+    if (unkept) notices.unshift(box("notice trouble", unkept));
     if (refusals.textContent !== box("", kept, notices).textContent) fill(refusals, kept, notices);
   }
 
@@ -100,5 +117,5 @@ export function outbox(root, { position = () => ({}), onReceipt = () => {} } = {
   listen(root, "storage", () => (showRefusals(), showStatus()));
   showRefusals();
   showStatus();
-  return { status, refusals, add, flush, waiting: () => entries("outbox/").map((entry) => entry.answer) };
+  return { status, refusals, add, addAll, flush, waiting: () => entries("outbox/").map((entry) => entry.answer) };
 }

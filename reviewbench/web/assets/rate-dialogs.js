@@ -1,7 +1,7 @@
 // What opens over the rating card: help, history, and the forms for skipping, flagging and splitting.
 import { call } from "./api.js";
-import { box, button, dialog, fill, h, inline, kbd, muted, prose } from "./dom.js";
-import { VERDICTS, titled } from "./verdict-form.js";
+import { box, button, dialog, fill, h, inline, kbd, muted, prose, where } from "./dom.js";
+import { LONGEST_NOTE, VERDICTS, titled } from "./verdict-form.js";
 
 const LABEL_MEANINGS = {
   Category:
@@ -12,6 +12,9 @@ const LABEL_MEANINGS = {
 };
 const KEYS = {
   "1 2 3": "Verdict; after 1, the category, severity and origin",
+  "4 0": "True but trivial; not a claim",
+  O: "Change a preselected origin, before you give the severity",
+  "N B X A": "Where a message is repeated: next and previous place; tick or untick it; only this one, or all",
   E: "Write evidence",
   "J K C": "Move down and up the code, and cite the line",
   "W L": "Switch between the diff and the whole file; return to the cited line",
@@ -49,18 +52,21 @@ export function showHelp(root, guidelines) {
 
 /** @param {Api.PastAnswer} answer */
 export const summary = (answer) =>
-  [answer.verdict ?? "skipped", answer.category, answer.severity, answer.origin]
+  [answer.verdict ?? "skipped", answer.own_category ?? answer.category, answer.severity, answer.origin]
     .filter(Boolean)
     .map(titled)
     .join(" · ");
 
-/** @param {HTMLElement} root @param {(answer: Api.PastAnswer) => void} onRevise */
-export function showHistory(root, onRevise) {
+/**
+ * @param {HTMLElement} root
+ * @param {{ onRevise(answer: Api.PastAnswer): void, onComeBack(caseKey: string): void }} options
+ */
+export function showHistory(root, { onRevise, onComeBack }) {
   const list = box("list", muted("Loading…"));
   const shown = dialog(
     root,
     "Your ratings, newest first",
-    h("p", { className: "muted" }, "Choose one to revise it."),
+    h("p", { className: "muted" }, "Choose one to change its verdict or its note."),
     list,
   );
   /** @type {HTMLButtonElement[]} */
@@ -71,10 +77,22 @@ export function showHistory(root, onRevise) {
       [
         h("b", {}, summary(answer)),
         h("span", { className: "one-line" }, inline(answer.card.claim)),
+        h(
+          "span",
+          { className: "one-line muted" },
+          where(answer.card.place),
+          answer.evidence && ` · ${answer.evidence}`,
+        ),
         answer.locked && muted(answer.locked),
       ],
       () => (shown.close(), onRevise(answer)),
       { disabled: Boolean(answer.locked) },
+    );
+  /** @param {[string, string]} titledCase */
+  const wayBack = ([caseKey, title]) =>
+    button(
+      [h("b", {}, `You stepped back from “${title}”`), "Come back to it. Your ratings there will count again."],
+      () => (shown.close(), onComeBack(caseKey)),
     );
   async function load() {
     const page = await call("history", { offset: entries.length }).catch(
@@ -85,11 +103,12 @@ export function showHistory(root, onRevise) {
     entries.push(...added);
     fill(
       list,
+      Object.entries(page.stepped_back).map(wayBack),
       entries,
       page.more && button("Older", load),
-      !entries.length && muted("You have not rated anything yet."),
+      !entries.length && muted("You have no ratings."),
     );
-    added[0]?.focus();
+    added.find((entry) => !entry.disabled)?.focus();
   }
   load();
 }
@@ -106,11 +125,14 @@ export function showHistory(root, onRevise) {
 function ask(root, title, explanation, fields, label, action) {
   const problem = h("p", { className: "needed", role: "alert" });
   /** @param {Action} run */
-  const attempt = (run) => () =>
-    Promise.resolve(run()).then(
-      () => shown.close(),
-      (error) => fill(problem, error.message),
-    );
+  const attempt = (run) => async () => {
+    try {
+      await run();
+      shown.close();
+    } catch (error) {
+      fill(problem, error.message);
+    }
+  };
   const confirm = button(label, attempt(action), { className: "primary", key: "Ctrl+Enter" });
   const shown = dialog(root, title, h("p", {}, explanation), fields(attempt), problem, confirm);
   shown.addEventListener("keydown", (event) => {
@@ -120,7 +142,13 @@ function ask(root, title, explanation, fields, label, action) {
 
 /** @param {string} label */
 const textBox = (label, value = "") =>
-  h("textarea", { "aria-label": label, placeholder: label, value, rows: value ? 5 : 2 });
+  h("textarea", {
+    "aria-label": label,
+    placeholder: label,
+    value,
+    rows: value ? 5 : 2,
+    maxLength: Math.max(LONGEST_NOTE, value.length),
+  });
 
 /** @param {HTMLElement} root @param {{ onSkip(reason: string): unknown, onStepBack?: Action }} options */
 export function askToSkip(root, { onSkip, onStepBack }) {
@@ -136,7 +164,14 @@ export function askToSkip(root, { onSkip, onStepBack }) {
           { className: index ? "" : "focus" },
         ),
       ),
-      onStepBack && button("I wrote this change: take me off all of its cards", attempt(onStepBack)),
+      onStepBack &&
+        button(
+          [
+            "I wrote this change: take me off all of its cards",
+            muted("Your ratings on it stop counting. You can come back in History."),
+          ],
+          attempt(onStepBack),
+        ),
     ),
     reason,
   ];
@@ -156,7 +191,7 @@ export function askToSkip(root, { onSkip, onStepBack }) {
 export function askToFlag(root, onFlag) {
   const reason = textBox("What gave it away?");
   const explanation =
-    "Use this if the wording tells you which reviewer wrote it. The report counts flagged cards. Then rate or skip the card.";
+    "Use this if the wording tells you which reviewer wrote it. The report counts flagged cards, and a flag cannot be undone. Then rate or skip the card.";
   ask(
     root,
     "Flag this card",
@@ -170,7 +205,8 @@ export function askToFlag(root, onFlag) {
 /** @param {HTMLElement} root @param {string} claim @param {(claims: string[]) => unknown} onSplit */
 export function askToSplit(root, claim, onSplit) {
   const boxes = [textBox("First claim", claim), textBox("Second claim", claim)];
-  const explanation = "Leave one claim in each box, by deleting the rest. Each becomes a card of its own.";
+  const explanation =
+    "Leave one claim in each box, by deleting the rest. Each becomes a card of its own. You can undo this until someone else rates one, or the case is regrouped.";
   ask(
     root,
     "Split this card",
@@ -183,10 +219,8 @@ export function askToSplit(root, claim, onSplit) {
 
 /** @param {HTMLElement} root @param {Api.Practice} practice @param {Api.Verdict} verdict */
 export function showFeedback(root, practice, verdict) {
-  const title =
-    verdict === practice.verdict
-      ? `✓ Your lead also says ${verdict}`
-      : `Your lead says ${practice.verdict}, not ${verdict}`;
+  const [leads, yours] = [practice.verdict, verdict].map((word) => titled(word).toLowerCase());
+  const title = leads === yours ? `✓ Your lead also says ${yours}` : `Your lead says ${leads}; you said ${yours}`;
   const next = button([kbd("Enter"), "Next card"], () => shown.close(), { className: "primary focus" });
   const shown = dialog(root, title, box("prose", prose(practice.feedback)), next);
 }

@@ -3,32 +3,41 @@ import { call, session, stored } from "./api.js";
 import { claimPanel, tag } from "./claim.js";
 import { activeClock } from "./clock.js";
 import { fetchAhead } from "./code-source.js";
-import { deck } from "./deck.js";
+import { deck, repeatsOf } from "./deck.js";
 import { box, button, counted, fill, h, message, muted, pageLink } from "./dom.js";
 import { every, listen, shortcuts } from "./events.js";
 import { outbox } from "./outbox.js";
 import { askToFlag, askToSkip, askToSplit, showFeedback, showHelp, showHistory, summary } from "./rate-dialogs.js";
-import { verdictForm } from "./verdict-form.js";
+import { repeats } from "./repeats.js";
+import { trail } from "./undo-trail.js";
+import { choicesOf, verdictForm } from "./verdict-form.js";
 import { viewer } from "./viewer.js";
 
 const CODE_AHEAD = 8;
+const MOST_AHEAD = 200;
 const CARDS_WITH_INTRODUCTION = 3;
+const IN_HISTORY = "Your earlier answers are in History.";
 
 /** @param {HTMLElement} root @param {{ guidelines: string }} settings */
 export function start(root, { guidelines }) {
   const clock = activeClock(root);
   const cards = deck({ unsent: () => mail.waiting(), onChange: draw });
   const mail = outbox(root, { position, onReceipt });
-  const form = verdictForm({ onDone: answer, onCitedChange: () => code.remark() });
+  const form = verdictForm({ onDone: answer, onCitedChange: () => code.remark(), origin: sharedOrigin });
+  const places = repeats({ onLook: look, onTick: form.redraw });
   const code = viewer(root, { evidence: form.cited, onCite: form.cite });
-  /** @type {Undoable[]} */
-  const undoable = [];
+  // The tickets of the undos that are on their way, by id.
+  /** @type {Map<string, string>} */
+  const undoing = new Map();
   /** @type {HeldCard | null} */
   let card = null;
+  // The card on screen was not among the repeats that were just dealt with, and must be shown afresh.
+  let isStale = false;
+  let isWaiting = false;
 
   /** @type {Record<string, [string, Action]>} */
   const actions = {
-    z: ["Undo", undo],
+    z: ["Undo", () => attempt(undo)],
     s: [
       "Skip",
       () =>
@@ -39,14 +48,8 @@ export function start(root, { guidelines }) {
         }),
     ],
     p: ["Split", () => card && !card.practice && askToSplit(root, card.claim, split)],
-    f: [
-      "Flag",
-      () =>
-        card &&
-        !card.practice &&
-        askToFlag(root, (evidence) => mail.add({ ticket: card.ticket, action: "flag", evidence }, card.claim)),
-    ],
-    h: ["History", () => mail.flush().then(() => showHistory(root, revise))],
+    f: ["Flag", () => card && !card.practice && askToFlag(root, flag)],
+    h: ["History", () => mail.flush().then(() => showHistory(root, { onRevise: revise, onComeBack }))],
     "?": ["Help", () => showHelp(root, guidelines)],
   };
   const tools = box(
@@ -63,80 +66,177 @@ export function start(root, { guidelines }) {
   );
   const tally = h("span");
   const reading = h("div", { className: "reading", tabIndex: 0, role: "region", "aria-label": "Claim" });
+  // It stays on the page, so that a screen reader says each claim that is put in it.
+  const spoken = h("div", { className: "spoken", "aria-live": "polite", "aria-atomic": "true" });
+  const remark = h("div", { className: "remark", role: "status" });
+  const welcome = box("welcome");
+  fill(reading, spoken, places.element, welcome);
   fill(
     root,
-    box("side", box("line", tally, mail.status), bar, enough, mail.refusals, reading, form.element, tools),
+    box("side", box("line", tally, mail.status), bar, enough, mail.refusals, remark, reading, form.element, tools),
     code.element,
   );
 
   /** @returns {DeckPosition} */
   function position() {
-    return { showing: card?.ticket, ahead: cards.state.cards.slice(1, 6).map((other) => other.ticket) };
+    return { showing: card?.ticket, ahead: cards.state.cards.slice(1, MOST_AHEAD).map((other) => other.ticket) };
   }
 
   /** @param {Api.Receipt} receipt */
   function onReceipt({ gone, refused }) {
     cards.dropAhead((other) => gone.includes(other.ticket));
+    const stillAnswered = [...undoing].filter(([id]) => id in refused).map(([, ticket]) => ticket);
+    if (stillAnswered.length) {
+      trail.push({ kind: "final", why: `That answer could not be undone. ${IN_HISTORY}` });
+      cards.discard((other) => stillAnswered.includes(other.ticket));
+    }
     if (cards.isLow() || gone.length || Object.keys(refused).length) cards.refill();
+  }
+
+  function sharedOrigin() {
+    const [first, ...others] = places.ticked();
+    return others.every((other) => other.origin === first.origin) ? first?.origin : null;
+  }
+
+  /** @param {string} text */
+  const say = (text, kind = "") => fill(remark, box(`notice ${kind}`, text));
+
+  // One at a time, so that a second key cannot act on what the first has yet to change.
+  /** @param {Action} action */
+  async function attempt(action) {
+    if (isWaiting) return;
+    try {
+      const reply = action();
+      isWaiting = reply instanceof Promise;
+      if (isWaiting) await reply;
+    } catch (error) {
+      say(error.message, "trouble");
+    }
+    isWaiting = false;
   }
 
   /** @param {Judgment} judgment */
   function answer(judgment) {
-    const answered = card;
-    const id = mail.add(
-      { ...judgment, ticket: card.ticket, seconds: clock.lap(), replaces: card.revising?.id },
-      card.claim,
-    );
-    if (!card.practice) undoable.push({ id, card, evidence: judgment.verdict && judgment.evidence });
-    cards.next();
-    if (answered.practice && judgment.verdict) showFeedback(root, answered.practice, judgment.verdict);
+    const [answered, { practice, claim }] = [places.ticked(), card];
+    if (!answered.length) return form.redraw();
+    const seconds = clock.lap() / answered.length;
+    /** @param {HeldCard} each */
+    const given = (each) => ({
+      origin: each.origin,
+      ...judgment,
+      ticket: each.ticket,
+      seconds,
+      replaces: each.revising?.id,
+    });
+    const ids = mail.addAll(answered.map(given), claim);
+    const evidence = judgment.verdict && judgment.evidence;
+    if (practice) trail.push({ kind: "final", why: "A practice answer counts in no figure, and cannot be undone." });
+    else trail.push({ kind: "answer", ids, cards: answered, evidence, unticked: places.unticked() });
+    isStale = true;
+    cards.next(answered);
+    if (answered.length > 1) say(`Answered at ${answered.length} places. Z undoes them all.`);
+    if (practice && judgment.verdict) showFeedback(root, practice, judgment.verdict);
   }
 
-  async function undo() {
-    const last = undoable.pop();
-    if (!last) return actions.h[1]();
-    if (last.card.revising && !last.split) return takeBackRevision(last);
-    if (last.split) {
-      const problem = await call("undo", last.split).then(
-        /** @returns {null} */ () => null,
-        (error) => error,
-      );
-      if (problem) return reading.prepend(box("notice trouble", problem.message));
-      cards.discard(() => true);
-    } else mail.add({ ticket: last.card.ticket, action: "undo", replaces: last.id }, last.card.claim);
-    cards.putBack({ ...last.card, revising: null, evidence: last.evidence }, { undone: !last.split });
+  /** @param {string} evidence */
+  function flag(evidence) {
+    mail.add({ ticket: places.inView().ticket, action: "flag", evidence }, card.claim);
+    trail.push({ kind: "final", why: `A flag cannot be undone. ${IN_HISTORY}` });
+    say("Flagged. Now rate or skip the card.");
+  }
+
+  // A step leaves the trail only once it is undone, so that Z never falls through to an earlier one.
+  function undo() {
+    const last = trail.last();
+    if (!last) return say(`There is nothing to undo. ${IN_HISTORY}`);
+    if (last.kind === "final") return say(last.why);
+    if (last.kind === "answer") return last.cards[0].revising ? takeBackRevision(last) : takeBackAnswer(last);
+    const undoers = {
+      split: () => takeBackSplit(last),
+      "step-back": () => comeBack(last.case),
+      "come-back": () => leaveCase(last.case),
+    };
+    return undoers[last.kind]().then(() => trail.pop());
+  }
+
+  /** @param {Undoable} last */
+  function takeBackAnswer({ ids, cards: answered, evidence, unticked }) {
+    const undos = answered.map(({ ticket }, index) => ({
+      ticket,
+      action: /** @type {const} */ ("undo"),
+      replaces: ids[index],
+    }));
+    mail.addAll(undos, answered[0].claim).forEach((id, index) => undoing.set(id, answered[index].ticket));
+    trail.pop();
+    cards.putBack(
+      answered.map((each) => ({ ...each, evidence, unticked })),
+      { undone: true },
+    );
     mail.flush().then(cards.refill);
   }
 
   /** @param {Undoable} last */
-  function takeBackRevision({ id, card: revised }) {
-    const { id: earlierId, verdict, category, severity, origin, evidence } = revised.revising;
-    const choices = /** @type {Choices} */ ({ verdict, category, severity, origin });
+  function takeBackRevision({ ids: [id], cards: [{ revising: past, ticket, claim }] }) {
     /** @type {Judgment} */
-    const earlier = { action: verdict ? "rate" : "skip", ...choices, evidence: evidence ?? "" };
-    const restoredId = mail.add({ ...earlier, ticket: revised.ticket, replaces: id }, revised.claim);
-    for (const other of undoable) if (other.id === earlierId) other.id = restoredId;
-    revise({ ...revised.revising, id: restoredId });
+    const earlier = { action: past.verdict ? "rate" : "skip", ...choicesOf(past), evidence: past.evidence ?? "" };
+    const restoredId = mail.add({ ...earlier, ticket, replaces: id }, claim);
+    undoing.set(restoredId, ticket);
+    trail.pop();
+    trail.rename(past.id, restoredId);
+    revise({ ...past, id: restoredId });
+  }
+
+  /** @param {Undoable} last */
+  async function takeBackSplit({ edit, cards: whole }) {
+    await mail.flush();
+    await call("undo", edit);
+    cards.discard(() => true);
+    cards.putBack(whole, { undone: false });
+    cards.refill();
   }
 
   /** @param {Api.PastAnswer} past */
   function revise(past) {
-    cards.putBack({ ...past.card, revising: past, evidence: past.verdict && past.evidence }, { undone: false });
+    cards.putBack([{ ...past.card, revising: past, evidence: past.verdict && past.evidence }], { undone: false });
   }
 
   const keepAnswer = () => cards.discard((other) => other.revising);
 
   /** @param {string[]} claims */
   async function split(claims) {
-    undoable.push({ card, split: await call("split", { ticket: card.ticket, claims }) });
-    cards.discard((other) => other === card);
+    const whole = places.inView();
+    await mail.flush();
+    trail.push({ kind: "split", cards: [whole], edit: await call("split", { ticket: whole.ticket, claims }) });
+    isStale = true;
+    cards.discard((other) => other.ticket === whole.ticket);
     await cards.refill();
   }
 
-  async function stepBack() {
-    await call("step-back", { case: card.case });
-    cards.discard((other) => other.case === card.case);
+  /** @param {string} caseKey */
+  async function leaveCase(caseKey) {
+    await mail.flush();
+    await call("step-back", { case: caseKey });
+    cards.discard((other) => other.case === caseKey);
     await cards.refill();
+    say("You have stepped back from that change, and your ratings on it no longer count.");
+  }
+
+  /** @param {string} caseKey */
+  async function comeBack(caseKey) {
+    await call("come-back", { case: caseKey });
+    await cards.refill();
+    say("You are back on that change, and your ratings on it count again.");
+  }
+
+  async function stepBack() {
+    const caseKey = card.case;
+    await leaveCase(caseKey);
+    trail.push({ kind: "step-back", case: caseKey });
+  }
+
+  /** @param {string} caseKey */
+  function onComeBack(caseKey) {
+    attempt(() => comeBack(caseKey).then(() => trail.push({ kind: "come-back", case: caseKey })));
   }
 
   function draw() {
@@ -152,24 +252,37 @@ export function start(root, { guidelines }) {
     Object.assign(bar, { max: done + remaining || 1, value: done });
     enough.hidden = !cards.state.canStop;
     root.classList.toggle("empty", !held.length);
-    if (held[0] && held[0] !== card) present(held[0]);
+    if (held[0] && (held[0] !== card || isStale)) present(held[0]);
     if (!held.length) rest();
-    setTimeout(() => fetchAhead(cards.state.cards.slice(1, CODE_AHEAD)), 20);
+    setTimeout(() => fetchAhead(card ? coming() : []), 20);
+  }
+
+  // A long run of repeats must not keep the next claim's code from being fetched.
+  function coming() {
+    const [, ...ahead] = cards.state.cards;
+    const others = ahead.filter((other) => other.claim !== card.claim);
+    return [...others.slice(0, CODE_AHEAD), ...ahead.slice(0, 2)];
   }
 
   /** @param {HeldCard} next */
   function present(next) {
-    card = next;
+    [card, isStale] = [next, false];
     clock.lap();
+    places.show(repeatsOf(cards.state.cards), card.unticked);
+    delete card.unticked;
     form.show(card);
+    fill(remark);
+    fill(welcome, cards.state.done < CARDS_WITH_INTRODUCTION && introduction());
+    look();
+    reading.scrollTop = 0;
+  }
+
+  function look() {
+    const shown = places.inView();
     const tags = [card.practice && tag("Practice"), card.revising && tag(`Revising: ${summary(card.revising)}`)];
     const keep = card.revising && button("Keep my answer", keepAnswer, { key: "Esc", className: "quiet" });
-    fill(
-      reading,
-      claimPanel(card, code, tags, keep),
-      cards.state.done < CARDS_WITH_INTRODUCTION && introduction(),
-    ).scrollTop = 0;
-    code.show(card.case, card.place);
+    fill(spoken, claimPanel(shown, code, tags, keep));
+    code.show(shown.case, shown.place);
   }
 
   function introduction() {
@@ -182,25 +295,28 @@ export function start(root, { guidelines }) {
         h("b", {}, "Is this claim true of the code? "),
         "A reviewer made it, and you are not told which. The cited lines are marked ▶.",
       ),
-      h("p", {}, "Answer with 1, 2 or 3. It saves at once, and Z undoes it."),
-      button("Got it", () => (stored.set("introduced", true), notice.remove())),
+      h("p", {}, "Answer with a digit, or a button below. It saves at once, and Z undoes it."),
+      button("Got it", () => (stored.offer("introduced", true), notice.remove())),
     );
     return notice;
   }
 
   async function rest() {
-    if (card || !reading.children.length) fill(reading, message("Looking for your next card…"));
+    if (card) fill(remark);
+    if (card || !spoken.children.length) fill(spoken, message("Looking for your next card…"));
+    places.show([]);
+    fill(welcome);
     form.show((card = null));
     const { loaded, trouble } = cards.state;
-    if (trouble) return fill(reading, message("No cards can be fetched", h("p", {}, trouble)));
+    if (trouble) return fill(spoken, message("No cards can be fetched", h("p", {}, trouble)));
     const todo = loaded && !mail.waiting().length && (await call("todo").catch(/** @returns {null} */ () => null));
     const shown = todo && whatNext(todo, cards.state.left > 0);
-    if (shown && !card && shown.textContent !== reading.textContent) fill(reading, shown);
+    if (shown && !card && shown.textContent !== spoken.textContent) fill(spoken, shown);
   }
 
   const leave = () => (card?.revising ? { escape: keepAnswer } : {});
   const toolKeys = Object.fromEntries(Object.entries(actions).map(([key, [, action]]) => [key, action]));
-  shortcuts(root, () => ({ ...toolKeys, ...(card && { ...code.keys, ...leave(), ...form.keys() }) }));
+  shortcuts(root, () => ({ ...toolKeys, ...(card && { ...code.keys, ...places.keys(), ...leave(), ...form.keys() }) }));
   listen(root, "storage", () => {
     const answeredElsewhere = mail.waiting().map((other) => other.ticket);
     cards.dropAhead((other) => answeredElsewhere.includes(other.ticket));

@@ -1,5 +1,5 @@
-// The verdict, its labels and its evidence. Nothing is preselected, and nothing carries over between cards.
-import { stored } from "./api.js";
+// The verdict, its labels and its evidence. Only an origin is ever preselected, and nothing carries over between cards.
+import { StorageFull, stored } from "./api.js";
 import { box, button, fill, h, kbd, muted, where } from "./dom.js";
 
 /** @type {Record<string, string>} */
@@ -7,19 +7,31 @@ export const VERDICTS = {
   supported: "The code shows that the claim is true.",
   unsupported: "The claim is false, or the code gives no ground for it.",
   unresolved: "You looked, and cannot tell from what is here.",
+  trivial: "True, but too small to matter. It is stored as supported, cosmetic and low.",
+  not_a_claim: "Praise, a summary or a bot's boilerplate. It counts neither for nor against its reviewer.",
 };
+/** @type {Record<string, string>} */
+const VERDICT_KEYS = { supported: "1", unsupported: "2", unresolved: "3", trivial: "4", not_a_claim: "0" };
+const TRIVIAL = { verdict: "supported", category: "cosmetic", severity: "low" };
+/** @type {Record<string, string>} */
+const TITLES = { preexisting: "Pre-existing", trivial: "True but trivial", not_a_claim: "Not a claim" };
 /** @type {Record<string, string[]>} */
 export const LABELS = {
   category: ["runtime", "test", "maintainability", "cosmetic"],
   severity: ["critical", "high", "medium", "low"],
   origin: ["introduced", "preexisting"],
 };
-const LONGEST_NOTE = 10_000;
+export const LONGEST_NOTE = 10_000;
 /** @param {string} word */
-export const titled = (word) => (word === "preexisting" ? "Pre-existing" : word[0].toUpperCase() + word.slice(1));
+export const titled = (word) => (Object.hasOwn(TITLES, word) ? TITLES[word] : word[0].toUpperCase() + word.slice(1));
 
-/** @param {{ onDone(judgment: Judgment): void, onCitedChange(): void }} options */
-export function verdictForm({ onDone, onCitedChange }) {
+/** @param {Api.PastAnswer} past */
+export const choicesOf = ({ verdict, category, own_category, severity, origin }) =>
+  /** @type {Choices} */ ({ verdict, category, own_category, severity, origin });
+
+// `origin` gives the origin to preselect, if any.
+/** @param {{ onDone(judgment: Judgment): void, onCitedChange(): void, origin?(): string | null }} options */
+export function verdictForm({ onDone, onCitedChange, origin = () => null }) {
   /** @type {HeldCard | null} */
   let card = null;
   /** @type {Record<string, string>} */
@@ -31,7 +43,12 @@ export function verdictForm({ onDone, onCitedChange }) {
   const choices = box("choices");
   const chips = box("chips");
   const prompt = muted();
-  const note = h("textarea", { rows: 2, maxLength: LONGEST_NOTE, "aria-label": "Evidence", oninput: keepDraft });
+  const note = h("textarea", {
+    rows: 2,
+    maxLength: LONGEST_NOTE,
+    "aria-label": "Evidence",
+    oninput: () => (keepDraft(), offerSave()),
+  });
   const finish = button("Save", submit, { className: "primary", key: "Enter" });
   const element = box(
     "verdict-form",
@@ -41,13 +58,34 @@ export function verdictForm({ onDone, onCitedChange }) {
     finish,
   );
   note.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || !isChosen()) return;
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || !judgment()) return;
     event.preventDefault();
     submit();
   });
 
-  const nextLabel = () => chosen.verdict === "supported" && Object.keys(LABELS).find((name) => !chosen[name]);
-  const isChosen = () => chosen.verdict && !nextLabel();
+  /** @returns {Record<string, string>} */
+  const labels = () => ({ origin: origin(), ...chosen });
+  const nextLabel = () => chosen.verdict === "supported" && Object.keys(LABELS).find((name) => !labels()[name]);
+  /** @param {string} name */
+  const valuesOf = (name) => [...LABELS[name], ...(name === "category" ? Object.keys(card.own_categories) : [])];
+
+  // What would be saved now, if anything. In a revision, a new note alone keeps the earlier choices.
+  /** @returns {Choices | null} */
+  function judgment() {
+    if (!chosen.verdict) {
+      const past = card.revising;
+      return past?.verdict && evidence() !== (past.evidence ?? "") ? choicesOf(past) : null;
+    }
+    if (chosen.verdict === "trivial") return /** @type {Choices} */ (TRIVIAL);
+    if (chosen.verdict !== "supported") return chosen;
+    if (nextLabel()) return null;
+    const isOwn = !LABELS.category.includes(chosen.category);
+    return {
+      ...labels(),
+      ...(isOwn && { category: card.own_categories[chosen.category], own_category: chosen.category }),
+    };
+  }
+
   const evidence = () =>
     [
       cited
@@ -59,37 +97,59 @@ export function verdictForm({ onDone, onCitedChange }) {
       .filter(Boolean)
       .join("\n");
 
+  // A revision keeps no draft, so that a note which was abandoned never comes back.
   function keepDraft() {
-    if (note.value || cited.length) stored.set(`draft/${card.ticket}`, { note: note.value, cited });
+    if (!card.revising && (note.value || cited.length))
+      stored.offer(`draft/${card.ticket}`, { note: note.value, cited });
     else stored.remove(`draft/${card.ticket}`);
   }
 
   /** @param {string} name @param {string} value */
   function choose(name, value) {
     chosen = name === "verdict" ? { verdict: value } : { ...chosen, [name]: value };
-    isChosen() ? submit() : draw();
+    judgment() ? submit() : draw();
   }
 
   function submit() {
-    if (!isChosen()) return;
+    const choices = judgment();
+    if (!choices) return;
     if (card.needs_evidence && !evidence()) return (draw(), note.focus());
-    const { ticket } = card;
     note.blur();
-    onDone({ ...chosen, evidence: evidence() });
-    if (card?.ticket !== ticket) stored.remove(`draft/${ticket}`);
+    stored.remove(`draft/${card.ticket}`);
+    try {
+      onDone({ ...choices, evidence: evidence() });
+    } catch (error) {
+      keepDraft();
+      cancel();
+      if (!(error instanceof StorageFull)) throw error;
+    }
   }
 
-  /** @param {string} name @param {string[]} values @param {boolean} keyed */
-  function options(name, values, keyed) {
-    /** @param {string} value @param {number} index */
-    const option = (value, index) =>
+  // The key of each value that has one now.
+  /** @param {string} name @returns {Record<string, string>} */
+  function keysOf(name) {
+    if (name === "verdict") return nextLabel() ? {} : VERDICT_KEYS;
+    const values = valuesOf(name);
+    if (name === nextLabel())
+      return Object.fromEntries(values.slice(0, 9).map((value, index) => [value, String(index + 1)]));
+    const other = name === "origin" && labels().origin && values.find((value) => value !== labels().origin);
+    return other ? { [other]: "O" } : {};
+  }
+
+  /** @param {string} name @param {string[]} values */
+  function options(name, values) {
+    const keyed = new Map(Object.entries(keysOf(name)));
+    /** @param {string} value */
+    const option = (value) =>
       button(titled(value), () => choose(name, value), {
-        key: keyed ? String(index + 1) : undefined,
-        className: value,
-        title: VERDICTS[value] ?? "",
-        "aria-pressed": chosen[name] === value,
+        key: keyed.get(value),
+        ...(name === "verdict" && { className: value, title: VERDICTS[value] }),
+        "aria-pressed": labels()[name] === value,
       });
-    const heading = name !== "verdict" && box("heading", titled(name));
+    const isPreselected = name === "origin" && labels().origin && !chosen.origin;
+    const heading =
+      name !== "verdict" &&
+      box("heading", titled(name), isPreselected && " (preselected: the change wrote the cited lines)");
     return h(
       "div",
       { className: `options ${name}`, role: "group", "aria-label": titled(name) },
@@ -98,15 +158,22 @@ export function verdictForm({ onDone, onCitedChange }) {
     );
   }
 
+  const shownLabels = () => (chosen.verdict === "supported" ? Object.keys(LABELS) : []);
+
+  function offerSave() {
+    finish.hidden = !judgment();
+    finish.lastChild.textContent = chosen.verdict ? "Save" : "Save the note";
+  }
+
   function draw() {
-    const labels = chosen.verdict === "supported" ? Object.entries(LABELS) : [];
-    const groups = labels.map(([name, values]) => options(name, values, name === nextLabel()));
+    const groups = shownLabels().map((name) => options(name, valuesOf(name)));
     if (groups.length) groups.at(-1).append(button("Back", cancel, { key: "Esc", className: "quiet" }));
-    fill(choices, options("verdict", Object.keys(VERDICTS), !nextLabel()), groups);
-    finish.hidden = !isChosen();
+    // The labels need the room of the two verdicts that have none.
+    fill(choices, options("verdict", Object.keys(VERDICTS).slice(0, groups.length ? 3 : undefined)), groups);
+    offerSave();
     fill(prompt, card.needs_evidence ? "(needed for this card)" : "(optional)").classList.toggle(
       "needed",
-      !finish.hidden,
+      card.needs_evidence && !finish.hidden,
     );
     /** @param {Place} place */
     const chip = (place) =>
@@ -143,7 +210,7 @@ export function verdictForm({ onDone, onCitedChange }) {
   function show(newCard) {
     card = newCard;
     if (!card) return;
-    const draft = stored.get(`draft/${card.ticket}`);
+    const draft = card.revising ? null : stored.get(`draft/${card.ticket}`);
     [chosen, cited, note.value] = [{}, draft?.cited ?? [], draft?.note ?? card.evidence ?? ""];
     note.placeholder = "Write a note, or click lines of code. Esc returns to the keys.";
     draw();
@@ -151,16 +218,16 @@ export function verdictForm({ onDone, onCitedChange }) {
 
   /** @returns {Keys} */
   function keys() {
-    const name = nextLabel() || "verdict";
-    const values = LABELS[name] ?? Object.keys(VERDICTS);
-    const digits = values.map((value, index) => [index + 1, () => choose(name, value)]);
+    const choosing = ["verdict", ...shownLabels()].flatMap((name) =>
+      Object.entries(keysOf(name)).map(([value, key]) => [key.toLowerCase(), () => choose(name, value)]),
+    );
     return {
-      ...Object.fromEntries(digits),
+      ...Object.fromEntries(choosing),
       e: () => note.focus(),
       enter: submit,
       ...(chosen.verdict && { escape: cancel }),
     };
   }
 
-  return { element, show, cite, keys, cited: () => cited };
+  return { element, show, redraw: draw, cite, keys, cited: () => cited };
 }

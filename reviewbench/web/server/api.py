@@ -90,6 +90,7 @@ _CALLS: dict[str, Call] = {
     "split": _simple(corrections.SplitRequest, corrections.split_card),
     "undo": _simple(matching_work.SavedEdit, corrections.undo_change),
     "step-back": _simple(case_overview.CaseRequest, corrections.step_back),
+    "come-back": _simple(case_overview.CaseRequest, corrections.come_back),
     "disagreements": _simple(Nothing, lambda store, person, _: resolution.open_disagreements(store, person)),
     "matching/list": _simple(Nothing, lambda store, person, _: matching_work.list_matching(store, person)),
     "matching/open": _simple(matching_work.OpenRequest, matching_work.open_matching),
