@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from reviewbench.oversight.audit_log import AuditEntry
     from reviewbench.oversight.progress_counts import Status
     from reviewbench.regression.check_result import CheckResult
+    from reviewbench.runner.presets.arm_trials import ArmTrial
     from reviewbench.runner.recording import RunSummary
     from reviewbench.runner.run_plan import Plan
     from reviewbench.smoke.smoke_scoring import SmokeScores
@@ -94,6 +95,15 @@ class Study:
 
         return self.import_batch(read_cases(self.store, on_progress, **options))
 
+    def add_arm(
+        self, name: str, preset: str, *, baseline: bool = False, rules: Collection[str] = (), **settings: Any
+    ) -> list[str]:
+        """Write a preset's arm into study.toml. `settings` are the arm's keys, such as model. Returns notes."""
+        from reviewbench.runner.presets.adding_arms import add_preset_arm
+
+        choices = {key: value for key, value in settings.items() if value is not None}
+        return add_preset_arm(self.store, name, preset, is_baseline=baseline, rules=[*_names(rules)], choices=choices)
+
     def import_tables(
         self,
         source: str | Path | DataFrame | None = None,
@@ -137,6 +147,18 @@ class Study:
         if summary.stop:
             raise UserError(summary.stop.as_stop())
         return summary
+
+    def trial(
+        self,
+        *,
+        arms: Collection[str] = (),
+        cap: float | None = None,
+        on_tried: Callable[[ArmTrial], None] = lambda trial: None,
+    ) -> list[ArmTrial]:
+        """Try each arm once on a built-in change, and store nothing. It shows no case, so it is no reveal."""
+        from reviewbench.runner.presets.arm_trials import try_arms
+
+        return try_arms(self.store, _names(arms), cap, on_tried)
 
     def plan_runs(self, arms: Collection[str] = (), cases: Collection[str] = ()) -> Plan:
         from reviewbench.runner.run_plan import make_plan

@@ -1,8 +1,8 @@
 import re
 import shlex
-import subprocess
 
 from tests.reference import PAGE, reference
+from tests.runner.support import Repository
 from tests.support import ROOT, cli, cli_json, read_csv
 
 PAGES = [ROOT / "README.md", ROOT / "data/README.md", *(ROOT / "docs").glob("*.md")]
@@ -22,28 +22,20 @@ def test_every_link_leads_to_a_file_and_the_readme_lists_every_page():
 
 
 def test_the_first_study_runs_as_written(tmp_path, monkeypatch):
-    project = tmp_path / "project"
-    subprocess.run(["git", "init", "-q", project], check=True)
-    for code in (
-        "def add(item, items):\n    return items\n",
-        "import os\n\n\ndef add(item, items=[]):\n    return items\n",
-    ):
-        (project / "cart.py").write_text(code)
-        for step in (["add", "."], ["-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-qm."]):
-            subprocess.run(["git", "-C", project, *step], check=True)
+    project = Repository(tmp_path / "project")
+    for number in range(30):
+        project.commit({"notes.txt": f"{number}\n"})
+    project.commit({"cart.py": "def add(item, items):\n    assert item\n    return itms\n"})
     (tmp_path / "work").mkdir()
     monkeypatch.chdir(tmp_path / "work")
 
     guide = (ROOT / "docs/first-study.md").read_text(encoding="utf-8")
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", guide, re.DOTALL):
-        if language == "toml":
-            (tmp_path / "work/study/study.toml").write_text(block)
-        else:
-            for line in block.splitlines():
-                cli(*shlex.split(line.removeprefix("reviewbench ")))
+    for block in re.findall(r"```sh\n(.*?)```", guide, re.DOTALL):
+        for line in block.splitlines():
+            cli(*shlex.split(line.removeprefix("reviewbench ")))
 
     arms = cli_json("report", "study")["arms"]
-    assert {arm: figures["published"]["pending"] for arm, figures in arms.items()} == {"basic": 1, "strict": 2}
+    assert {arm: figures["published"]["pending"] for arm, figures in arms.items()} == {"basic": 3, "strict": 6}
     assert cli_json("status", "study")["concerns"] == 2
     assert len(read_csv(tmp_path / "work/published/worksheet.csv")) == 2
 

@@ -1,19 +1,25 @@
 """Commands that freeze cases and run arms."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from reviewbench.cli.options import PATH, study_argument
-from reviewbench.cli.paid_work import arms_option, cap_option, carry_out, cases_option, jobs_option
+from reviewbench.cli.paid_work import arms_option, cap_option, carry_out, cases_option, describe_cost, jobs_option
 from reviewbench.domain.vocabulary import Split
 from reviewbench.study import Study
+from reviewbench.support.errors import UserError
 from reviewbench.support.limits import LINES_IN_A_BULK_CASE
-from reviewbench.support.phrases import counted
+from reviewbench.support.phrases import counted, excerpt, joined
 from reviewbench.support.terminal import say
 
+if TYPE_CHECKING:
+    from reviewbench.runner.presets.arm_trials import ArmTrial
+
+_SHOWN_CHARACTERS = 300
 _COUNT = click.IntRange(1)
 _DAY = click.DateTime(["%Y-%m-%d"])
 
@@ -27,7 +33,7 @@ _DAY = click.DateTime(["%Y-%m-%d"])
 @click.option("--seed", type=int, help="Fixes the sample. Default: the study's seed.")
 @click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Only changes from this day on.")
 @click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Only changes up to and including this day.")
-@click.option("--path", "paths", metavar="PATTERN", multiple=True, help="Only changes that touch such a file.")
+@click.option("--path", metavar="PATTERN", multiple=True, help="Only changes that touch such a file.")
 @click.option("--max-lines", type=_COUNT, metavar="N", help=f"Skip larger changes. Default: {LINES_IN_A_BULK_CASE}.")
 @click.option("--keep-all", is_flag=True, default=None, help="Keep bots', lock-file, generated and large changes too.")
 @click.option("--reviewed-by", metavar="LOGIN", multiple=True, help="With --prs: only what each such bot reviewed.")
@@ -74,15 +80,26 @@ def case(folder: Path, **options: Any) -> None:
 @click.command()
 @study_argument
 @click.option("--dry-run", is_flag=True, help="Show what would be sent, where, and at what cost. Send nothing.")
+@click.option("--trial", is_flag=True, help="Try each arm once on a built-in change. Store nothing.")
 @jobs_option
 @cap_option("the study's runs cost")
 @arms_option
 @cases_option
-def run(folder: Path, dry_run: bool, jobs: int, cap: float | None, arms: tuple[str], cases: tuple[str]) -> None:
+def run(
+    folder: Path, dry_run: bool, trial: bool, jobs: int, cap: float | None, arms: tuple[str], cases: tuple[str]
+) -> None:
     """Do every run that the protocol still lacks. It is safe to stop, and to start again."""
     from reviewbench.runner.run_preview import preview
 
     study = Study.open(folder)
+    if trial:
+        if dry_run or cases:
+            raise UserError("A trial really sends its built-in change, so it takes neither --dry-run nor --case.")
+        trials = study.trial(arms=arms, cap=cap, on_tried=lambda tried: say("\n".join(_describe_trial(tried))))
+        say("Nothing was stored.")
+        if failed := [f"'{tried.arm}'" for tried in trials if tried.problem]:
+            raise UserError(f"The trial failed for {joined(failed)}.")
+        return
     plan = study.plan_runs(arms, cases)
     for note in plan.notes:
         say(note)
@@ -94,6 +111,27 @@ def run(folder: Path, dry_run: bool, jobs: int, cap: float | None, arms: tuple[s
     else:
         carry_out(study, plan, jobs, cap, again=f"reviewbench run {folder}")
         say(f"Next: reviewbench dedup {folder}")
+
+
+def _describe_trial(trial: "ArmTrial") -> Iterator[str]:
+    run = trial.run
+    if trial.not_tried:
+        yield f"Arm '{trial.arm}' was not tried: {trial.not_tried}."
+    elif run is None:
+        yield f"Arm '{trial.arm}' could not review."
+    else:
+        seconds = "" if run.seconds is None else f" Time: {run.seconds:.1f} s."
+        cost = describe_cost(trial.cost_usd, is_partial=run.cost_usd is None)
+        yield f"Arm '{trial.arm}': {run.status}, with {counted(len(trial.findings), 'finding')}.{seconds} Cost: {cost}."
+    for claim in trial.findings:
+        place = ":".join(str(part) for part in (claim.path, claim.line) if part) or "(no place)"
+        yield f"  {place}  {excerpt(claim.text, _SHOWN_CHARACTERS)}"
+    if trial.problem:
+        yield f"  {trial.problem}"
+        if run and run.raw_output and run.raw_output.strip():
+            yield f"  Its output: {excerpt(run.raw_output, _SHOWN_CHARACTERS)}"
+    elif run:
+        yield f"  It {'cites' if trial.cites_the_bug else 'does not cite'} the line of a planted bug."
 
 
 COMMANDS = [case, run]

@@ -77,7 +77,7 @@ def test_a_sample_is_seeded_and_keeps_to_its_period_and_paths(repository, tmp_pa
     def sample(name, size, seed):
         study = reviewbench.create(tmp_path / name)
         period = {"since": "2024-03-03", "until": "2024-03-11"}
-        study.add_cases(repo=repository.folder, sample=size, seed=seed, paths="web/", **period)
+        study.add_cases(repo=repository.folder, sample=size, seed=seed, path="web/", **period)
         return set(map(int, titles(study.store)))
 
     assert sample("few", 2, 1) < sample("more", 3, 1) < sample("all", 5, 2) == {3, 5, 7, 9, 11}

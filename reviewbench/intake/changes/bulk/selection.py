@@ -21,7 +21,7 @@ class Selection(BaseModel):
     seed: int = 0
     since: date | None = None
     until: date | None = None
-    paths: Strings = []
+    path: Strings = []
     max_lines: int = Field(default=limits.LINES_IN_A_BULK_CASE, ge=1)
     keep_all: bool = False
     reviewed_by: Strings = []
@@ -42,7 +42,7 @@ class Selection(BaseModel):
         return (self.since or date.min) <= moment.date() <= (self.until or date.max)
 
     def touches(self, paths: Iterable[str]) -> bool:
-        return not self.paths or any(map(self._patterns.match_file, paths))
+        return not self.path or any(map(self._patterns.match_file, paths))
 
     def ordered(self, newest_first: Iterable[tuple[object, Item]]) -> Iterator[Item]:
         """A sample's order depends on each change's own key, so a larger sample holds a smaller one."""
@@ -51,4 +51,4 @@ class Selection(BaseModel):
 
     @cached_property
     def _patterns(self) -> GitIgnoreSpec:
-        return GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in self.paths)
+        return GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in self.path)

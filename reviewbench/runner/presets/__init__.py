@@ -1,0 +1,1 @@
+"""Arms for the common reviewers, written into study.toml by one command."""
