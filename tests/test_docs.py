@@ -37,7 +37,7 @@ def test_the_first_study_runs_as_written(tmp_path, monkeypatch):
     arms = cli_json("report", "study")["arms"]
     assert {arm: figures["published"]["pending"] for arm, figures in arms.items()} == {"basic": 3, "strict": 6}
     assert cli_json("status", "study")["concerns"] == 2
-    assert len(read_csv(tmp_path / "work/published/worksheet.csv")) == 2
+    assert len(read_csv(tmp_path / "work/published/worksheet.csv")) == 30 * 2 * 3
 
 
 def test_the_python_page_prints_what_it_says(tmp_path, monkeypatch, capsys):

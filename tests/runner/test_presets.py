@@ -37,7 +37,7 @@ def test_two_presets_leave_a_study_that_decides(study_of, serve):
     assert "'lint' is the baseline" in said
     assert "Runs: 2 completed. Findings: 2. Cost: at least $0.0020" in cli("run", study.folder)
     report = cli_json("report", study.folder)
-    assert (report["baseline"], report["decisions"]["model"]["outcome"]) == ("lint", "inconclusive")
+    assert (report["baseline"], report["decision"]["model"]["outcome"]) == ("lint", "inconclusive")
 
 
 def test_the_templates_own_lines_are_turned_on(study):
