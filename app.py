@@ -10,7 +10,7 @@ from reviewbench.web.visit import require
 
 RATING = {"rate": "Rate", "match": "Match", "resolve": "Resolve", "blinding": "Blinding check"}
 SCORING = {"score": "Score reviews"}
-LEADING = {"progress": "Progress", "upload": "Upload", "agreement": "Agreement"}
+LEADING = {"progress": "Progress", "upload": "Upload", "defects": "Known defects", "agreement": "Agreement"}
 BY_ARM = {"results": "Results", "coverage": "Coverage", "export": "Export"}
 
 

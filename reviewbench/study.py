@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from reviewbench.concerns.dedup import DedupResult
     from reviewbench.export.data_frames import Frames
     from reviewbench.intake.batch import Batch, Imported, LeftOutPassage
+    from reviewbench.mining.history_mining import Mined
     from reviewbench.oversight.audit_log import AuditEntry
     from reviewbench.oversight.progress_counts import Status
     from reviewbench.regression.check_result import CheckResult
@@ -103,6 +104,19 @@ class Study:
 
         choices = {key: value for key, value in settings.items() if value is not None}
         return add_preset_arm(self.store, name, preset, is_baseline=baseline, rules=[*_names(rules)], choices=choices)
+
+    def mine(
+        self,
+        repo: str | Path,
+        last: int = limits.MINED_COMMITS,
+        *,
+        accept_stated: bool = False,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+    ) -> Mined:
+        """Propose known defects from the fixes among a repository's last commits, for a lead to confirm."""
+        from reviewbench.mining.history_mining import mine
+
+        return mine(self.store, Path(repo), last, accept_stated=accept_stated, lead=self.lead, on_progress=on_progress)
 
     def import_tables(
         self,

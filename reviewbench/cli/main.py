@@ -13,6 +13,7 @@ from reviewbench.cli import (
     collect_commands,
     import_commands,
     machine_commands,
+    mining_command,
     people_commands,
     planning_commands,
     result_commands,
@@ -53,6 +54,7 @@ def commands() -> None:
 for module in (
     setup_commands,
     collect_commands,
+    mining_command,
     import_commands,
     serve_commands,
     people_commands,

@@ -115,6 +115,8 @@ class FixEvidence(BaseModel):
     base: Name
     head: Name
     title: Text | None = None
+    fix_head: Name | None = None
+    """The last commit of the merged change that holds the fix."""
     blamed: list[BlamedLine] = []
 
 

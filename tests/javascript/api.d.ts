@@ -6,6 +6,9 @@ declare namespace Api {
     "code": { request: ListingRequest; reply: Listing };
     "come-back": { request: CaseRequest; reply: Record<string, never> };
     "deck": { request: DeckRequest; reply: Deck };
+    "defects/next": { request: NextCandidateRequest; reply: CandidateScreen };
+    "defects/rule": { request: RulingRequest; reply: Record<string, never> };
+    "defects/undo": { request: TakeBackRequest; reply: Record<string, never> };
     "disagreements": { request: Record<string, never>; reply: Disagreements };
     "history": { request: HistoryRequest; reply: History };
     "matching/list": { request: Record<string, never>; reply: MatchingList };
@@ -39,6 +42,13 @@ declare namespace Api {
     showing?: string | null;
     ahead?: Array<string>;
   };
+  type CandidateScreen = {
+    candidate: ShownCandidate | null;
+    waiting: number;
+    accepted: number;
+    rejected: number;
+    last: LastRuling | null;
+  };
   type Card = {
     ticket: string;
     case: string | null;
@@ -70,6 +80,7 @@ declare namespace Api {
     removed: number;
     binary: boolean;
   };
+  type Confidence = "stated" | "likely" | "possible";
   type Deck = {
     order: Array<string>;
     cards: Array<Card>;
@@ -90,6 +101,12 @@ declare namespace Api {
   type Disagreements = {
     disagreements: Array<Disagreement>;
   };
+  type EarlierChange = {
+    files: number;
+    lines: number;
+    excerpt: ShownDiff | null;
+    whole: ShownDiff;
+  };
   type History = {
     answers: Array<PastAnswer>;
     more: boolean;
@@ -101,6 +118,11 @@ declare namespace Api {
   type Hit = {
     path: string;
     line: number | null;
+    text: string;
+  };
+  type LastRuling = {
+    id: number;
+    decision: Ruling;
     text: string;
   };
   type Listing = {
@@ -139,6 +161,10 @@ declare namespace Api {
     near_misses: Array<[string, string]>;
     references: Array<ShownReference>;
     notes: Record<string, string>;
+  };
+  type NextCandidateRequest = {
+    skipped?: Array<number>;
+    first?: number | null;
   };
   type OpenRequest = {
     case?: string | null;
@@ -202,6 +228,13 @@ declare namespace Api {
     may_lock?: boolean;
   };
   type Row = [string, number | null, number | null, string];
+  type Ruling = "accepted" | "rejected";
+  type RulingRequest = {
+    id: number;
+    ruling: Ruling;
+    text: string;
+    severity?: Severity | null;
+  };
   type SavedEdit = {
     id: number;
   };
@@ -215,6 +248,23 @@ declare namespace Api {
     more: boolean;
   };
   type Severity = "critical" | "high" | "medium" | "low";
+  type ShownCandidate = {
+    id: number;
+    confidence: Confidence;
+    text: string;
+    severity: Severity | null;
+    fix: string;
+    message: string;
+    diff: ShownDiff;
+    introduced: string;
+    title: string | null;
+    earlier: EarlierChange | null;
+    notes: Array<string>;
+  };
+  type ShownDiff = {
+    rows: Array<Row>;
+    marked: Array<number>;
+  };
   type ShownReference = {
     id: number;
     text: string;
@@ -231,6 +281,9 @@ declare namespace Api {
   type SplitRequest = {
     ticket: string;
     claims: Array<string>;
+  };
+  type TakeBackRequest = {
+    id: number;
   };
   type Todo = {
     cases_to_match: number;

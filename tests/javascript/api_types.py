@@ -8,7 +8,7 @@ from pkgutil import walk_packages
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from reviewbench import rating
+from reviewbench import mining, rating
 
 DECLARATIONS = Path(__file__).with_name("api.d.ts")
 
@@ -19,6 +19,9 @@ CALLS = {
     "code": ("ListingRequest", "Listing"),
     "come-back": ("CaseRequest", None),
     "deck": ("DeckRequest", "Deck"),
+    "defects/next": ("NextCandidateRequest", "CandidateScreen"),
+    "defects/rule": ("RulingRequest", None),
+    "defects/undo": ("TakeBackRequest", None),
     "disagreements": (None, "Disagreements"),
     "history": ("HistoryRequest", "History"),
     "matching/list": (None, "MatchingList"),
@@ -44,7 +47,8 @@ class WholeReplies(GenerateJsonSchema):
 
 
 def rating_models():
-    modules = [import_module(found.name) for found in walk_packages(rating.__path__, f"{rating.__name__}.")]
+    found = [each for package in (mining, rating) for each in walk_packages(package.__path__, f"{package.__name__}.")]
+    modules = [import_module(each.name) for each in found]
     members = [member for module in modules for member in vars(module).values()]
     return {member.__name__: member for member in members if isinstance(member, type(BaseModel))}
 

@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from reviewbench.domain.fields import explain
+from reviewbench.mining import candidate_screen
 from reviewbench.rating import corrections, todo
 from reviewbench.rating.cards import answers, deck, own_answers, resolution
 from reviewbench.rating.code import case_overview, code_listing, code_search
@@ -96,6 +97,9 @@ _CALLS: dict[str, Call] = {
     "matching/open": _simple(matching_work.OpenRequest, matching_work.open_matching),
     "matching/save": _simple(matching_work.Matching, matching_work.save_matching),
     "matching/reject": _simple(matching_work.Rejection, matching_work.reject_restatements),
+    "defects/next": _simple(candidate_screen.NextCandidateRequest, candidate_screen.next_candidate),
+    "defects/rule": _simple(candidate_screen.RulingRequest, candidate_screen.rule_on_candidate),
+    "defects/undo": _simple(candidate_screen.TakeBackRequest, candidate_screen.take_back_ruling),
     "case": _simple(case_overview.CaseRequest, lambda store, _, request: case_overview.case_overview(store, request)),
     "code": _simple(code_listing.ListingRequest, lambda store, _, request: code_listing.list_code(store, request)),
     "search": _simple(code_search.SearchRequest, lambda store, _, request: code_search.search_code(store, request)),

@@ -1,0 +1,1 @@
+"""Proposes known defects from the fixes in a repository's history, for a lead to confirm."""
