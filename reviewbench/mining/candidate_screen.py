@@ -67,7 +67,7 @@ class ShownCandidate(BaseModel):
 class LastRuling(BaseModel):
     id: int
     decision: Ruling
-    text: str
+    fix: str
 
 
 class CandidateScreen(BaseModel):

@@ -9,6 +9,7 @@ from reviewbench.domain.diff import CONTEXT, FileDiff, files_of_stored_diff
 from reviewbench.domain.records import DefectCandidate, FixEvidence
 from reviewbench.domain.vocabulary import Confidence
 from reviewbench.intake.changes.branch_history import BranchHistory, MergedChange
+from reviewbench.intake.changes.commit_range import merge_base_of
 from reviewbench.mining.blame_ranking import LARGEST_FIX, BlameRanking, Culprit
 from reviewbench.mining.code_lines import is_product_code, suspects_of
 from reviewbench.mining.commit_log import LoggedCommit, read_diffs
@@ -18,7 +19,6 @@ from reviewbench.support import limits
 from reviewbench.support.git import Git
 
 _FIXES_AT_ONCE = 50
-_ID_BYTES = 100
 
 
 class SearchStep(NamedTuple):
@@ -137,8 +137,7 @@ class DefectSearch:
         if change.head == change.commit:
             return change.base
         if change not in self._fork_points:
-            found = self._git.first_bytes(_ID_BYTES, "merge-base", change.base, change.head)
-            self._fork_points[change] = found.decode().strip()
+            self._fork_points[change] = merge_base_of(self._git, change.base, change.head) or ""
         return self._fork_points[change]
 
 

@@ -12,7 +12,7 @@ _BLAMING = (
     r"|(?:broken|broke) (?:by|in|since|with)"
     r"|(?:bug|issue|problem|error|crash|leak|defect|failure|this),?(?: that| which)?(?: was| is| got)?"
     r" (?:introduced|caused) (?:by|in|with))"
-    r":? (?:(?:the )?(?:commit|PR|MR|pull request|merge request) )?[(`]?"
+    r":? (?:v?\d+\.[\d.]+ (?:by|in|with) )?(?:(?:the )?(?:commit|PR|MR|pull request|merge request) )?[(`]?"
 )
 _FIXES_LINE = re.compile(rf"^ *fixes:? *(?:commit )?{_ID}(?: *\(?[\"'“](.+?)[\"'”]?\)? *$)?", re.I | re.M)
 _NAMED_COMMIT = re.compile(rf"(?:\bthis reverts commit |{_BLAMING}(?:\S+/commit/)?){_ID}", re.I)
@@ -49,6 +49,7 @@ _REPORTED = re.compile(r"^Reported-\w+:", re.I | re.M)
 # A squash lists its commits, and most features had a fix along the way.
 _LISTED_OR_TRAILING = re.compile(r"^ *(?:[*-] |[\w-]+: ).*", re.M)
 _FIX_PREFIX = re.compile(r"^(?:bug|hot)?fix(?:e[sd])?(?:\(.*?\))?!?:? +(?:for )?", re.I)
+_CONVENTIONAL_PREFIX = re.compile(r"^fix(?:\(.*?\))?!?: ", re.I)
 _READ_CHARACTERS = 10_000
 
 
@@ -106,4 +107,4 @@ def words_of(subject: str, body: str = "") -> set[str]:
 def defect_sentence(subject: str) -> str:
     """A first draft, for the lead to edit. A subject mostly names the remedy, so it must not pass for the defect."""
     title = without_numbers(subject) or "a commit with no message"
-    return f"Fixed later by: {title}"
+    return f"A later fix says: {_CONVENTIONAL_PREFIX.sub('', title)}"

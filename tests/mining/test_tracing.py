@@ -21,7 +21,7 @@ def test_a_fix_is_traced_to_the_line_as_it_was_written(project, study):
     culprit = project.with_mean()
     project.commit("Add a header", {"cart.py": f"TAX = 2\n\n\n{MEAN}"})
     fix = project.fix_mean("Fix the crash on an empty cart (#9)")
-    text = "Fixed later by: Fix the crash on an empty cart"
+    text = "A later fix says: Fix the crash on an empty cart"
     expected = {"fix": fix, "introduced": culprit, "confidence": "likely", "path": "cart.py", "line": 6, "text": text}
     assert project.mine(study) == [expected | {"decision": None}]
     assert "New: 0." in cli("mine", study.folder, "--repo", project.folder)
@@ -65,7 +65,8 @@ def test_a_defect_that_was_fixed_before_it_was_merged_is_not_proposed(project, s
 def test_another_projects_history_is_no_change_to_review(project, study):
     project.commit("Start", {"other.py": "a = 1\n"})
     project.git("checkout", "-q", "--orphan", "library")
-    project.with_mean()
+    project.commit("Start the library", {"cart.py": START})
+    project.commit("Add the mean", {"cart.py": MEAN})
     project.git("checkout", "-q", "main")
     project.git("merge", "-q", "--allow-unrelated-histories", "library", "-m", "Take in the library")
     project.fix_mean()
@@ -92,6 +93,7 @@ def test_a_message_can_state_the_change(project, study, message):
     ("subject", "body", "expected"),
     [
         ("Guard", "Fixes #12\nFixes: #13", []),
+        ("Guard", "Fix regression introduced in 8.4.0 by #31", [Statement(number=31)]),
         ("Use the helper introduced in #12", "", []),
         ('Revert "Revert "Add (#3)""', "This reverts commit abcdef12.", []),
         ('Revert "Add (#3)" (#4)', "", [Statement(number=3)]),

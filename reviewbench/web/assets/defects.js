@@ -6,6 +6,7 @@ import { shortcuts } from "./events.js";
 
 // Nobody has read a candidate this soon, so a key that comes then is the second half of a double press.
 const TOO_SOON_MS = 400;
+const COST = "Accepting makes the earlier change a case, which you can no longer rate blind.";
 /** @type {Api.Severity[]} */
 const SEVERITIES = ["critical", "high", "medium", "low"];
 /** @type {Record<Api.Confidence, string>} */
@@ -25,11 +26,11 @@ function diffPane(label) {
   const code = codeRows({ marksOf: (_, index) => (marked.has(index) ? "cited" : ""), onPick() {} });
   return {
     element: h("section", { className: "viewer", "aria-label": label }, about, code.element),
-    /** @param {Child} heading @param {Api.ShownDiff} [diff] */
-    show(heading, diff) {
+    /** @param {Child} heading @param {Api.ShownDiff} [diff] @param {number} [row] */
+    show(heading, diff, row = 0) {
       marked = new Set(diff?.marked);
       fill(about, heading);
-      code.show(diff?.rows ?? [], diff?.marked[0] ?? 0);
+      code.show(diff?.rows ?? [], row);
     },
   };
 }
@@ -39,7 +40,7 @@ export function start(root) {
   const [top, notices, choices] = [box("line"), box("refusals"), box("line")];
   const [earlier, later] = [diffPane("The earlier change"), diffPane("The fix")];
   const sentence = h("textarea", { rows: 2, oninput: keepDraft, onkeydown: leaveOnEnter });
-  const label = h("label", {}, h("span", {}, kbd("E"), "The defect, in a sentence that matchers will read"), sentence);
+  const label = h("label", {}, h("span", { className: "line" }, h("span", {}, kbd("E"), "The defect, in a sentence for matchers"), muted(COST)), sentence);
   const work = box("weighing", earlier.element, later.element, box("verdict-form", label, choices));
   const ending = box("ending");
   /** @type {Api.CandidateScreen} */
@@ -124,7 +125,8 @@ export function start(root) {
       box("tags", h("span", { className: "tag" }, capitalised(confidence)), muted(REASONS[confidence])),
       change && muted(change.excerpt ? "▶ marks the lines that the fix changed, or added to." : "No line is blamed."),
     ];
-    earlier.show(heading, (!showsWhole && change?.excerpt) || change?.whole);
+    if (change?.excerpt && !showsWhole) earlier.show(heading, change.excerpt);
+    else earlier.show(heading, change?.whole, change?.whole.marked[0]);
   }
 
   function drawChoices() {
@@ -146,7 +148,7 @@ export function start(root) {
   function drawEnding() {
     if (screen.accepted + screen.rejected) {
       const next = screen.accepted && "Each accepted defect is now a case's reference. Progress shows the next step.";
-      return fill(ending, message("Every candidate is decided", h("p", {}, next)));
+      return fill(ending, message("Every candidate is decided", next && h("p", {}, next)));
     }
     const about =
       "Past fixes show which changes had bugs, so reviewers can be tested on them. To find candidates, run:";
@@ -158,7 +160,7 @@ export function start(root) {
     const { candidate, waiting, accepted, rejected, last } = screen;
     const tally =
       waiting + accepted + rejected > 0 && `${waiting} waiting · ${accepted} accepted · ${rejected} rejected`;
-    const undone = last && h("span", { className: "one-line" }, `Undo ${last.decision}: ${last.text}`);
+    const undone = last && `Undo ${last.decision === "accepted" ? "accepting" : "rejecting"} ${last.fix.slice(0, 10)}`;
     fill(
       top,
       box("line", candidate && h("h2", {}, "Did the earlier change introduce the defect?"), muted(tally)),
