@@ -123,7 +123,7 @@ declare namespace Api {
   type LastRuling = {
     id: number;
     decision: Ruling;
-    text: string;
+    fix: string;
   };
   type Listing = {
     rows: Array<Row> | null;

@@ -49,7 +49,7 @@ def test_tests_docs_and_comments_blame_nobody(project, study):
 
 def test_a_missing_guard_blames_the_lines_beside_it_and_an_old_change_is_only_possible(project, study):
     culprit = project.with_mean()
-    project.commit("Fix a crash", {"cart.py": MEAN.replace(FAULTY, f"    assert prices\n{FAULTY}")}, days=400)
+    project.commit("Fix a crash", {"cart.py": MEAN.replace(FAULTY, f"    assert prices\n{FAULTY}")}, days=800)
     assert blamed(project.mine(study)) == [(culprit, "possible")]
 
 

@@ -12,7 +12,7 @@ const SEVERITIES = ["critical", "high", "medium", "low"];
 /** @type {Record<Api.Confidence, string>} */
 const REASONS = {
   stated: "The fix's message names this change.",
-  likely: "A recent change wrote most of the lines that were fixed.",
+  likely: "This change wrote most of the lines that were fixed.",
   possible: "This change wrote some of the lines, which is often a coincidence.",
 };
 
@@ -40,7 +40,12 @@ export function start(root) {
   const [top, notices, choices] = [box("line"), box("refusals"), box("line")];
   const [earlier, later] = [diffPane("The earlier change"), diffPane("The fix")];
   const sentence = h("textarea", { rows: 2, oninput: keepDraft, onkeydown: leaveOnEnter });
-  const label = h("label", {}, h("span", { className: "line" }, h("span", {}, kbd("E"), "The defect, in a sentence for matchers"), muted(COST)), sentence);
+  const label = h(
+    "label",
+    {},
+    h("span", { className: "line" }, h("span", {}, kbd("E"), "The defect, in a sentence for matchers"), muted(COST)),
+    sentence,
+  );
   const work = box("weighing", earlier.element, later.element, box("verdict-form", label, choices));
   const ending = box("ending");
   /** @type {Api.CandidateScreen} */
