@@ -11,13 +11,13 @@ from reviewbench.report.sections.blocks import simulation_warning
 from reviewbench.report.sections.coverage_matrix import Matrix, evidence_blocks
 from reviewbench.support.phrases import counted
 from reviewbench.web.panels.code_panel import show_code
-from reviewbench.web.panels.results_panel import show_blocks, show_html, title_row
+from reviewbench.web.panels.results_panel import monthly_reviews, show_blocks, show_html, title_row
 from reviewbench.web.visit import require_reveal
 
 ROWS_A_PAGE = 100
 
 study = require_reveal().study
-report = study.report(title_row("Coverage", study))
+report = study.report(title_row("Coverage", study), monthly_reviews())
 matrix = Matrix(report)
 
 

@@ -4,14 +4,14 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from reviewbench.web.panels.results_panel import title_row
+from reviewbench.web.panels.results_panel import monthly_reviews, title_row
 from reviewbench.web.visit import require_reveal
 
 baseline = title_row("Export", require_reveal().study)
 
 
 def download(label: str, name: str, *, primary: bool = False) -> None:
-    url = f"/download/{name}?{urlencode({'baseline': baseline or ''})}"
+    url = f"/download/{name}?{urlencode({'baseline': baseline or '', 'volume': monthly_reviews() or ''})}"
     st.link_button(label, url, type="primary" if primary else "secondary", icon=":material/download:")
 
 
@@ -29,6 +29,7 @@ with private:
     st.write("The full report quotes findings, and names cases, paths and raters.")
     with st.container(horizontal=True):
         download("Report as HTML", "report.html")
+        download("Summary as Markdown", "summary.md")
         download("Report as JSON", "report.json")
     st.write("The whole study, code included. Unzip it and import it into a new study to get the same report.")
     download("Private export", "private.zip")

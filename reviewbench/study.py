@@ -85,6 +85,10 @@ class Study:
             self._store.sync_protocol()
         return self._store
 
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
     def __repr__(self) -> str:
         return f"Study({str(self.folder)!r})"
 

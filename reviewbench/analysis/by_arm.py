@@ -39,6 +39,9 @@ class ArmFigures(Quality):
     yield_: Estimate = Field(serialization_alias="yield")
     """Worthwhile concerns in a review."""
     minor_per_case: Estimate
+    pooled_recall: Estimate
+    matched_share: Estimate
+    """Published concerns that match a reference."""
     supported_by_class: dict[str, int]
     recall_by_class: dict[str, Estimate]
     rater_seconds_per_case: Estimate
@@ -109,6 +112,8 @@ class FigureBuilder:
             minor_supported=published @ concerns.minor,
             yield_=ratios.worthwhile_per_case(tally, arm).estimate(),
             minor_per_case=ratios.minor_per_case(tally, arm).estimate(),
+            pooled_recall=ratios.pooled_recall(tally, arm).estimate(),
+            matched_share=quality.matched_share(tally, arm),
             supported_by_class={name: published @ mask for name, mask in self.concern_classes.items()},
             recall_by_class=quality.recall_by_class(tally, arm),
             rater_seconds_per_case=ratios.rater_seconds_per_case(tally, arm).estimate(),

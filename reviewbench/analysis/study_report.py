@@ -15,6 +15,7 @@ from reviewbench.analysis.figures.judge_audit import Judge, judge_audits
 from reviewbench.analysis.figures.quality import CaseGroup
 from reviewbench.analysis.figures.rubric_figures import RubricFigures, rubric_figures, unscored_reviews
 from reviewbench.analysis.figures.tally import Tally
+from reviewbench.analysis.leaderboard import Entry, RankedBy, leaderboard, ranked_by
 from reviewbench.analysis.ledger.decision_basis import decision_basis
 from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
 from reviewbench.analysis.snapshot.study_facts import Snapshot
@@ -66,6 +67,8 @@ class Report(Figures):
     size: Size
     rule: AppliedRule | None
     decision: dict[str, Decision]
+    ranked_by: RankedBy
+    leaderboard: list[Entry]
     arms: dict[str, ArmFigures]
     comparisons: dict[str, Comparison]
     groups: list[CaseGroup]
@@ -118,11 +121,13 @@ def report_of(tally: Tally, baseline: str | None = None, monthly_reviews: int = 
             cases=len(snapshot.cases),
             families=tally.count_families(tally.chosen),
             references=len(snapshot.references),
-            concerns=len(snapshot.concerns),
+            concerns=snapshot.cards,
             ratings=len(ratings),
             simulated_ratings=sum(rating.simulated for rating in ratings),
             reused_concerns=snapshot.reused_concerns,
         ),
+        ranked_by=ranked_by(tally),
+        leaderboard=leaderboard(tally, arms),
         arms=arms,
         comparisons={
             name: builder.comparison(arm, baseline_at)

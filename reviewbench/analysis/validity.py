@@ -9,9 +9,9 @@ import numpy as np
 from reviewbench.analysis.figures.agreement import ENOUGH_TO_JUDGE_A_RATER, Agreement
 from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
-from reviewbench.analysis.figures.tally import AWAITING, SUPPORTED, Array, Tally
+from reviewbench.analysis.figures.tally import SUPPORTED, Array, Tally
 from reviewbench.analysis.snapshot.study_facts import ProtocolFacts, Snapshot
-from reviewbench.domain.vocabulary import Round, RunStatus, Split
+from reviewbench.domain.vocabulary import KNOWN_DEFECT, PENDING, Round, RunStatus, Split
 from reviewbench.support.phrases import counted, excerpt
 from reviewbench.support.units import listed
 
@@ -84,7 +84,7 @@ def _ratings(snapshot: Snapshot) -> Iterator[Weakness]:
     yield (
         "reused",
         count,
-        f"Concerns whose ratings were reused from an earlier study: {count:,} of {len(snapshot.concerns):,}.",
+        f"Concerns whose ratings were reused from an earlier study: {count:,} of {snapshot.cards:,}.",
     )
     count = len({(each.run, each.rater) for each in snapshot.scores if each.after_reveal})
     yield "scores_after_reveal", count, f"Reviews scored after the rater had seen results by arm: {count:,}."
@@ -130,6 +130,13 @@ def _protocol(snapshot: Snapshot, baseline: str | None) -> Iterator[Weakness]:
 
 def _cases(tally: Tally) -> Iterator[Weakness]:
     families = tally.count_families(tally.sums.runs.sum(axis=0) > 0)
+    picked = sum(case.kind == KNOWN_DEFECT for case in tally.snapshot.cases)
+    yield (
+        "known_defect_cases",
+        picked,
+        f"Cases that were picked for having a defect: {picked:,} of {len(tally.chosen):,}. Figures per case overstate "
+        "what everyday changes hold. The breakdown by kind has the others apart.",
+    )
     amount = counted(families, "case family", "case families")
     if families < MIN_FAMILIES:
         yield (
@@ -190,8 +197,8 @@ def _settings(snapshot: Snapshot, baseline: str | None) -> Iterator[Weakness]:
 def _concerns(tally: Tally) -> Iterator[Weakness]:
     snapshot = tally.snapshot
     concerns, verdict = snapshot.concerns, tally.concerns.verdict
-    count = int(np.count_nonzero(verdict == AWAITING))
-    yield "pending", count, f"Concerns that have no verdict yet: {count:,} of {len(concerns):,}."
+    count = sum(concern.verdict == PENDING and not concern.proposed for concern in concerns)
+    yield "pending", count, f"Concerns that have no verdict yet: {count:,} of {snapshot.cards:,}."
     count = sum(concern.proposed for concern in concerns)
     yield (
         "unconfirmed_merges",

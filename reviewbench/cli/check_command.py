@@ -10,9 +10,8 @@ import click
 
 from reviewbench.cli.options import PATH, json_option, lead_option, study_argument
 from reviewbench.cli.paid_work import cap_option, cases_option, jobs_option
-from reviewbench.cli.smoke_command import THRESHOLD_MISSED
 from reviewbench.study import Study
-from reviewbench.support.errors import UserError
+from reviewbench.support.errors import GATE_FAILED, UserError
 from reviewbench.support.terminal import say
 
 if TYPE_CHECKING:
@@ -94,7 +93,7 @@ def check(
     if result.outcome == CheckOutcome.UNDECIDED:
         raise UserError(f"The check could not decide. {result.reasons[0]}")
     if result.outcome == CheckOutcome.REGRESSED:
-        sys.exit(THRESHOLD_MISSED)
+        sys.exit(GATE_FAILED)
 
 
 def _progress_bar(bars: ExitStack) -> Callable[[int, int], None]:

@@ -47,7 +47,8 @@ def serve(folder: Path, host: str, port: int, public_url: str | None) -> None:
 @host_option
 @port_option
 @click.option("--no-browser", is_flag=True, help="Only print the links.")
-def demo(folder: Path | None, host: str, port: int, no_browser: bool) -> None:
+@click.option("--finished", is_flag=True, help="Build a larger study that is fully rated and reaches a decision.")
+def demo(folder: Path | None, host: str, port: int, no_browser: bool, finished: bool) -> None:
     """Build the sample study, serve it, and print a rater's and a lead's link.
 
     It is built afresh in a temporary folder. Name a FOLDER to keep it, and to carry on there next time.
@@ -62,13 +63,18 @@ def demo(folder: Path | None, host: str, port: int, no_browser: bool) -> None:
     listener, address = _listen(host, port)
     folder = folder or Path(tempfile.mkdtemp(prefix="reviewbench-demo-"))
     click.echo(f"Preparing the sample study in {folder}. Its reviewers and earlier ratings are simulated.")
-    study = Study.open(folder) if (folder / PROTOCOL_FILE).exists() else Study(build_sample(folder))
+    study = Study.open(folder) if (folder / PROTOCOL_FILE).exists() else Study(build_sample(folder, finished=finished))
     remember_address(study.store, address)
-    rater, lead = study.invite("demo-rater"), study.invite("demo-lead", lead=True)
-    click.echo(f"\nFirst, rate a few claims as a rater:\n  {rater}")
-    click.echo(f"Then read the results as the lead:\n  {lead}\n\nStop with Ctrl-C.")
+    first = lead = study.invite("demo-lead", lead=True)
+    if finished:
+        click.echo(f"\nRead the results as the lead:\n  {lead}")
+    else:
+        first = study.invite("demo-rater")
+        click.echo(f"\nFirst, rate a few claims as a rater:\n  {first}\nThen read the results as the lead:\n  {lead}")
+        click.echo("\nTo see a larger study that reaches a decision, run the demo with --finished.")
+    click.echo("\nStop with Ctrl-C.")
     if sys.stdout.isatty() and not no_browser:
-        threading.Thread(target=webbrowser.open, args=[rater], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[first], daemon=True).start()
     serving.serve(study.store, listener)
 
 

@@ -9,12 +9,9 @@ import click
 from reviewbench.cli.options import PATH, lead_option, study_argument
 from reviewbench.cli.paid_work import arms_option, cap_option, carry_out, cases_option, jobs_option
 from reviewbench.study import Study
-from reviewbench.support.errors import UserError
+from reviewbench.support.errors import GATE_FAILED, UserError
 from reviewbench.support.phrases import excerpt
 from reviewbench.support.terminal import say
-
-THRESHOLD_MISSED = 3
-"""An exit code that no mistake or crash has, so that CI can tell them apart."""
 
 
 @click.command()
@@ -76,7 +73,7 @@ def smoke(
     for line in threshold_lines(scores):
         say(line, err=as_json)
     if scores.passed is False:
-        sys.exit(THRESHOLD_MISSED)
+        sys.exit(GATE_FAILED)
 
 
 def _limits(options: tuple[str], flag: str) -> dict[str, str]:

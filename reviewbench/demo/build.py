@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from reviewbench.concerns.dedup import deduplicate
+from reviewbench.demo.finished import fill_finished
 from reviewbench.demo.recordings import write_recordings
 from reviewbench.demo.sample import CHANGES, SAMPLE, read_cases
 from reviewbench.demo.sample_repository import create_repository, frozen_cases
@@ -20,7 +21,7 @@ from reviewbench.support.errors import UserError
 _MOST_JOBS = 8
 
 
-def build_sample(folder: Path) -> Store:
+def build_sample(folder: Path, *, finished: bool = False) -> Store:
     """Build it in a new or empty folder. A build that fails leaves no half-made study to be served later."""
     if folder.exists() and any(folder.iterdir()):
         raise UserError(f"{folder} is not empty. Choose a new folder for the sample study.")
@@ -28,10 +29,9 @@ def build_sample(folder: Path) -> Store:
     folder.mkdir(parents=True, exist_ok=True)
     store = None
     try:
-        for name in (PROTOCOL_FILE, "replay.py"):
-            shutil.copyfile(SAMPLE / name, folder / name)
+        shutil.copyfile(SAMPLE / ("finished.toml" if finished else PROTOCOL_FILE), folder / PROTOCOL_FILE)
         store = Store.open(folder)
-        _fill(store)
+        (fill_finished if finished else _fill)(store)
     except BaseException:
         if store:
             store.engine.dispose()
@@ -52,6 +52,7 @@ def _empty(folder: Path) -> None:
 
 def _fill(store: Store) -> None:
     cases, repository = read_cases(), store.folder / "repository"
+    shutil.copyfile(SAMPLE / "replay.py", store.folder / "replay.py")
     shutil.copytree(CHANGES / "reproductions", store.folder / "reproductions")
     create_repository(repository, cases)
     import_batch(store, frozen_cases(repository, cases))

@@ -21,15 +21,23 @@ class InventedArm(Settings):
     cost_usd: float
     labels: dict[Severity, str]
     style: str
+    catches: float
+    nags: float
+    errs: float
+
+
+def invented_arms() -> list[InventedArm]:
+    return [InventedArm(name=name, **values) for name, values in read_toml(SAMPLE / "arms.toml").items()]
 
 
 def write_recordings(folder: Path, cases: list[SampleCase], repetitions: int) -> Script:
-    arms = [InventedArm(name=name, **values) for name, values in read_toml(SAMPLE / "arms.toml").items()]
     script: Script = {}
-    for (turn, arm), case, repetition in product(enumerate(arms), cases, range(1, repetitions + 1)):
+    for (turn, arm), case, repetition in product(enumerate(invented_arms()), cases, range(1, repetitions + 1)):
         said = list(_findings(arm, case, repetition, turn))
         script |= {(case.case, finding["text"]): claim for claim, finding in said}
-        output = {"findings": [finding for _, finding in said], **_account(arm, case, repetition)}
+        output = {"findings": [finding for _, finding in said], **account(arm, case.case, repetition)}
+        if case.failed.get(arm.name) == repetition:
+            output |= {"status": "failed", "error": "Simulated failure: the model's server answered 500."}
         path = folder / arm.name / f"{case.case}-{repetition}.json"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(output, indent=2, ensure_ascii=False), encoding="utf-8")
@@ -51,14 +59,11 @@ def _findings(
             yield claim, finding
 
 
-def _account(arm: InventedArm, case: SampleCase, repetition: int) -> dict[str, Any]:
+def account(arm: InventedArm, case: str, repetition: int) -> dict[str, Any]:
     """A case is harder or easier for every arm, and each run varies around that."""
-    difficulty = random.Random(case.case).lognormvariate(0, 0.25)
-    chance = random.Random(f"{case.case} {arm.name} {repetition}")
-    account = {
+    difficulty = random.Random(case).lognormvariate(0, 0.25)
+    chance = random.Random(f"{case} {arm.name} {repetition}")
+    return {
         "seconds": round(arm.seconds * difficulty * chance.lognormvariate(0, 0.15), 1),
         "cost_usd": round(arm.cost_usd * difficulty * chance.lognormvariate(0, 0.1), 4),
     }
-    if case.failed.get(arm.name) == repetition:
-        return account | {"status": "failed", "error": "Simulated failure: the model's server answered 500."}
-    return account

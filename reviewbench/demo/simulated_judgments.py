@@ -41,10 +41,12 @@ def simulated_matching(store: Store, cases: list[SampleCase], script: Script) ->
 def simulated_ratings(store: Store, script: Script) -> Batch:
     with store.read() as connection:
         cards = connection.execute(_CARDS).all()
-    return Batch(ratings=[rating for card in cards for rating in _ratings(card.finding, script[card.case, card.text])])
+    return Batch(
+        ratings=[rating for card in cards for rating in ratings_of(card.finding, script[card.case, card.text])]
+    )
 
 
-def _ratings(finding: str, claim: SampleClaim) -> Iterator[Rating]:
+def ratings_of(finding: str, claim: SampleClaim, *, in_full: bool = False) -> Iterator[Rating]:
     chance = random.Random(finding)
     first, second, third = chance.sample(_RATERS, len(_RATERS))
 
@@ -64,7 +66,7 @@ def _ratings(finding: str, claim: SampleClaim) -> Iterator[Rating]:
         )
 
     yield rating(first, claim.verdict, claim.evidence)
-    if claim.rating == "agreed":
+    if claim.rating == "agreed" or (in_full and claim.rating == "one short"):
         yield rating(second, claim.verdict, claim.evidence)
     elif claim.rating == "disputed":
         opposite = Verdict.UNSUPPORTED if claim.verdict == Verdict.SUPPORTED else Verdict.SUPPORTED

@@ -41,7 +41,7 @@ def sanitized_files(
     columns = {name: list(names) for name, names in COLUMNS.items()}
     columns["runs.csv"] += [name for name in METRICS if any(name in run.metrics for run in tally.snapshot.runs)]
     files = {name: to_csv(names, rows[name]) for name, names in columns.items()}
-    files["report.html"] = html_report(report, sanitized=True).encode()
+    files["report.html"] = html_report(report, alias("study"), sanitized=True).encode()
     files["report.json"] = to_json(report, indent=2)
     manifest = {"study": alias("study"), "arms_have_pseudonyms": hide_arms} | _manifest(report, files, columns)
     if report.rule and report.rule.spends:

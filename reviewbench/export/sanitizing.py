@@ -24,6 +24,7 @@ from reviewbench.analysis.snapshot.study_facts import (
 from reviewbench.analysis.validity import is_declared
 from reviewbench.domain.protocol.arm_settings import KINDS
 from reviewbench.domain.protocol.study_toml import Protocol
+from reviewbench.domain.vocabulary import KNOWN_DEFECT
 from reviewbench.export.pseudonyms import Pseudonyms
 from reviewbench.export.public_names import public_model, public_provider
 from reviewbench.intake.outputs.token_usage import INPUT_TOKENS, OUTPUT_TOKENS
@@ -72,9 +73,10 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
             CaseFacts(
                 alias("case", case.name),
                 case.family and alias("family", case.family),
-                case.kind and alias("kind", case.kind),
+                case.kind if case.kind in (None, KNOWN_DEFECT) else alias("kind", case.kind),
                 case.split,
                 case.clean,
+                case.needs_matching,
             )
             for case in named
         ]

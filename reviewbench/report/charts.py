@@ -19,12 +19,14 @@ class Dot(NamedTuple):
     y: float
     title: str
     hollow: bool = False
+    is_baseline: bool = False
 
 
 class Label(NamedTuple):
     x: float
     y: float
     text: str
+    anchor: str = "start"
 
 
 class Axis(NamedTuple):
@@ -44,19 +46,21 @@ class Scatter:
     dots: list[Dot]
     line: list[tuple[float, float]]
     labels: list[Label] = field(default_factory=list)
+    bars: list[tuple[float, float, float, float]] = field(default_factory=list)
+    """Intervals, each from one point to another."""
 
 
-def _axis(title: str, ticks: list[float], unit: units.Unit, start: int, end: int, *, log: bool = False) -> Axis:
+def axis(title: str, ticks: list[float], unit: units.Unit, start: int, end: int, *, log: bool = False) -> Axis:
     scale: Callable[[float], float] = log10 if log else float
     low, high = scale(ticks[0]), scale(ticks[-1])
 
     def place(value: float) -> float:
         return round(start + (end - start) * (scale(max(value, ticks[0])) - low) / (high - low), 1)
 
-    return Axis(title, place, [(place(tick), unit(tick)) for tick in ticks[:: ceil(len(ticks) / 6)]])
+    return Axis(title, place, [(place(tick), unit(tick)) for tick in ticks[:: ceil(len(ticks) / 7)]])
 
 
-def _even_ticks(highest: float) -> list[float]:
+def even_ticks(highest: float) -> list[float]:
     highest = max(highest, 1e-9) if highest else 1
     size = 10.0 ** floor(log10(highest / 5))
     step = next(size * factor for factor in (1, 2, 5, 10) if highest <= 5.0001 * size * factor)
@@ -73,8 +77,8 @@ def _log_ticks(values: Sequence[float]) -> list[float]:
 def pairs_chart(arm: str, baseline: str, pairs: list[Pair]) -> Scatter:
     width, height, right = 330, 290, 312
     ticks = _log_ticks([seconds for pair in pairs for seconds in (pair.baseline, pair.challenger) if seconds > 0])
-    x = _axis(f"{excerpt(baseline, 30)}, seconds", ticks, units.amount, LEFT, right, log=True)
-    y = _axis(f"{excerpt(arm, 28)}, seconds", ticks, units.amount, height - BOTTOM, TOP, log=True)
+    x = axis(f"{excerpt(baseline, 30)}, seconds", ticks, units.amount, LEFT, right, log=True)
+    y = axis(f"{excerpt(arm, 28)}, seconds", ticks, units.amount, height - BOTTOM, TOP, log=True)
     dots = [
         Dot(
             x.place(pair.baseline),
@@ -92,8 +96,8 @@ def frontier_chart(
 ) -> Scatter:
     width, height, right = 980, 380, 840
     costs, found = zip(*points.values(), strict=True)
-    x = _axis("Cost per case", _even_ticks(max(costs)), lambda usd: f"${usd:g}", LEFT, right)
-    y = _axis(quality, _even_ticks(max(found)), unit, height - BOTTOM, TOP)
+    x = axis("Cost per case", even_ticks(max(costs)), lambda usd: f"${usd:g}", LEFT, right)
+    y = axis(quality, even_ticks(max(found)), unit, height - BOTTOM, TOP)
     dots = {
         arm: Dot(x.place(cost), y.place(value), f"{arm}: {units.dollars(cost)}, {unit(value)}", arm not in frontier)
         for arm, (cost, value) in points.items()

@@ -1,5 +1,6 @@
 """The report as HTML: a file that needs nothing else, and the same parts for the app."""
 
+import re
 from base64 import b64encode
 from functools import cache
 from hashlib import sha256
@@ -7,17 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from reviewbench.analysis.study_report import Report
 from reviewbench.report import charts
-from reviewbench.report.sections.blocks import in_words, simulation_warning
 from reviewbench.report.sections.coverage_matrix import Matrix
 from reviewbench.report.sections.outline import sections
+from reviewbench.report.summary.one_page import summary_section
 from reviewbench.support.garbage_collector import collector_paused
 from reviewbench.support.phrases import counted
 
 TEMPLATES = Path(__file__).parent / "templates"
 MATRIX_ROWS = 5000
+_CODE = re.compile(r"```[^\n`]*\n([^`]+?)\n?```|`([^`\n]+)`")
 
 
 @cache
@@ -29,9 +32,14 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"kind": lambda block: type(block).__name__, "counted": counted, "in_words": in_words}
+    environment.filters |= {"kind": lambda block: type(block).__name__, "counted": counted, "code": _with_code}
     environment.globals["charts"] = charts
     return environment
+
+
+def _with_code(text: str) -> Markup:
+    """Escaped, with what stands between backticks set as code."""
+    return Markup(_CODE.sub(lambda found: f"<code>{found[1] or found[2]}</code>", str(escape(text))))
 
 
 @cache
@@ -45,7 +53,7 @@ def fragment(macro: str, *arguments: Any, **options: Any) -> str:
 
 
 @collector_paused()
-def html_report(report: Report, *, sanitized: bool = False) -> str:
+def html_report(report: Report, study: str, *, sanitized: bool = False) -> str:
     script, matrix = asset("filters.js"), Matrix(report)
     return (
         _environment()
@@ -53,7 +61,7 @@ def html_report(report: Report, *, sanitized: bool = False) -> str:
         .render(
             report=report,
             sanitized=sanitized,
-            warnings=simulation_warning(report),
+            summary=summary_section(report, study),
             sections=sections(report),
             matrix=matrix,
             rows=[matrix.row(defect) for defect in matrix.defects[:MATRIX_ROWS]],

@@ -8,20 +8,22 @@ from rich.table import Table as Grid
 from rich.text import Text
 
 from reviewbench.analysis.study_report import Report
-from reviewbench.report.sections.blocks import ArmCard, Block, Cell, Note, Points, Table, simulation_warning
+from reviewbench.report.sections.blocks import ArmCard, Block, Cell, Note, Points, Table
 from reviewbench.report.sections.outline import sections
+from reviewbench.report.summary.one_page import summary_section
 from reviewbench.support import terminal_tables
 from reviewbench.support.terminal import one_line
 
-_STYLES = {"good": "green", "warn": "yellow", "bad": "red"}
+_STYLES = {"good": "green", "warn": "yellow", "bad": "red", "text": "", "next": "bold"}
 
 
-def print_report(report: Report, *, full: bool) -> None:
+def print_report(report: Report, study: str, *, full: bool) -> None:
     # With a few arms, the clauses are what a lead came for. With many, they would bury the ranking.
     clauses = full or len(report.decision) <= 3
-    parts = [part for block in simulation_warning(report) for part in _draw(block, clauses)]
-    for section in sections(report):
-        parts += [Text(), _text(section.title.upper(), "bold underline")]
+    parts: list[RenderableType] = []
+    for section in (summary_section(report, study), *sections(report)):
+        title = _text(section.title.upper() if parts else section.title, "bold underline")
+        parts += [Text(), title] if parts else [title]
         for block in section.blocks:
             if full or not getattr(block, "detail", False):
                 parts += _draw(block, clauses)
@@ -51,6 +53,7 @@ def _bullets(sentences: list[str]) -> Grid:
 
 def _draw(block: Block, clauses: bool) -> Iterator[RenderableType]:
     if isinstance(block, Note):
+        yield from [Text()] if block.headline or block.tone == "next" else []
         yield _text(block.text, f"bold {_STYLES.get(block.tone, '')}" if block.headline else block.tone)
     elif isinstance(block, Points):
         yield from (Text(), _text(block.title, "bold")) if block.title else ()
@@ -67,7 +70,7 @@ def _draw(block: Block, clauses: bool) -> Iterator[RenderableType]:
 
 def _table(table: Table) -> Iterator[RenderableType]:
     grid = terminal_tables.table(table.headings, ([*map(_cell, row)] for row in table.cells()))
-    yield from (Text(), _text(table.title, "bold"), grid)
+    yield from (Text(), _text(table.title, "bold"), grid) if table.title else (Text(), grid)
     if hints := table.hints():
         yield _text(f"No figure (–). {' '.join(hints)}", "dim")
     if table.caption:

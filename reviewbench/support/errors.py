@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+GATE_FAILED = 3
+"""An exit code that no mistake or crash has, so that CI can tell a bad result from them."""
+
 
 class UserError(Exception):
     """A mistake that the user can fix. Its message names the cause and is shown without a traceback."""

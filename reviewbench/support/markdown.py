@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from reviewbench.support.terminal import one_line
 
 _CODE_SPAN = re.compile(r"(`[^`|]+`)")
-_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!$]|^(?:[-+=]|(\d+)([.)]))")
+_MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!$]|^(?:[-+=]|(\d+)([.)])(?!\S))")
 # GitHub notifies whoever is named, and links an address, even when it is escaped. A word joiner stops both.
 _ACTIVE = re.compile(r"@(?=\w)|:(?=//)|(?<=www)\.|#(?=\d)")
 

@@ -47,10 +47,20 @@ def seconds(value: float) -> str:
     return f"{value:,.1f} s" if value >= 1 else f"{value:.2g} s"
 
 
+def duration(value: float) -> str:
+    """Roughly, as people say it."""
+    if value >= 120:
+        return f"{value / 60:,.1f}".removesuffix(".0") + " min"
+    return f"{value:.0f} s" if value >= 10 else f"{value:.2g} s"
+
+
 def dollars(value: float) -> str:
-    if 0 < value < 0.00005:
+    """As people write it: whole dollars from a hundred up, cents below, and two digits of less than ten cents."""
+    if 0 < value < 0.0001:
         return "<$0.0001"
-    return f"${value:,.4f}" if 0 < value < 10 else f"${value:,.2f}"
+    if 0 < value < 0.0995:
+        return f"${value:.2g}".ljust(len("$0.00"), "0")
+    return f"${value:,.0f}" if value >= 99.995 or not value else f"${value:.2f}"
 
 
 def span(low: float, high: float, unit: Unit) -> str:

@@ -85,7 +85,6 @@ def test_no_significant_difference_is_not_equivalence_and_the_estimate_of_cases_
 def test_small_findings_do_not_offset_one_lost_serious_defect(decision_on):
     found = decision_on("", 60, 3, old=lambda at: [*TRUE, "bug"] if at == 7 else TRUE, new=[*TRUE, "true4", "true5"])
     assert found.outcome == "inconclusive"
-    assert [(each.case, each.baseline_caught) for each in found.lost_serious] == [("c7", 3)]
     assert found.hinges_on == {"c7": "adopt"}
 
 

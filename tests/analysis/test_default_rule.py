@@ -146,9 +146,9 @@ def test_a_claim_that_raters_judged_false_catches_nothing(study_of):
     study = study_of(tables(arm("grave"), arm("bogus"), references=critical(range(8))))
     report = cli_json("report", study.folder)
     found = report["decision"]["new"]
-    assert (found["outcome"], len(found["lost_serious"]), report["arms"]["new"]["recall"]["value"]) == ("reject", 8, 1)
+    assert (found["outcome"], found["serious_defects"], report["arms"]["new"]["recall"]["value"]) == ("reject", 8, 1)
     said = " ".join(cli("report", study.folder).split())
-    assert "0 of 8 serious" in said and "It loses the order." in said
+    assert "0 of 8" in said and "8 found unsupported" in said and "It loses the order." in said
     assert [row["falsely_caught"] for row in report["coverage"]["references"]] == [["new"]] * 8
 
 
@@ -252,7 +252,7 @@ def test_the_summary_table_says_which_cases_decided(study_of, tmp_path):
 
 def test_another_baseline_than_the_protocols_is_flagged_beside_the_headline(study_of):
     opening = " ".join(cli("report", study_of(tables(seconds=(50, 100))).folder, "--baseline", "new").splitlines()[:8])
-    assert "Adopt old" in opening and "The protocol names old" in opening
+    assert "Adopt old" in opening and "not what the study planned" in opening
 
 
 class Spread:

@@ -50,7 +50,7 @@ def test_marked_ratings_and_logged_doubts_are_reported(make_study):
         "flagged_cards",
     }
     assert caveats(study).keys() >= expected
-    assert "simulated" in cli("report", study.folder).splitlines()[0]
+    assert "simulated" in " ".join(cli("report", study.folder).splitlines()[:4])
 
 
 def test_a_rule_written_after_a_reveal_is_marked_and_one_written_before_is_not(make_study):

@@ -55,7 +55,7 @@ def main():
             study, findings, ratings = generated_study(Path(folder) / "study", **shape)
             report = build_report(study)
             times = [seconds(build_report, study), seconds(draw_sections, report)]
-            once = ((html_report, report), (sanitized_files, study), (private_files, study))
+            once = ((html_report, report, "study"), (sanitized_files, study), (private_files, study))
             times += [seconds(*work, repeats=1) for work in once]
             print(f"{shape['arms']}, {shape['cases']}, {findings}, {ratings} | {' | '.join(times)}", flush=True)
             study.engine.dispose()

@@ -6,8 +6,9 @@ from playwright.sync_api import expect
 
 from reviewbench.domain.vocabulary import Role
 from reviewbench.store.reveals import log_reveal
-from tests.analysis.studies import small_tables
+from tests.analysis.studies import generated_tables, small_tables
 from tests.support import S, U, cli, rating
+import re
 
 DIFF = """--- a/cart.py
 +++ b/cart.py
@@ -45,8 +46,8 @@ def test_a_lead_reads_the_decision_opens_a_lost_concern_and_downloads_the_export
     page.get_by_role("link", name="Results").click()
     page.get_by_role("button", name="Reveal results by arm").click()
     expect(page.locator(".headline")).to_have_text(f"Keep old-arm for now. The evidence is not enough to adopt {NEW}.")
-    expect(page.get_by_text("1 of the 3 ratings here are simulated")).to_be_visible()
-    expect(page.locator(".figures tbody tr").last).to_contain_text("50%")
+    expect(page.get_by_text("Some of the ratings here are simulated")).to_be_visible()
+    expect(page.locator(".summary tbody tr").last).to_contain_text("50%")
 
     add_tables(study, ratings=[rating("f4", "rater-1", U)])
     page.get_by_role("tab", name="How sure we are").click()
@@ -59,6 +60,14 @@ def test_a_lead_reads_the_decision_opens_a_lost_concern_and_downloads_the_export
 
     page.get_by_role("link", name="Coverage").click()
     expect(page.locator(".matrix tbody tr")).to_have_count(4)
+    page.get_by_role("combobox", name="missed by").click()
+    page.get_by_role("option", name="old-arm").click()
+    expect(page.locator(".matrix tbody tr")).to_have_count(2)
+    page.reload()
+    page.get_by_role("combobox", name="serious").click()
+    page.get_by_role("option").first.click()
+    expect(page.locator(".matrix tbody tr")).to_have_count(1)
+    page.reload()
     page.get_by_role("combobox", name="change").click()
     page.get_by_role("option", name=f"lost by {NEW}").click()
     expect(page.locator(".matrix tbody tr")).to_have_count(1)
@@ -72,6 +81,40 @@ def test_a_lead_reads_the_decision_opens_a_lost_concern_and_downloads_the_export
         page.get_by_role("link", name="Sanitized export").click()
     assert "worksheet.csv" in zipfile.ZipFile(download.value.path()).namelist()
     assert not [url for url in requested if not url.removeprefix("blob:").startswith((server.url, "data:"))]
+
+
+def test_the_baseline_and_the_volume_hold_across_choices_tabs_and_pages(make_study, serve, sign_in):
+    study = make_study(protocol='baseline = "reviewer-01"\n[adoption]', **generated_tables(3, cases=6))
+    log_reveal(study, None, "cli")
+    page = sign_in(serve(study), "lead-1", Role.LEAD)
+    page.get_by_role("link", name="Results").click()
+    for arm in ("reviewer-02", "reviewer-03", "reviewer-01", "reviewer-02"):
+        page.get_by_role("combobox", name="Baseline").click()
+        page.get_by_role("option", name=arm).click()
+        expect(page.locator(".summary tr", has_text="today's")).to_contain_text(arm)
+    page.get_by_label("Reviews a month").fill("40")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Cost is for 40 reviews a month.")).to_be_visible()
+    page.get_by_role("tab", name="Time and cost").click()
+    expect(page.get_by_text("40 reviews a month")).to_be_visible()
+    page.get_by_role("link", name="Coverage").click()
+    expect(page.locator(".matrix")).to_be_visible()
+    page.get_by_role("link", name="Results").click()
+    expect(page.get_by_label("Reviews a month")).to_have_value("40")
+    expect(page.locator("tr", has_text="reviewer-02").first).to_contain_text(re.compile("today's|baseline"))
+
+
+@pytest.mark.parametrize("arms", [2, 12])
+def test_the_summary_prints_on_one_sheet_and_fits_a_phone(make_study, new_page, tmp_path, arms):
+    study = make_study(protocol='baseline = "reviewer-02"\n[adoption]', **generated_tables(arms, cases=20))
+    cli("report", study.folder, "--html", tmp_path / "report.html")
+    page = new_page()
+    page.goto((tmp_path / "report.html").as_uri())
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    page.evaluate("document.body.replaceChildren(document.querySelector('#summary'))")
+    for paper in ("A4", "Letter"):
+        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))) == 1
 
 
 def test_only_a_lead_who_has_revealed_can_download(study, serve):

@@ -157,7 +157,7 @@ def test_any_study_can_be_shown_and_gives_the_same_report_after_a_private_export
     rule += "max_rater_seconds_per_case = 9\nmax_cost_per_1000_reviews = 9"
     study = make_study(protocol=f'baseline = "{tables["runs"][0]["arm"]}"\n{rule}', **tables)
     assert cli_json("report", restore(study.folder)[1]) == cli_json("report", study.folder)
-    assert not re.search(r"\b(nan|inf)\b", html_report(build_report(study)))
+    assert not re.search(r"\b(nan|inf)\b", html_report(build_report(study), "study"))
     assert sanitized_files(study)
 
 

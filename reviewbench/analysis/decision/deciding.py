@@ -11,7 +11,6 @@ from reviewbench.analysis.decision.prices import prices
 from reviewbench.analysis.decision.requirements import evidence, recall_margin, requirements
 from reviewbench.analysis.decision.serious_defects import (
     LossLimit,
-    LostDefect,
     SeriousDefects,
     SeriousMargin,
     TuningBar,
@@ -42,8 +41,6 @@ class Decision(Figures):
     """The prices that were left out, because neither arm records them."""
     serious_defects: int = 0
     """How many the serious clause was tested on."""
-    lost_serious: list[LostDefect] = []
-    """On every case that both arms ran, whether or not it decides."""
     confidence: float | None = None
     """With which a clause must be met."""
     families_needed: int | None = None
@@ -115,10 +112,9 @@ class Trial:
         needs = [clause.families_needed for clause in clauses if clause.result != Result.MET]
         gains = [way.gain for way in checks.benefit.gains(rates)] if checks.benefit else []
         too_dear = any(clause.kind == ClauseKind.PRICE and clause.result == Result.MISSED for clause in clauses)
-        tested, lost = 0, []
+        tested = 0
         if self.baseline is not None:
-            ran, (_, defects) = self.tally.only(self.tally.ran(arm, self.baseline)), self.paired(arm)
-            tested, lost = defects.tested(ran.only(cases)), defects.in_words(ran)
+            tested = self.paired(arm)[1].tested(self.tally.only(cases & self.tally.ran(arm, self.baseline)))
         return Decision(
             outcome=outcome,
             clauses=clauses,
@@ -126,7 +122,6 @@ class Trial:
             trade_off=outcome == Outcome.INCONCLUSIVE and bool(gains) and too_dear,
             unrecorded=checks.unrecorded,
             serious_defects=tested,
-            lost_serious=lost,
             confidence=1 - rates.meeting,
             families_needed=max(filter(None, needs)) if needs and all(needs) else None,
         )

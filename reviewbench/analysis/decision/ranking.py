@@ -4,6 +4,7 @@ from reviewbench.analysis.decision.clauses import ClauseKind, Result, all_of
 from reviewbench.analysis.decision.deciding import Trial
 from reviewbench.analysis.figures import ratios
 from reviewbench.analysis.figures.estimates import Figures
+from reviewbench.analysis.figures.intervals import MIN_FAMILIES
 from reviewbench.analysis.figures.tally import Array, Tally
 
 
@@ -17,7 +18,7 @@ class Rank(Figures):
 
 
 def ranking(trial: Trial, cases: Array, error_rate: float) -> list[Rank]:
-    """Arms that meet the hard requirements, then those that may, then those that miss one; the best first."""
+    """The best first. An arm with too few cases comes after the rest, and one that misses a hard requirement last."""
     rank_by, tally = trial.rule.rank_by, trial.tally.only(cases)
     sign = -1 if rank_by in ("recall", "precision") else 1
     ranks = []
@@ -26,10 +27,18 @@ def ranking(trial: Trial, cases: Array, error_rate: float) -> list[Rank]:
         rates = trial.rates(checks, error_rate)
         met = all_of(*(check.result(rates) for check in checks.each if check.kind == ClauseKind.REQUIREMENT))
         ranks.append(Rank(arm=name, place=None, requirements=met, value=_figure(tally, arm, rank_by)))
-    ranks.sort(key=lambda rank: (list(Result).index(rank.requirements), rank.value is None, sign * (rank.value or 0)))
+    has_few = {name: tally.count_families(tally.ran(arm)) < MIN_FAMILIES for arm, name in enumerate(tally.arms)}
+
+    def standing(rank: Rank) -> tuple[bool, bool, bool, float]:
+        is_out = rank.requirements == Result.MISSED
+        return is_out, has_few[rank.arm], rank.value is None, round(sign * (rank.value or 0), 9)
+
+    order = sorted(map(standing, ranks))
     return [
-        rank if rank.requirements == Result.MISSED else rank.model_copy(update={"place": place})
-        for place, rank in enumerate(ranks, 1)
+        rank
+        if rank.requirements == Result.MISSED
+        else rank.model_copy(update={"place": order.index(standing(rank)) + 1})
+        for rank in sorted(ranks, key=standing)
     ]
 
 

@@ -18,25 +18,11 @@ from reviewbench.analysis.decision.clauses import (
 )
 from reviewbench.analysis.decision.margins import multiples
 from reviewbench.analysis.decision.pairing import Both, Pairing, in_each
-from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
 from reviewbench.analysis.figures.tally import Array, Tally
-from reviewbench.analysis.snapshot.study_facts import ConcernFacts, ReferenceFacts
 from reviewbench.support.phrases import counted
 
 _MORE_EVIDENCE = "To settle it, add cases with serious defects, or repetitions on the cases that have them."
-
-
-class LostDefect(Figures):
-    """Most of the baseline's runs catch it, and none of the challenger's."""
-
-    case: str
-    name: str
-    text: str | None
-    baseline_caught: int
-    baseline_runs: int
-    runs: int
-    """The challenger's."""
 
 
 class SeriousDefects:
@@ -88,26 +74,6 @@ class SeriousDefects:
     def tested(self, cases: Tally) -> int:
         """How many either arm caught."""
         return int(np.count_nonzero(cases.chosen[self.case] & (self.caught.plain.ours + self.caught.plain.theirs > 0)))
-
-    def in_words(self, cases: Tally) -> list[LostDefect]:
-        snapshot, lost = self.tally.snapshot, []
-        for at in np.flatnonzero(self.surely_lost(cases)).tolist():
-            defect: ReferenceFacts | ConcernFacts
-            if at < len(self._references):
-                defect = snapshot.references[self._references[at]]
-            else:
-                defect = snapshot.concerns[self._concerns[at - len(self._references)]]
-            lost.append(
-                LostDefect(
-                    case=snapshot.cases[defect.case].name,
-                    name=defect.name,
-                    text=defect.text,
-                    baseline_caught=round(self.caught.plain.theirs[at] * self.runs.theirs[at]),
-                    baseline_runs=self.runs.theirs[at],
-                    runs=self.runs.ours[at],
-                )
-            )
-        return lost
 
 
 class SeriousMargin:
@@ -209,7 +175,7 @@ class LossLimit:
 
     def clause(self, rates: Rates) -> Clause:
         result, (sure, possible, gained) = self.result(rates), self.losses
-        sentence, settle = f"It loses {counted(sure, 'serious defect')}, and gains {gained or 'none'}.", None
+        sentence, settle = f"Of serious defects that most runs catch, it loses {sure:,} and gains {gained:,}.", None
         if result == Result.MISSED:
             sentence += " That is more than chance explains."
         elif self.falls_short():

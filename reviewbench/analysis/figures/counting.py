@@ -22,7 +22,7 @@ from reviewbench.analysis.figures.tally import (
     Tally,
 )
 from reviewbench.analysis.snapshot.study_facts import CaseFacts, FindingFacts, RunFacts, Snapshot
-from reviewbench.domain.vocabulary import RunStatus, Split
+from reviewbench.domain.vocabulary import KNOWN_DEFECT, RunStatus, Split
 
 
 def count(snapshot: Snapshot) -> Tally:
@@ -80,7 +80,7 @@ def count(snapshot: Snapshot) -> Tally:
         slots=_slots(runs, sums),
         run_counts=counts["by_run"],
         arm_totals=counts["by_arm"],
-        shares=_shares(shares["by_case"], [*PRECISIONS, *recalls], (arms, cases)),
+        shares=_shares(shares["by_case"], [*PRECISIONS, "matched_share", *recalls], (arms, cases)),
         in_group={(name, arm, grouping[at]): value for (name, arm, at), value in _values(shares["by_group"]).items()},
         in_repetition=_values(shares["by_repetition"]),
     )
@@ -100,6 +100,8 @@ def _groups(cases: list[CaseFacts]) -> dict[Grouping, Array]:
         masks[Grouping("clean", "not clean")] = [not case.clean for case in cases]
     for kind in sorted({case.kind for case in cases if case.kind}):
         masks[Grouping("kind", kind)] = [case.kind == kind for case in cases]
+    if Grouping("kind", KNOWN_DEFECT) in masks:
+        masks[Grouping("kind", "everyday")] = [case.kind != KNOWN_DEFECT for case in cases]
     present = {group: np.array(mask) for group, mask in masks.items() if any(mask)}
     return {ALL_CASES: np.ones(len(cases), dtype=bool)} | present
 

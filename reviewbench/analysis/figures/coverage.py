@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from collections import defaultdict
 from enum import StrEnum
+from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -86,9 +88,17 @@ class Coverage(Figures):
     references: list[ReferenceRow]
     concerns: list[ConcernRow]
 
+    unsettled: dict[str, list[str]]
+    """By case that is yet to be matched: the arms whose findings there may prove to be any of its defects."""
+
+    def is_known(self, defect: Defect, arm: str) -> bool:
+        """Whether it can be said that the arm did or did not catch it."""
+        return arm in self.runs[defect.case] and (
+            arm in defect.caught or arm not in self.unsettled.get(defect.case, ())
+        )
+
     def change(self, defect: Defect, arm: str, baseline: str) -> CatchChange | None:
-        runs = self.runs[defect.case]
-        if arm not in runs or baseline not in runs:
+        if not (self.is_known(defect, arm) and self.is_known(defect, baseline)):
             return None
         if defect.is_caught_by(arm):
             return CatchChange.SHARED if defect.is_caught_by(baseline) else CatchChange.GAINED
@@ -96,9 +106,32 @@ class Coverage(Figures):
 
     def describing(self, defect: Defect) -> list[ConcernRow]:
         """The concerns that match a reference. A concern describes itself."""
-        if isinstance(defect, ConcernRow):
-            return [defect]
-        return [row for row in self.concerns if row.case == defect.case and defect.name in row.references]
+        return [defect] if isinstance(defect, ConcernRow) else self._matching.get((defect.case, defect.name), [])
+
+    @cached_property
+    def _matching(self) -> dict[tuple[str, str], list[ConcernRow]]:
+        matching = defaultdict(list)
+        for row in self.concerns:
+            for name in row.references:
+                matching[row.case, name].append(row)
+        return dict(matching)
+
+    @cached_property
+    def defects(self) -> list[Defect]:
+        """One row for each: a reference stands for the concerns that match it. Serious ones lead."""
+        references = [
+            row.model_copy(update={"serious": True})
+            if not row.serious and any(each.serious for each in self.describing(row))
+            else row
+            for row in self.references
+        ]
+        # Both lists are gravest first already, and a stable sort keeps that.
+        return sorted(
+            [*references, *(row for row in self.concerns if not row.references)], key=lambda row: not row.serious
+        )
+
+    def serious(self) -> list[Defect]:
+        return list(takewhile(lambda row: row.serious, self.defects))
 
     def missed_by_all(self) -> list[ReferenceRow]:
         return [row for row in self.references if self.is_missed_by_all(row)]
@@ -106,21 +139,11 @@ class Coverage(Figures):
     def is_missed_by_all(self, reference: ReferenceRow) -> bool:
         return reference.checked and bool(self.runs[reference.case]) and not reference.caught
 
-    def losses(self, arm: str, baseline: str) -> list[Defect]:
-        """References and supported concerns that the baseline caught and this arm never did. Serious ones lead."""
-        references = [
-            row for row in self.references if row.checked and self.change(row, arm, baseline) == CatchChange.LOST
-        ]
-        named = {(row.case, row.name) for row in references}
-        concerns = [
-            row
-            for row in self.concerns
-            if baseline in row.caught
-            and row.is_comparable()
-            and self.change(row, arm, baseline) == CatchChange.LOST
-            and not any((row.case, name) in named for name in row.references)
-        ]
-        return sorted([*references, *concerns], key=lambda row: not row.serious)
+    def losses(self, arm: str, baseline: str, *, serious_only: bool = False) -> list[Defect]:
+        """What the baseline caught and this arm never did. Serious ones lead, and then those caught most often."""
+        caught = (row for row in (self.serious() if serious_only else self.defects) if baseline in row.caught)
+        lost = [row for row in caught if row.is_comparable() and self.change(row, arm, baseline) == CatchChange.LOST]
+        return sorted(lost, key=lambda row: (not row.serious, -row.serious * row.caught[baseline]))
 
 
 class Overlap(Figures):
@@ -151,7 +174,13 @@ def reference_overlap(tally: Tally, arm: int, baseline: int) -> Overlap:
 
 def coverage(tally: Tally) -> Coverage:
     runs = _by_column(tally, tally.sums.runs)
+    cases, concerns = tally.snapshot.cases, tally.concerns
+    is_open = ~tally.checked | np.array([case.needs_matching for case in cases], dtype=bool)
+    is_open[[each.case for each in tally.snapshot.concerns if not each.grouped]] = True
+    raised = [tally.by_case(concerns.case, each) for each in concerns.published]
+    spoke = np.reshape(raised, (len(tally.arms), len(cases))) > 0
     return Coverage(
+        unsettled={cases[at].name: list(arms) for at, arms in enumerate(_by_column(tally, spoke & is_open)) if arms},
         runs={case.name: runs[at] for at, case in enumerate(tally.snapshot.cases)},
         references=sorted(_reference_rows(tally), key=_gravity),
         concerns=sorted(

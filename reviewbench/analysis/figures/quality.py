@@ -90,6 +90,12 @@ def recall_by_class(tally: Tally, arm: int) -> dict[str, Estimate]:
     }
 
 
+def matched_share(tally: Tally, arm: int) -> Estimate:
+    part, whole = tally.shares["matched_share"]
+    by_family = ratios.share(tally, arm, tally.chosen, part[arm], whole[arm], "nothing has been matched to references")
+    return _reported(tally.in_group.get(("matched_share", arm, ALL_CASES)), by_family)
+
+
 def _reported(value: float | None, by_family: Ratio) -> Estimate:
     """DuckDB's value, inside the interval that its sums by family give."""
     interval = by_family.estimate()

@@ -77,6 +77,14 @@ def minor_per_case(tally: Tally, arm: int) -> Ratio:
     return rated_per_case(tally, arm, tally.published_by_case(arm, tally.concerns.minor))
 
 
+def pooled_recall(tally: Tally, arm: int) -> Ratio:
+    """Of the worthwhile concerns that any arm published. It is relative to these arms, and no inventory of bugs."""
+    concerns = tally.concerns
+    pooled = tally.by_case(concerns.case, concerns.worthwhile & concerns.published.any(axis=0))
+    found = tally.published_by_case(arm, concerns.worthwhile)
+    return share(tally, arm, tally.ran(arm), found, pooled, "no concern has been found worthwhile")
+
+
 def rater_seconds_per_case(tally: Tally, arm: int, also: Array | None = None) -> Ratio:
     """Raters' time on the arm's unsupported concerns, and on those where the mask `also` is true."""
     concerns = tally.concerns

@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from reviewbench.analysis.decision.clauses import Bound, ClauseKind
 from reviewbench.analysis.decision.deciding import Checks, Trial
@@ -52,20 +53,28 @@ class Hurdle:
         growth *= self.thinning
         if self.noise.families * growth < MIN_FAMILIES:
             return -inf
+        reach, shifts = self._reach(error_rate, growth), self.shifts()
+        if reach == inf:
+            return -inf
+        if shifts is None or isinstance(self.noise, Multiple):
+            # Such an interval widens unevenly, so an error is how much further it reaches at one more of them.
+            error = self._reach(2 * float(ndtr(ndtri(error_rate / 2) - 1)), growth) - reach
+        else:
+            error = sqrt(float(shifts @ shifts) * (1 - 1 / self.noise.families) / growth)
+        return (self.room - reach) / max(error, 1e-9)
+
+    def _reach(self, error_rate: float, growth: float) -> float:
         found = self.noise.estimate(error_rate, growth)
         end = found.low if self.at_least else found.high
         if found.value is None or end is None:
-            return -inf
-        reach, shifts = abs(_scaled(self.noise, end) - _scaled(self.noise, found.value)), self.shifts()
-        error = reach / 2 if shifts is None else sqrt(float(shifts @ shifts) * (1 - 1 / self.noise.families) / growth)
-        return (self.room - reach) / max(error, 1e-9)
+            return inf
+        return abs(_scaled(self.noise, end) - _scaled(self.noise, found.value))
 
     def shifts(self) -> Array | None:
         """Toward meeting the clause, when each family is left out."""
         if not isinstance(self.noise, Ratio | Difference | Quotient | Multiple):
             return None
-        relative = 1 / (self.noise.value or 1) if isinstance(self.noise, Multiple) else 1
-        return np.asarray(self.noise.shifts * (relative if self.at_least else -relative))
+        return np.asarray(self.noise.shifts * (1 if self.at_least else -1))
 
 
 class Course:

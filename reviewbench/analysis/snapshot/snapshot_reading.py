@@ -31,8 +31,6 @@ from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, runs
 
-CLAIM_CHARACTERS = 240
-
 # The store makes up such a name at random, so two studies of the same tables would differ by it.
 _MADE_UP_NAME = re.compile(r"concern-[0-9a-f]{10}")
 
@@ -59,7 +57,7 @@ class _Unit(NamedTuple):
     side: str
 
 
-_CASES = select(cases.c.id, *cases.c["name", "family", "kind"], SPLIT, cases.c.clean)
+_CASES = select(cases.c.id, *cases.c["name", "family", "kind"], SPLIT, cases.c.clean, cases.c.needs_matching)
 _REFERENCES = select(references.c.id, references.c.case_id, *references.c[*ReferenceFacts._fields[1:]])
 _RUNS = select(runs.c.id, runs.c.case_id, *runs.c[*RunFacts._fields[1:]]).where(TOOK_PART).order_by(runs.c.id)
 _FINDINGS = select(
@@ -71,7 +69,7 @@ _UNITS = (
         UNIT,
         *findings.c["case_id", "name", "confirmed", "concern_id"],
         *concerns.c["name", "verdict", "category", "severity", "origin"],
-        func.substr(func.coalesce(findings.c.neutral_text, findings.c.text), 1, CLAIM_CHARACTERS),
+        func.coalesce(findings.c.neutral_text, findings.c.text),
         *findings.c["path", "line", "end_line", "side"],
     )
     .outerjoin_from(findings, concerns)

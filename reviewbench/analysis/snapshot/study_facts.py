@@ -19,6 +19,7 @@ class CaseFacts(NamedTuple):
     kind: str | None = None
     split: str | None = None
     clean: bool | None = None
+    needs_matching: bool = False
 
 
 class ReferenceFacts(NamedTuple):
@@ -197,6 +198,11 @@ class Snapshot:
     @cached_property
     def arms(self) -> list[str]:
         return sorted({run.arm for run in self.runs})
+
+    @cached_property
+    def cards(self) -> int:
+        """How many concerns there are, as `status` counts them. A wording that is proposed for one is not another."""
+        return sum(not concern.proposed for concern in self.concerns)
 
     @cached_property
     def reused_concerns(self) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
 from reviewbench.analysis.figures.quality import CaseGroup, Differences, Quality
 from reviewbench.analysis.study_report import Report
+from reviewbench.domain.vocabulary import KNOWN_DEFECT
 from reviewbench.report.sections.blocks import (
     Block,
     Cell,
@@ -20,6 +21,7 @@ from reviewbench.report.sections.blocks import (
     figure,
     in_words,
     track_of,
+    weighting_note,
 )
 from reviewbench.support import units
 from reviewbench.support.phrases import counted
@@ -35,7 +37,7 @@ _GROUPINGS = {"split": "Tuning and holdout cases", "clean": "Clean cases and the
 
 
 def certainty_section(report: Report) -> Section:
-    blocks: list[Block] = [_quality(report)]
+    blocks: list[Block] = [_quality(report), *_further_figures(report)]
     if report.comparisons:
         blocks += [_differences(report), _reversals(report)]
     blocks += [_verdicts(report), *_breakdowns(report), *_classes(report), *_funnel(report), *_repetitions(report)]
@@ -74,6 +76,21 @@ def _quality(report: Report) -> Table:
     if report.size.families < MIN_FAMILIES:
         caption = f"With fewer than {MIN_FAMILIES} case families there are no intervals: these figures may be far off."
     return Table("Quality", ("Arm", *_HEADINGS, "Undecided"), rows, caption)
+
+
+def _further_figures(report: Report) -> Iterator[Table]:
+    columns = {"minor_per_case": units.number, "pooled_recall": units.percent, "matched_share": units.percent}
+    rows = [
+        [arm_cell(report, arm), *(estimate(getattr(report.arms[arm], name), unit) for name, unit in columns.items())]
+        for arm in arm_order(report)
+    ]
+    caption = (
+        "Pooled recall is an arm's share of the worthwhile concerns that any arm raised. It is relative to these arms, "
+        "and no inventory of bugs. Matched share counts claims that describe a reference, a floor on precision."
+    )
+    table = Table("Other measures", ("Arm", "Minor per case", "Pooled recall", "Matched share"), rows, caption)
+    if len(table.headings) > 1:
+        yield table
 
 
 def _differences(report: Report) -> Table:
@@ -123,6 +140,7 @@ def _verdicts(report: Report) -> Table:
         "A concern counts once in a run, however often it is worded. Worst and best: if every unresolved and pending "
         "concern were unsupported, or supported. Raters' time is that spent on unsupported concerns, per case."
     )
+    caption = f"{caption} {weighting_note(report)}".strip()
     if non_claims := [f"{arm} {each.not_a_claim:,}" for arm, each in report.arms.items() if each.not_a_claim]:
         caption += f" Texts that raters found to be no claim count nowhere: {', '.join(non_claims)}."
     return Table("Published findings and their verdicts", headings, rows, caption)
@@ -148,7 +166,12 @@ def _breakdowns(report: Report) -> Iterator[Table]:
     for by, title in _GROUPINGS.items():
         groups = [group for group in report.groups if group.by == by]
         if rows := [row for group in groups for row in _group_rows(report, group)]:
-            yield Table(title, ("Cases", "Arm", *_HEADINGS, "Undecided"), rows, detail=by != "split")
+            yield Table(
+                title,
+                ("Cases", "Arm", *_HEADINGS, "Undecided"),
+                rows,
+                detail=not (by == "split" or any(each.name == KNOWN_DEFECT for each in groups)),
+            )
         if rows := [row for group in groups for row in _group_differences(report, group)]:
             yield Table(f"{title}: difference from {report.baseline}", ("Cases", "Arm", *_HEADINGS), rows, detail=True)
 

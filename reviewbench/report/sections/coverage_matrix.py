@@ -6,6 +6,7 @@ from typing import NamedTuple
 from reviewbench.analysis.defect_evidence import ArmWording, Judgment
 from reviewbench.analysis.figures.coverage import CatchChange, ConcernRow, Defect, ReferenceRow
 from reviewbench.analysis.study_report import Report
+from reviewbench.domain.protocol.adoption_rule import SERIOUS
 from reviewbench.domain.vocabulary import Verdict
 from reviewbench.report.sections.blocks import Block, Cell, Note, Table, arm_order
 from reviewbench.report.sections.losses_section import describe, k_of_n, labels
@@ -13,6 +14,7 @@ from reviewbench.support.phrases import counted
 
 REFERENCE = "reference"
 MISSED_BY_ALL = "missed by all"
+MISSED_BY = "missed by"
 
 
 class Mark(NamedTuple):
@@ -36,10 +38,7 @@ class Matrix:
     report: Report
 
     def __post_init__(self) -> None:
-        coverage = self.report.coverage
-        self.arms = arm_order(self.report)
-        # Both lists are already gravest first, and a stable sort keeps that.
-        self.defects: list[Defect] = sorted([*coverage.references, *coverage.concerns], key=lambda row: not row.serious)
+        self.arms, self.defects = arm_order(self.report), self.report.coverage.defects
 
     def matching(self, wanted: dict[str, str]) -> list[Defect]:
         """The defects that have every wanted value, by filter."""
@@ -49,9 +48,11 @@ class Matrix:
     def filters(self) -> dict[str, list[str]]:
         """Each filter that has a choice to offer, and its values."""
         coverage = self.report.coverage
-        kinds = [REFERENCE] * bool(coverage.references) + [MISSED_BY_ALL] * bool(coverage.missed_by_all())
+        kinds = {SERIOUS: coverage.serious(), REFERENCE: coverage.references, MISSED_BY_ALL: coverage.missed_by_all()}
         found = {
-            "show": kinds + list(dict.fromkeys(row.verdict for row in coverage.concerns)),
+            "show": [kind for kind, rows in kinds.items() if rows]
+            + [*dict.fromkeys(row.verdict for row in coverage.concerns)],
+            MISSED_BY: self.arms,
             "change": [
                 _changed(change, arm) for arm in self.arms if arm in self.report.comparisons for change in CatchChange
             ],
@@ -82,18 +83,28 @@ class Matrix:
         coverage = self.report.coverage
         caught, runs = defect.caught.get(arm, 0), coverage.runs[defect.case].get(arm, 0)
         shade = 0 if not caught else 3 if caught == runs else 2 if 2 * caught > runs else 1
-        withheld = defect.withheld.get(arm) if isinstance(defect, ConcernRow) else None
-        notes = [change] * (change in (CatchChange.LOST, CatchChange.GAINED)) + [f"{withheld} withheld"] * bool(
-            withheld
-        )
-        return Mark(k_of_n(coverage, defect, arm), shade, ", ".join(map(str, notes)))
+        withheld = max((concern.withheld.get(arm, 0) for concern in coverage.describing(defect)), default=0)
+        notes = [str(change)] if change in (CatchChange.LOST, CatchChange.GAINED) else []
+        if caught and not defect.is_caught_by(arm):
+            shade, notes = 0, [*notes, "unsupported"]
+        if withheld:
+            notes.append(f"{withheld} withheld")
+        return Mark(k_of_n(coverage, defect, arm), shade, ", ".join(notes))
 
     def _tags(self, defect: Defect) -> list[str]:
+        coverage = self.report.coverage
         tags = [f"case:{defect.case}", f"category:{defect.category}", f"severity:{defect.severity}"]
-        if isinstance(defect, ConcernRow):
-            tags += [f"show:{defect.verdict}", f"origin:{defect.origin}"]
-        elif isinstance(defect, ReferenceRow):
-            tags += [f"show:{REFERENCE}", *[f"show:{MISSED_BY_ALL}"] * self.report.coverage.is_missed_by_all(defect)]
+        for concern in coverage.describing(defect):
+            tags += [f"show:{concern.verdict}", f"origin:{concern.origin}"]
+        if defect.serious:
+            tags.append(f"show:{SERIOUS}")
+        if isinstance(defect, ReferenceRow):
+            tags.append(f"show:{REFERENCE}")
+            if coverage.is_missed_by_all(defect):
+                tags.append(f"show:{MISSED_BY_ALL}")
+        if defect.is_comparable():
+            missed = (arm for arm in self.arms if coverage.is_known(defect, arm) and not defect.is_caught_by(arm))
+            tags += [f"{MISSED_BY}:{arm}" for arm in missed]
         return tags + [f"change:{_changed(change, arm)}" for arm, change in self._changes(defect).items()]
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from reviewbench.analysis.by_arm import has_recall
 from reviewbench.analysis.decision.clauses import Clause, ClauseKind, Result
 from reviewbench.analysis.decision.deciding import Decision, Outcome
-from reviewbench.analysis.figures.coverage import ReferenceRow
 from reviewbench.analysis.study_report import AppliedRule, Report
 from reviewbench.report.sections.blocks import (
+    FEW_SERIOUS,
+    UNKNOWN,
     ArmCard,
     Block,
     Cell,
@@ -19,10 +19,12 @@ from reviewbench.report.sections.blocks import (
     challengers,
     estimate,
     figure,
+    places,
+    weighting_note,
 )
-from reviewbench.report.sections.losses_section import name_of
+from reviewbench.report.sections.losses_section import k_of_n, quoted
 from reviewbench.support import units
-from reviewbench.support.phrases import counted, excerpt, joined
+from reviewbench.support.phrases import counted, joined
 
 _TONES = {Result.MET: "good", Result.OPEN: "warn", Result.MISSED: "bad"}
 _BADGES = {
@@ -37,57 +39,26 @@ _KINDS = {
     ClauseKind.PRICE: "Price",
     ClauseKind.BENEFIT: "A gain",
 }
-MANY_ARMS = 4
-_FEW_SERIOUS = 10
 _LOSSES_QUOTED = 3
+_MEANINGS = {
+    "Place": "the range that the evidence allows, for all arms at once",
+    "Precision": "of the claims judged true or false, the share that are true",
+    "Recall": "the share of known defects that a run catches",
+    "Matched share": "the share of claims that describe a known defect, which is a floor on precision",
+    "Yield": "true claims in a review, without minor ones",
+    "Serious caught": "the serious defects, known beforehand or found by any arm, that it caught in some run",
+}
 
 
 def decision_section(report: Report) -> Section:
-    if not report.arms:
-        return Section("decision", "Nothing to report yet", [Note(report.next_step or "")])
-    cards, glance = list(_cards(report)), _at_a_glance(report)
-    leading = len(cards) if len(report.arms) <= MANY_ARMS else 1 if report.rule else 0
-    body: list[Block] = [*cards[:leading], glance, *cards[leading:]]
-    if report.rule and len(report.arms) > 2:
-        body.append(_ranking(report, report.rule))
-    if report.validity:
-        body.append(
-            Note(f"Before you rely on this, read what weakens the study: {counted(len(report.validity), 'point')}.")
-        )
-    return Section("decision", "What should we do?", [_headline(report), *_notes(report), *body])
-
-
-def _headline(report: Report) -> Note:
-    by_outcome = {
-        outcome: [
-            arm for arm in arm_order(report) if arm in report.decision and report.decision[arm].outcome == outcome
-        ]
-        for outcome in Outcome
-    }
-    adopted, undecided, rejected = by_outcome.values()
-    if report.rule is None:
-        return Note("This study has no adoption rule, so the report describes and does not decide.", headline=True)
-    if adopted:
-        others = f" It ranks first of the {len(adopted)} arms that meet the rule." if adopted[1:] else ""
-        return Note(f"Adopt {adopted[0]} in place of {report.baseline}.{others}", "good", headline=True)
-    if report.baseline is None or not report.decision:
-        return Note("No decision yet: it takes a baseline and an arm to compare with it.", "warn", headline=True)
-    if trade_offs := [arm for arm in undecided if report.decision[arm].trade_off]:
-        gains = joined(report.decision[trade_offs[0]].gains)
-        choice = f"{trade_offs[0]} is {gains}, at a price beyond the rule. That trade-off is yours to make."
-        return Note(f"Keep {report.baseline} for now. {choice}", "warn", headline=True)
-    if undecided:
-        who = undecided[0] if len(report.decision) == 1 else "any other arm"
-        return Note(
-            f"Keep {report.baseline} for now. The evidence is not enough to adopt {who}.", "warn", headline=True
-        )
-    who = rejected[0] if len(rejected) == 1 else "every other arm"
-    return Note(f"Keep {report.baseline}. The rule rejects {who}.", "bad", headline=True)
+    blocks: list[Block] = [*_notes(report), *_cards(report), _at_a_glance(report)]
+    if report.rule and report.rule.settings.rank_by != "recall" and len(report.arms) > 2:
+        blocks.append(_ranking(report, report.rule))
+    return Section("decision", "Why?", blocks)
 
 
 def _notes(report: Report) -> Iterator[Note]:
     rule = report.rule
-    yield from (Note(each.sentence, "warn") for each in report.validity if each.code == "baseline_not_in_protocol")
     if rule and rule.after_reveal:
         yield Note("The rule or its baseline was written or changed after a reveal.", "warn")
     if rule and rule.cases != "all":
@@ -118,7 +89,7 @@ def _cards(report: Report) -> Iterator[ArmCard]:
 
 def _reasons(report: Report, arm: str, decision: Decision) -> list[str]:
     first, *others = decision.deciding_clauses()
-    losses = list(_serious_losses(decision))
+    losses = list(_serious_losses(report, arm))
     # What would be lost matters more to a lead than a lack of cases.
     sentences = [first.sentence, *losses] if first.kind != ClauseKind.EVIDENCE else [*losses, first.sentence]
     if decision.outcome == Outcome.ADOPT:
@@ -133,7 +104,7 @@ def _reasons(report: Report, arm: str, decision: Decision) -> list[str]:
             benefit = next(clause for clause in decision.clauses if clause.kind == ClauseKind.BENEFIT)
             sentences.append(f"In its favour: i{benefit.sentence[1:]}")
     if report.baseline:
-        few = ", and so few prove little" if decision.serious_defects < _FEW_SERIOUS else ""
+        few = ", and so few prove little" if decision.serious_defects < FEW_SERIOUS else ""
         sentences.append(f"The rule was tested on {counted(decision.serious_defects, 'serious defect')}{few}.")
     if decision.unrecorded:
         sentences.append(f"Neither arm records its {joined(decision.unrecorded, 'or')}, so the rule leaves that out.")
@@ -147,13 +118,15 @@ def _reasons(report: Report, arm: str, decision: Decision) -> list[str]:
     return sentences
 
 
-def _serious_losses(decision: Decision) -> Iterator[str]:
-    lost = decision.lost_serious
+def _serious_losses(report: Report, arm: str) -> Iterator[str]:
+    baseline = report.baseline or ""
+    lost = report.coverage.losses(arm, baseline, serious_only=True)
     for each in lost[:_LOSSES_QUOTED]:
-        words = f"“{excerpt(each.text, 200)}”" if each.text else each.name
-        runs = f"{each.baseline_caught} of {counted(each.baseline_runs, 'run')}, and this arm in 0 of {each.runs}"
-        where = units.named("case", each.case)
-        yield f"It loses a serious defect on {where}: {words} (the baseline caught it in {runs})."
+        theirs, ours = (k_of_n(report.coverage, each, who) for who in (baseline, arm))
+        runs = f"the baseline caught it in {theirs} runs, and this arm in {ours}"
+        if arm in each.caught:
+            runs = "this arm's match was found unsupported"
+        yield f"It loses a serious defect on {units.named('case', each.case)}: {quoted(each)} ({runs})."
     if len(lost) > _LOSSES_QUOTED:
         yield f"It loses {len(lost) - _LOSSES_QUOTED:,} more. “What would we lose?” lists them all."
 
@@ -186,12 +159,8 @@ def _clauses(decision: Decision) -> Table:
 
 
 def _description(report: Report, arm: str) -> list[str]:
-    comparison, baseline = report.comparisons[arm], report.baseline or ""
-    losses = [each for each in report.coverage.losses(arm, baseline) if each.serious or isinstance(each, ReferenceRow)]
-    sentences = []
-    if losses:
-        names = [f"{'serious ' * each.serious}{name_of(each)} on {units.named('case', each.case)}" for each in losses]
-        sentences.append(f"It never catches {units.listed(names, 2)}, which {baseline} does.")
+    comparison, baseline = report.comparisons[arm], report.baseline
+    sentences = list(_serious_losses(report, arm))
     overlap = f"shares {comparison.shared:,} with {baseline}, loses {comparison.lost:,} and gains {comparison.gained:,}"
     has_any = comparison.shared or comparison.lost or comparison.gained
     sentences.append(
@@ -207,55 +176,49 @@ def _description(report: Report, arm: str) -> list[str]:
 
 
 def _at_a_glance(report: Report) -> Table:
-    serious = [row for row in report.coverage.references if row.serious and row.checked]
+    serious, is_rated = report.coverage.serious(), report.size.ratings > 0
+    out = {rank.arm for rank in report.rule.ranking if rank.place is None} if report.rule else set()
     rows = []
-    for arm in arm_order(report):
-        figures, decision = report.arms[arm], report.decision.get(arm)
-        counts, badge = figures.published, _BADGES.get(decision.outcome) if decision and decision.outcome else None
+    for entry in report.leaderboard:
+        arm, figures, counts = entry.arm, report.arms[entry.arm], report.arms[entry.arm].published
+        known = [row for row in serious if row.is_comparable() and report.coverage.is_known(row, arm)]
         undecided = [
             f"{n:,} {name}" for name, n in (("unresolved", counts.unresolved), ("pending", counts.pending)) if n
         ]
-        caught = (
-            [f"{sum(row.is_caught_by(arm) for row in serious)} of {len(serious)} serious caught"] if serious else []
-        )
-        if falsely := sum(arm in row.falsely_caught for row in report.coverage.references):
-            caught.append(f"counts {falsely:,} by claims found unsupported")
-        minor = f"{figures.minor_supported:,} minor" if figures.minor_supported else ""
+        falsely = sum(arm in row.falsely_caught for row in report.coverage.references)
         rows.append(
             [
-                Cell(arm, badge.text, badge.tone) if badge else arm_cell(report, arm),
-                Cell(f"{counts.findings:,}"),
-                Cell(f"{counts.supported:,}", minor),
-                estimate(figures.precision, units.percent, (0, 1))._replace(note=", ".join(undecided)),
-                estimate(figures.recall, units.percent, (0, 1))._replace(note="; ".join(caught)),
-                estimate(figures.unsupported_per_case, units.number)._replace(note=""),
+                Cell(arm, "misses a hard requirement") if arm in out else arm_cell(report, arm),
+                places(entry, report),
+                Cell(f"{counts.findings:,}", ", ".join(undecided)),
+                estimate(figures.precision, units.percent),
+                _with_note(
+                    estimate(figures.recall, units.percent), f"{falsely:,} found unsupported" if falsely else ""
+                ),
+                Cell(UNKNOWN) if is_rated else estimate(figures.matched_share, units.percent),
+                estimate(figures.yield_, units.number),
+                Cell(f"{sum(row.is_caught_by(arm) for row in known):,} of {len(known):,}" if known else UNKNOWN),
                 figure(
-                    figures.median_seconds, units.seconds, f"{figures.runs.failed:,} failed" * bool(figures.runs.failed)
+                    figures.median_seconds,
+                    units.seconds,
+                    f"{figures.runs.failed:,} failed" if figures.runs.failed else "",
                 ),
                 figure(figures.cost.per_case.value, units.dollars, hint=figures.cost.per_case.reason),
             ]
         )
-    headings = (
-        "Arm",
-        "Findings",
-        "Supported",
-        "Precision",
-        "Recall",
-        "Unsupported per case",
-        "Median time",
-        "Cost per case",
-    )
-    caption = (
-        "Supported: claims that raters found true, once per run. Precision: of the claims judged true or false, the "
-        "share that are true. Recall: the share of known defects that a run catches."
-    )
-    return Table("The arms at a glance", headings, rows, caption)
+    headings = ("Arm", "Place", "Findings", "Precision", "Recall", "Matched share", "Yield", "Serious caught")
+    table = Table("The arms at a glance", (*headings, "Median time", "Cost per case"), rows)
+    meanings = [f"{heading}: {_MEANINGS[heading]}." for heading in table.headings if heading in _MEANINGS]
+    table.caption = " ".join([f"Arms are placed by {report.ranked_by}.", *meanings, weighting_note(report)]).strip()
+    return table
+
+
+def _with_note(cell: Cell, note: str) -> Cell:
+    return cell._replace(note="; ".join(filter(None, (cell.note, note))))
 
 
 def _ranking(report: Report, rule: AppliedRule) -> Table:
-    found = ("Recall", units.percent) if has_recall(report.arms) else ("Worthwhile per case", units.number)
     heading, unit = {
-        "recall": found,
         "precision": ("Precision", units.percent),
         "seconds": ("Median time", units.seconds),
         "cost": ("Cost per case", units.dollars),
@@ -269,5 +232,5 @@ def _ranking(report: Report, rule: AppliedRule) -> Table:
         ]
         for rank in rule.ranking
     ]
-    caption = "An arm that misses a hard requirement is out. Those that meet them all come before those that still may."
+    caption = "On the cases that decide, by the rule's rank_by. An arm that misses a hard requirement is out."
     return Table("Ranking", ("Arm", "Place", "Hard requirements", heading), rows, caption)

@@ -10,6 +10,7 @@ from reviewbench.report.sections.blocks import UNKNOWN, Block, Cell, Note, Secti
 from reviewbench.support.phrases import counted, excerpt
 from reviewbench.support.units import named
 
+NOT_YET_KNOWN = "Not yet known"
 LISTED = 10
 FEW_CHALLENGERS = 3
 
@@ -18,6 +19,10 @@ def losses_section(report: Report) -> Section:
     blocks: list[Block] = []
     if report.comparisons:
         lists = list(_lost_defects(report))
+        if waiting := len(report.coverage.unsettled):
+            lists.insert(
+                0, Note(f"On {counted(waiting, 'case')} still to match, what is lost is not yet known.", "warn")
+            )
         blocks = (
             [_overlaps(report), *lists] if len(report.comparisons) > FEW_CHALLENGERS else [*lists, _overlaps(report)]
         )
@@ -40,18 +45,17 @@ def losses_section(report: Report) -> Section:
     return Section("losses", "What would we lose?", blocks)
 
 
-def name_of(defect: Defect) -> str:
-    return named("reference" if isinstance(defect, ReferenceRow) else "concern", defect.name)
+def quoted(defect: Defect) -> str:
+    """In its own words. The sanitized report has none, and only a pseudonym."""
+    return f"“{excerpt(defect.text, 300)}”" if defect.text else defect.name
 
 
 def describe(defect: Defect) -> Cell:
-    name = name_of(defect)
-    where = named("case", defect.case) + (
-        f" · {defect.path}{f':{defect.line}' if defect.line else ''}" if defect.path else ""
-    )
-    if isinstance(defect, ConcernRow) and defect.references:
-        name += f", which matches {', '.join(defect.references)}"
-    return Cell(excerpt(defect.text, 200), f"{name} · {where}") if defect.text else Cell(name, where)
+    where = [named("reference", defect.name)] if isinstance(defect, ReferenceRow) and defect.text else []
+    where.append(named("case", defect.case))
+    if defect.path:
+        where.append(f"{defect.path}:{defect.line}" if defect.line else defect.path)
+    return Cell(defect.text or defect.name, " · ".join(where))
 
 
 def labels(defect: Defect) -> Cell:
@@ -62,6 +66,8 @@ def labels(defect: Defect) -> Cell:
 
 def k_of_n(coverage: Coverage, defect: Defect, arm: str) -> str:
     runs = coverage.runs[defect.case].get(arm)
+    if runs and not coverage.is_known(defect, arm):
+        return NOT_YET_KNOWN
     return f"{defect.caught.get(arm, 0)} of {runs}" if runs else UNKNOWN
 
 

@@ -1,4 +1,4 @@
-"""The report's sections, in the order of a lead's questions."""
+"""The sections that follow the summary, in the order of a lead's questions."""
 
 from collections.abc import Callable
 
@@ -19,7 +19,7 @@ def sections_by_arm(report: Report) -> dict[str, MakeSection]:
     """Those that this study has, by short title."""
     claims = report.claims_are_rated
     outline: list[tuple[bool, str, MakeSection]] = [
-        (claims, "Decision", decision_section),
+        (claims, "Why", decision_section),
         (claims, "What we would lose", losses_section),
         (claims, "How sure we are", certainty_section),
         (report.rubric is not None, "Whole reviews", rubric_section),
@@ -32,6 +32,6 @@ def sections_by_arm(report: Report) -> dict[str, MakeSection]:
 
 def sections(report: Report) -> list[Section]:
     if not report.arms:
-        return [decision_section(report)]
+        return []
     by_arm = [make(report) for make in sections_by_arm(report).values()]
     return [*by_arm, agreement_section(report.agreement)] if report.claims_are_rated else by_arm

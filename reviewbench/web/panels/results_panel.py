@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
@@ -22,6 +23,7 @@ export default ({ data, parentElement, setTriggerValue }) => {
 };
 """
 _CHOSEN_BASELINE = "chosen-baseline"
+_VOLUME = "Reviews a month"
 
 
 @cache
@@ -39,23 +41,37 @@ def show_blocks(key: str, blocks: Sequence[Block]) -> None:
     show_html(key, fragment("draw", blocks))
 
 
+def _lasting(name: str, default: object) -> dict[str, Any]:
+    """Options for a widget whose value holds across tabs and pages. Streamlit forgets one that is not drawn."""
+    widget = f"{name}-widget"
+    st.session_state[widget] = st.session_state.get(name, default)
+    return {"key": widget, "on_change": lambda: st.session_state.update({name: st.session_state[widget]})}
+
+
+def monthly_reviews() -> int | None:
+    volume: int | None = st.session_state.get(_VOLUME)
+    return volume
+
+
 def _choose_baseline(study: Study) -> str | None:
-    """The choice holds across pages."""
     arms = study.arms()
     if len(arms) < 2:
         return None
-    chosen = st.session_state.get(_CHOSEN_BASELINE) or study.store.protocol.baseline
-    index = arms.index(chosen) if chosen in arms else None
+    planned = study.store.protocol.baseline
+    lasting = _lasting(_CHOSEN_BASELINE, planned if planned in arms else None)
     st.markdown("Baseline", width="content")
     baseline: str | None = st.selectbox(
-        "Baseline", arms, index, placeholder="Choose an arm", label_visibility="collapsed", width=220
+        "Baseline", arms, None, placeholder="Choose an arm", label_visibility="collapsed", width=200, **lasting
     )
-    st.session_state[_CHOSEN_BASELINE] = baseline
     return baseline
 
 
-def title_row(title: str, study: Study) -> str | None:
+def title_row(title: str, study: Study, *, usual_volume: int | None = None) -> str | None:
     """The page's title beside the choice of baseline, which it returns."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(title, anchor=False)
+        if usual_volume:
+            st.markdown(_VOLUME, width="content")
+            lasting = _lasting(_VOLUME, usual_volume)
+            st.number_input(_VOLUME, 1, 10**9, step=100, label_visibility="collapsed", width=150, **lasting)
         return _choose_baseline(study)

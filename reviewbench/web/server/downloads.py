@@ -11,13 +11,15 @@ from reviewbench.study import Study
 from reviewbench.support.errors import UserError
 from reviewbench.web.sessions import signed_in
 
-_MEDIA_TYPES = {"zip": "application/zip", "html": "text/html", "json": "application/json"}
+_MEDIA_TYPES = {"zip": "application/zip", "html": "text/html", "json": "application/json", "md": "text/markdown"}
 
 
-def _content(study: Study, name: str, baseline: str | None) -> bytes | None:
+def _content(study: Study, name: str, baseline: str | None, volume: int | None) -> bytes | None:
     # Imported here, so that a server that only raters use never loads the analysis.
     from reviewbench.export.delivery import zipped
     from reviewbench.report.html_report import html_report
+    from reviewbench.report.markdown_report import markdown_report
+    from reviewbench.report.summary.one_page import summary_section
 
     match name:
         case "sanitized.zip" | "sanitized-hidden-arms.zip":
@@ -25,9 +27,11 @@ def _content(study: Study, name: str, baseline: str | None) -> bytes | None:
         case "private.zip":
             return zipped(study.export_files(private=True))
         case "report.html":
-            return html_report(study.report(baseline)).encode()
+            return html_report(study.report(baseline, volume), study.name).encode()
+        case "summary.md":
+            return markdown_report(summary_section(study.report(baseline, volume), study.name)).encode()
         case "report.json":
-            return study.report(baseline).model_dump_json(indent=2).encode()
+            return study.report(baseline, volume).model_dump_json(indent=2).encode()
     return None
 
 
@@ -41,7 +45,8 @@ def _download(request: Request) -> Response:
         # Asked first too, since even an error may name the arms.
         if not study.has_revealed():
             raise NotRevealed
-        content = _content(study, name, request.query_params.get("baseline") or None)
+        baseline, volume = request.query_params.get("baseline") or None, request.query_params.get("volume", "")
+        content = _content(study, name, baseline, int(volume) if volume.isdecimal() and len(volume) <= 10 else None)
     except StorageError:
         raise
     except UserError as error:

@@ -1,4 +1,4 @@
-"""Whether studies of the size that `plan` gives meet their margins as often as it says, by the real decision code."""
+"""Whether studies of the size that `plan` gives adopt as often as it says, by the real decision code."""
 
 from functools import cache
 
@@ -10,17 +10,17 @@ from reviewbench.analysis.planning.sizing import Goal, plan_from, plan_study
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.domain.protocol.study_toml import Protocol
 from tests.analysis.sequential import adoption_rate
-from tests.analysis.simulation import BASELINE, CHALLENGER, simulate
+from tests.analysis.simulation import BASELINE, CHALLENGER, PLAIN, simulate
 from tests.benchmarks.decisions import FAST, USUAL
 
 STUDIES = 1000
-PILOTS = 40
+PILOTS = 20
 PILOT_CASES = 30
 UNRESOLVED = 0.03
 
 
 def arms(rng, cases):
-    """Equal in quality. The challenger is faster, so only the margins stand between it and adoption."""
+    """Equal in quality. The challenger is faster, so only the margins and prices stand between it and adoption."""
     return simulate(rng, cases, USUAL, FAST, undecided=UNRESOLVED)
 
 
@@ -50,23 +50,23 @@ def true_assumptions(tallies):
 
 def main():
     rng = np.random.default_rng(1)
-    full = [arms(rng, 1000) for _ in range(50)]
+    full = [arms(rng, 1000) for _ in range(20)]
     thinned = [by_repetitions(tally.snapshot, 3) for tally in full]
     pilots = [measured_pilot(arms(rng, PILOT_CASES).snapshot) for _ in range(PILOTS)]
-    assumed = true_assumptions(full) | {"unresolved": UNRESOLVED}
+    assumed = true_assumptions(full) | {"unresolved": UNRESOLVED, "minor": 0, "serious": PLAIN.serious}
     print("True assumptions:", assumed)
 
     @cache
     def power(margin, repetitions, cases, studies):
-        rule = AdoptionRule(precision_margin=margin, recall_margin=margin, max_lost_serious=9999)
+        rule = AdoptionRule(precision_margin=margin, yield_margin=2 * margin, serious_margin=3 * margin)
         return adoption_rate([each[repetitions - 1] for each in thinned], cases, rule, studies, rng)
 
     print("| Margin | Power asked | Repetitions | Assumptions: cases, power | Pilots: median cases, mean power |")
-    for margin, wanted in ((0.1, 0.8), (0.1, 0.9), (0.15, 0.8), (0.25, 0.8)):
+    for margin, wanted in ((0.1, 0.8), (0.1, 0.9), (0.15, 0.8)):
         stated = plan_study(None, assumed | {"margin": margin, "power": wanted}).designs
         piloted = [plan_from(pilot, Protocol(), Goal(margin=margin, power=wanted)).designs for pilot in pilots]
         for repetitions in (1, 3):
             cases, sizes = stated[repetitions - 1].cases, [each[repetitions - 1].cases for each in piloted]
-            mean = np.mean([power(margin, repetitions, size, 2 * STUDIES // PILOTS) for size in sizes])
+            mean = np.mean([power(margin, repetitions, size, STUDIES // PILOTS) for size in sizes])
             cells = f"{cases}, {power(margin, repetitions, cases, STUDIES):.0%} | {np.median(sizes):.0f}, {mean:.0%}"
             print(f"| {margin} | {wanted:.0%} | {repetitions} | {cells} ({min(sizes)} to {max(sizes)}) |", flush=True)

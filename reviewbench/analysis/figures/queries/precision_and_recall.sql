@@ -22,6 +22,12 @@ UNION ALL
 SELECT 'best_precision', arm, case_at, repetition, published - unsupported, published
 FROM counted_runs
 UNION ALL
+-- Before anyone has rated, this is a floor on precision.
+SELECT 'matched_share', arm, case_at, repetition, matching, published
+FROM counted_runs
+JOIN cases USING (case_at)
+WHERE cases.matched AND EXISTS (FROM sought)
+UNION ALL
 SELECT figure, arm, case_at, repetition, ifnull(found.caught, 0), sought.total
 FROM counted_runs
 JOIN sought USING (case_at)

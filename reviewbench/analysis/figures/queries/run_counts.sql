@@ -21,6 +21,7 @@ SELECT
     ifnull(unsupported, 0) AS unsupported,
     ifnull(unresolved, 0) AS unresolved,
     ifnull(pending, 0) AS pending,
+    ifnull(matching, 0) AS matching,
     ifnull(references_caught, 0) AS references_caught
 FROM runs
 LEFT JOIN (
@@ -29,7 +30,8 @@ LEFT JOIN (
         count(*) FILTER (verdict = 'supported') AS supported,
         count(*) FILTER (verdict = 'unsupported') AS unsupported,
         count(*) FILTER (verdict = 'unresolved') AS unresolved,
-        count(*) FILTER (verdict = 'pending') AS pending
+        count(*) FILTER (verdict = 'pending') AS pending,
+        count(*) FILTER (concern IN (SELECT concern FROM matches)) AS matching
     FROM raised
     WHERE published
     GROUP BY run
