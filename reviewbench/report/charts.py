@@ -48,6 +48,8 @@ class Scatter:
     labels: list[Label] = field(default_factory=list)
     bars: list[tuple[float, float, float, float]] = field(default_factory=list)
     """Intervals, each from one point to another."""
+    ties: list[tuple[float, float, float, float]] = field(default_factory=list)
+    """From a dot to its name."""
 
 
 def axis(title: str, ticks: list[float], unit: units.Unit, start: int, end: int, *, log: bool = False) -> Axis:

@@ -30,7 +30,13 @@ def quality_chart(marks: list[Reviewed], found: str, unit: units.Unit, right: st
         dots.append(Dot(at_x, at_y, "", is_baseline=mark.is_baseline))
         bars += [(x0, at_y, x1, at_y), (at_x, y0, at_x, y1)]
     labels = _labels(dots, [excerpt(mark.name, 22) for mark in marks])
-    return Scatter(_WIDTH, _HEIGHT, _RIGHT, x, y, dots, [], labels, bars)
+    # A name that had to move away is tied to its dot.
+    ties = [
+        (dot.x, dot.y, label.x, label.y - 4)
+        for dot, label in zip(dots, labels, strict=True)
+        if abs(label.y - dot.y) > _LINE + 1
+    ]
+    return Scatter(_WIDTH, _HEIGHT, _RIGHT, x, y, dots, [], labels, bars, ties)
 
 
 def _ends(estimate: Estimate) -> tuple[float, float, float]:
@@ -52,7 +58,7 @@ def _labels(dots: list[Dot], names: list[str]) -> list[Label]:
         width = _LETTER * len(name)
         corners = [
             (left, top, left + width, top + _LINE)
-            for away in range(0, 6 * _LINE, _LINE // 2)
+            for away in (0, -_LINE // 2 - 3, *range(_LINE, 6 * _LINE, _LINE // 2))
             for top in (dot.y - 3 - _LINE - away, dot.y + 3 + away)
             for left in (dot.x + 6, dot.x - 6 - width)
         ]

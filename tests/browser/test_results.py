@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 
 import pytest
@@ -8,7 +9,6 @@ from reviewbench.domain.vocabulary import Role
 from reviewbench.store.reveals import log_reveal
 from tests.analysis.studies import generated_tables, small_tables
 from tests.support import S, U, cli, rating
-import re
 
 DIFF = """--- a/cart.py
 +++ b/cart.py
@@ -61,8 +61,8 @@ def test_a_lead_reads_the_decision_opens_a_lost_concern_and_downloads_the_export
     page.get_by_role("link", name="Coverage").click()
     expect(page.locator(".matrix tbody tr")).to_have_count(4)
     page.get_by_role("combobox", name="missed by").click()
-    page.get_by_role("option", name="old-arm").click()
-    expect(page.locator(".matrix tbody tr")).to_have_count(2)
+    page.get_by_role("option", name=NEW).click()
+    expect(page.locator(".matrix tbody tr")).to_have_count(1)
     page.reload()
     page.get_by_role("combobox", name="serious").click()
     page.get_by_role("option").first.click()

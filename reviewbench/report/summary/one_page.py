@@ -132,6 +132,8 @@ def _chart(report: Report) -> Iterator[Charts]:
     if marks:
         rightness = "How often it is right, at least" if is_floor else "How often it is right"
         caption = "Up and to the right is better. Lines show how far each could be off."
+        if undrawn := sorted(set(report.arms) - {mark.name for mark in marks}):
+            caption += f" Too little is known to draw {units.listed(undrawn, 3)}."
         yield Charts("", caption, [quality_chart(marks, heading, unit, rightness)])
 
 
