@@ -7,7 +7,7 @@ import click
 from reviewbench.cli.options import json_option, study_argument
 from reviewbench.study import Study
 from reviewbench.support import limits
-from reviewbench.support.phrases import counted, excerpt
+from reviewbench.support.phrases import counted, excerpt, joined
 
 
 @click.command()
@@ -55,10 +55,13 @@ def status(folder: Path, as_json: bool) -> None:
     for label, line in lines.items():
         click.echo(f"{label:<10}{line}")
     for person in state.people:
-        click.echo(f"{'':<10}{person.name}: {counted(person.ratings, 'rating')}; link: {person.access}")
+        line = f"{person.name}: {counted(person.ratings, 'rating')}; link: {person.access}"
+        if pages := state.waiting_for.get(person.name):
+            line += f"; has work under {joined([page.title() for page in pages])}"
+        click.echo(f"{'':<10}{line}")
     click.echo(f"\nNext: {state.next_step}\n  {state.next_command}")
-    if "close" in state.next_step:
-        click.echo(f"  reviewbench close {folder}")
+    if state.other_command:
+        click.echo(f"  {state.other_command}")
 
 
 @click.command()

@@ -1,8 +1,7 @@
 """What a concern's ratings add up to. The queue and the report both rest on this one rule."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from enum import StrEnum
 from typing import NamedTuple
 
 from reviewbench.domain.vocabulary import PENDING, Category, Origin, Round, Severity, Verdict
@@ -17,6 +16,9 @@ class Vote(NamedTuple):
     category: str | None = None
     severity: str | None = None
     origin: str | None = None
+    own_category: str | None = None
+    wording: int | None = None
+    """The finding that the rater saw."""
 
 
 class Standing(NamedTuple):
@@ -28,28 +30,61 @@ class Standing(NamedTuple):
     category: str | None = None
     severity: str | None = None
     origin: str | None = None
+    own_category: str | None = None
 
 
 def standing(votes: Sequence[Vote], raters: int) -> Standing:
     """The verdict of a concern that needs `raters` ratings, or what it still waits for."""
+    votes = after_outcomes(votes)
     result = _by_majority(votes, raters)
     if result.verdict == PENDING and any(vote.round == Round.CLOSED for vote in votes):
         return Standing(Verdict.UNRESOLVED)
     if result.verdict != Verdict.SUPPORTED:
         return result
-    # A rater's resolution replaces their earlier labels.
     counting = (Round.FIRST, Round.TIEBREAK, Round.RESOLUTION)
     supporting = [vote for vote in votes if vote.verdict == Verdict.SUPPORTED and vote.round in counting]
-    resolved = {vote.rater for vote in supporting if vote.round == Round.RESOLUTION}
-    labelled = [vote for vote in supporting if vote.round == Round.RESOLUTION or vote.rater not in resolved]
+    category = _most_common(Category, ((vote.rater, vote.category) for vote in supporting))
+    own = [(vote.rater, vote.own_category) for vote in supporting if vote.category == category]
     return result._replace(
-        category=_most_common(Category, ((vote.rater, vote.category) for vote in labelled)),
-        severity=_most_common(Severity, ((vote.rater, vote.severity) for vote in labelled)),
-        origin=_most_common(Origin, ((vote.rater, vote.origin) for vote in labelled)),
+        category=category,
+        severity=_most_common(Severity, ((vote.rater, vote.severity) for vote in supporting)),
+        origin=_most_common(Origin, ((vote.rater, vote.origin) for vote in supporting)),
+        own_category=_most_common(sorted(name for _, name in own if name), own),
     )
 
 
-def verdict_by_rater(votes: Iterable[Vote], *rounds: Round) -> dict[int, str | None]:
+def after_outcomes(votes: Sequence[Vote]) -> Sequence[Vote]:
+    """The votes that count: each outcome that does, in place of the verdict that its rater gave that wording.
+
+    An outcome counts once a second rater records the same one, or where its rater chooses between their own verdicts.
+    It cannot speak for another rater, or for another verdict that a later merge brings in.
+    """
+    outcomes = [vote for vote in votes if vote.round == Round.RESOLUTION]
+    if not outcomes:
+        return votes
+    first = [vote for vote in votes if vote.round == Round.FIRST]
+    verdict_of = _verdict_by_rater(first, Round.FIRST)
+    counting = [
+        outcome
+        for outcome in outcomes
+        if any(other.rater != outcome.rater and other.verdict == outcome.verdict for other in outcomes)
+        or verdict_of.get(outcome.rater, outcome.verdict) is None
+    ]
+    replaced: dict[int, set[str]] = defaultdict(set)
+    for outcome in counting:
+        own = [vote for vote in first if vote.rater == outcome.rater]
+        on_wording = [vote for vote in own if vote.wording == outcome.wording]
+        replaced[outcome.rater].update(vote.verdict for vote in on_wording or own)
+    others = [vote for vote in votes if vote.round not in (Round.FIRST, Round.RESOLUTION)]
+    return [*(vote for vote in first if vote.verdict not in replaced[vote.rater]), *counting, *others]
+
+
+def is_serious(category: str | None, severity: str | None, origin: str | None) -> bool:
+    """A critical or high runtime defect that the change introduced."""
+    return severity in GRAVE and category == Category.RUNTIME and origin == Origin.INTRODUCED
+
+
+def _verdict_by_rater(votes: Iterable[Vote], *rounds: Round) -> dict[int, str | None]:
     """Each rater once. A rater who judged two joined wordings differently backs neither verdict."""
     verdicts: dict[int, str | None] = {}
     for vote in votes:
@@ -59,23 +94,9 @@ def verdict_by_rater(votes: Iterable[Vote], *rounds: Round) -> dict[int, str | N
     return verdicts
 
 
-def is_serious(category: str | None, severity: str | None, origin: str | None) -> bool:
-    """A critical or high runtime defect that the change introduced."""
-    return severity in GRAVE and category == Category.RUNTIME and origin == Origin.INTRODUCED
-
-
-def _first_round_as_resolved(votes: Sequence[Vote]) -> dict[int, str | None]:
-    """A joint resolution replaces its own raters' votes. It cannot speak for others whom a later join brings in."""
-    first = verdict_by_rater(votes, Round.FIRST)
-    resolved = verdict_by_rater(votes, Round.RESOLUTION)
-    if len(resolved) < 2 or len(set(resolved.values())) > 1:
-        return first
-    return resolved | {rater: verdict and resolved.get(rater, verdict) for rater, verdict in first.items()}
-
-
 def _by_majority(votes: Sequence[Vote], raters: int) -> Standing:
-    first = _first_round_as_resolved(votes)
-    everyone = verdict_by_rater(votes, Round.TIEBREAK) | first
+    first = _verdict_by_rater(votes, Round.FIRST, Round.RESOLUTION)
+    everyone = _verdict_by_rater(votes, Round.TIEBREAK) | first
     if len(everyone) < raters:
         return Standing(PENDING, wanted=raters - len(everyone))
 
@@ -98,7 +119,7 @@ def _leader(verdicts: dict[int, str | None]) -> tuple[str, int]:
     return leader, backed.count(leader)
 
 
-def _most_common(vocabulary: type[StrEnum], choices: Iterable[tuple[int, str | None]]) -> str | None:
+def _most_common(vocabulary: Iterable[str], choices: Iterable[tuple[int, str | None]]) -> str | None:
     counts = Counter(value for _, value in set(choices) if value)
     # Vocabularies run gravest first, and max keeps the first of equals.
     return max(vocabulary, key=lambda value: counts[value]) if counts else None

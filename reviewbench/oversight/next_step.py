@@ -1,12 +1,14 @@
 """What a lead should do next."""
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from reviewbench.domain.vocabulary import PENDING
-from reviewbench.oversight.progress_counts import Status
-from reviewbench.support.phrases import counted, excerpt
+from reviewbench.oversight.progress_counts import RatersPage, Status
+from reviewbench.support.phrases import counted, excerpt, joined
 
 _INVITE = "invite STUDY NAME"
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -20,14 +22,19 @@ class Team:
     """Every one of them has stepped back from these."""
 
 
-def next_step(status: Status, team: Team) -> tuple[str, str]:
-    """A sentence, and the command that goes with it."""
+class NextStep(NamedTuple):
+    sentence: str
+    command: str
+    other_command: str | None = None
+
+
+def next_step(status: Status, team: Team) -> NextStep:
     pending, stuck = status.verdicts[PENDING], counted(status.stuck, "concern")
     work_is_left = pending or status.cases_to_match or status.scores_needed
-    waiting = ""
-    if team.absent:
-        waiting = f" Not seen for a day: {excerpt(', '.join(team.absent))}. Revoke anyone who is not coming."
-    steps = [
+    waiting = {page: _waiting(status, team, page) for page in RatersPage}
+    close = "close STUDY" if status.stuck else None
+    or_close = " Or close what is stuck as unresolved." if status.stuck else ""
+    steps: list[tuple[Any, ...]] = [
         (status.settled, "An interim look settled the study, so raters can stop. Read the results.", "report STUDY"),
         (
             not status.cases,
@@ -50,18 +57,26 @@ def next_step(status: Status, team: Team) -> tuple[str, str]:
         (
             team.size < team.needed and (status.stuck > status.tiebreaks_needed or status.scores_needed),
             f"The protocol asks for {counted(team.needed, 'rater')}, and the study has {team.size}. "
-            "Invite another rater, or lower raters in study.toml.",
+            f"Invite another rater, or lower raters in study.toml.{or_close}",
             _INVITE,
+            close,
+        ),
+        (
+            waiting[RatersPage.RESOLVE],
+            f"Nobody is left to rate or break the tie on {stuck}. Raters can settle their own ties under Resolve."
+            f"{waiting[RatersPage.RESOLVE]} You can also invite another rater.{or_close}",
+            "serve STUDY",
+            close,
         ),
         (
             status.stuck,
-            f"Nobody is left to rate or break the tie on {stuck}. Invite another rater, have two raters who disagree "
-            "look under Resolve, or close what is stuck as unresolved.",
+            f"Nobody is left to rate or break the tie on {stuck}. Invite another rater.{or_close}",
             _INVITE,
+            close,
         ),
         (
             pending and status.ratings_needed,
-            f"Raters have {counted(status.ratings_needed, 'rating')} to give.{waiting}",
+            f"Raters have {counted(status.ratings_needed, 'rating')} to give.{waiting[RatersPage.RATE]}",
             "serve STUDY",
         ),
         (
@@ -71,20 +86,39 @@ def next_step(status: Status, team: Team) -> tuple[str, str]:
         ),
         (
             status.cases_to_match,
-            f"Raters have {counted(status.cases_to_match, 'case')} to match.{waiting}",
+            f"Raters have {counted(status.cases_to_match, 'case')} to match.{waiting[RatersPage.MATCH]}",
             "serve STUDY",
         ),
         (
             status.scores_needed,
-            f"Raters have {counted(status.scores_needed, 'review')} to score.{waiting}",
+            f"Raters have {counted(status.scores_needed, 'review')} to score.{waiting[RatersPage.SCORE]}",
             "serve STUDY",
         ),
     ]
-    finished = ("Rating is done. Read the results by arm, which is logged as a reveal.", "report STUDY")
-    step, command = next(((step, command) for due, step, command in steps if due), finished)
-    if status.skipped:
-        step += (
-            f" An arm skips {', and an arm skips '.join(dict.fromkeys(status.skipped))}. `run --dry-run` names the arm."
-            " Looks and decisions wait for those reviews, so import them if you can."
-        )
-    return step, command
+    finished = NextStep("Rating is done. Read the results by arm, which is logged as a reveal.", "report STUDY")
+    step = next((NextStep(*fields) for due, *fields in steps if due), finished)
+    if not status.skipped:
+        return step
+    skips = (
+        f" An arm skips {', and an arm skips '.join(dict.fromkeys(status.skipped))}. `run --dry-run` names the arm."
+        " Looks and decisions wait for those reviews, so import them if you can."
+    )
+    return step._replace(sentence=step.sentence + skips)
+
+
+def _waiting(status: Status, team: Team, page: RatersPage) -> str:
+    """The sentences that name who has work on this page, if anyone has."""
+    names = [name for name, pages in status.waiting_for.items() if page in pages]
+    if not names:
+        return ""
+    sentences = f" Waiting for {_listed(names)}."
+    if absent := [name for name in names if name in team.absent]:
+        sentences += f" Not seen for a day: {_listed(absent)}. Revoke anyone who is not coming."
+    return sentences
+
+
+def _listed(names: list[str]) -> str:
+    shown = [excerpt(name) for name in names[:_MOST_NAMED]]
+    if len(names) > _MOST_NAMED:
+        shown.append(counted(len(names) - _MOST_NAMED, "other"))
+    return joined(shown)

@@ -1,8 +1,17 @@
 """What `status` and the Progress page show."""
 
+from enum import StrEnum
+
 from pydantic import BaseModel
 
 from reviewbench.domain.vocabulary import PENDING
+
+
+class RatersPage(StrEnum):
+    RATE = "rate"
+    RESOLVE = "resolve"
+    MATCH = "match"
+    SCORE = "score"
 
 
 class PersonProgress(BaseModel):
@@ -41,8 +50,12 @@ class Status(BaseModel):
     settled: bool = False
     """An interim look found that rating can stop."""
     people: list[PersonProgress]
+    waiting_for: dict[str, list[RatersPage]] = {}
+    """By name, the pages on which each rater has work that the study waits for."""
     next_step: str = ""
     next_command: str = ""
+    other_command: str | None = None
+    """Where the next step offers a second way on."""
 
     @property
     def is_finished(self) -> bool:

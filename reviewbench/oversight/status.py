@@ -6,7 +6,8 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, FromClause, func, select
 
-from reviewbench.domain.vocabulary import CLAIM_VERDICTS, PENDING, EventKind, Exposure, Round
+from reviewbench.domain.vocabulary import CLAIM_VERDICTS, PENDING, EventKind, Round
+from reviewbench.oversight.awaited_raters import awaited_raters
 from reviewbench.oversight.next_step import Team, next_step
 from reviewbench.oversight.progress_counts import PersonProgress, Status
 from reviewbench.rating.eligibility import rater_pool, stuck_concerns
@@ -15,6 +16,7 @@ from reviewbench.rating.sign_in import HAS_WORKING_LINK
 from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.store.derived.current_scores import rates_claims
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, count_new_findings
+from reviewbench.store.exposure import IS_RECUSAL
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, events, exposures, findings, links, people, ratings, runs
@@ -32,17 +34,23 @@ def study_status(store: Store, *, settled: bool = False) -> Status:
     with store.read() as connection:
         status = _count(connection, store.folder)
         team = _team(connection)
+        waiting = {} if settled else awaited_raters(connection, store.secret)
         if not rates_claims(connection):
             status = status.model_copy(update=_NO_CLAIMS)
-    status.settled = settled
-    status.next_step, command = next_step(status, team)
-    status.next_command = "reviewbench " + command.replace("STUDY", shlex.quote(store.folder.as_posix()))
+    status.settled, status.waiting_for = settled, waiting
+    step = next_step(status, team)
+    status.next_step, status.next_command = step.sentence, _command(step.command, store.folder)
+    status.other_command = step.other_command and _command(step.other_command, store.folder)
     return status
 
 
 def case_names(store: Store) -> list[str]:
     with store.read() as connection:
         return list(connection.scalars(select(cases.c.name).order_by(cases.c.name)))
+
+
+def _command(arguments: str, folder: Path) -> str:
+    return "reviewbench " + arguments.replace("STUDY", shlex.quote(folder.as_posix()))
 
 
 def _count(connection: Connection, folder: Path) -> Status:
@@ -108,7 +116,7 @@ def _team(connection: Connection) -> Team:
     pool = rater_pool(connection)
     absent = select(people.c.name).where(people.c.id.in_(pool - rater_pool(connection, present_only=True)))
     stepped_back = select(func.count()).where(
-        exposures.c.case_id == cases.c.id, exposures.c.kind == Exposure.RECUSAL, exposures.c.person_id.in_(pool)
+        exposures.c.case_id == cases.c.id, IS_RECUSAL, exposures.c.person_id.in_(pool)
     )
     unmatchable = select(cases.c.id).where(cases.c.needs_matching, stepped_back.scalar_subquery() >= len(pool))
     names = sorted(connection.scalars(absent))

@@ -39,7 +39,8 @@ MATCHED_BY_ME = concerns.c.case_id.in_(my_cases(Exposure.MATCHING))
 
 def rater_pool(connection: Connection, *, present_only: bool = False) -> set[int]:
     """People who can be expected to rate: invited raters, and leads who have rated. Present means within a day."""
-    rates = (links.c.role == Role.RATER) | exists().where(ratings.c.person_id == people.c.id, IS_ANSWER)
+    has_rated = exists().where(ratings.c.person_id == people.c.id, IS_ANSWER, ratings.c.round != Round.CLOSED)
+    rates = (links.c.role == Role.RATER) | has_rated
     query = select(people.c.id).join(links).where(HAS_WORKING_LINK, rates)
     if present_only:
         query = query.where(func.coalesce(people.c.seen_at, links.c.created_at) > time.time() - DAY)

@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from reviewbench.rating.blinding_check import next_pair
+from reviewbench.rating.cards.resolution import open_ties
 from reviewbench.rating.eligibility import rater_pool
 from reviewbench.rating.matching.matching_work import ready_cases
 from reviewbench.rating.rubric.review_scoring import waiting_reviews
@@ -22,9 +23,11 @@ class Todo(BaseModel):
 def other_work(store: Store, person: Person) -> Todo:
     pair = next_pair(store, person)
     with store.read() as connection:
+        raters = stored_protocol(connection).raters
+        has_own_tie = raters == 1 and any(tie.awaits(person.id) for tie in open_ties(connection))
         return Todo(
             cases_to_match=len(ready_cases(connection, person)),
-            may_resolve=len(rater_pool(connection)) == stored_protocol(connection).raters == 2,
+            may_resolve=has_own_tie or len(rater_pool(connection)) == raters > 1,
             reviews=len(waiting_reviews(connection, store.secret, person)),
             blinding_pairs=pair.remaining if pair else 0,
         )

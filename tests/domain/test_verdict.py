@@ -16,11 +16,12 @@ VOTES = st.builds(
     st.sampled_from(Verdict),
     st.none() | st.sampled_from(Category),
     st.none() | st.sampled_from(Severity),
+    wording=st.integers(0, 1),
 )
 
 
-def votes(*verdicts, round_="first", start=0):
-    return [Vote(rater, round_, verdict) for rater, verdict in enumerate(verdicts, start)]
+def votes(*verdicts, round_="first", start=0, wording=0):
+    return [Vote(rater, round_, verdict, wording=wording) for rater, verdict in enumerate(verdicts, start)]
 
 
 def majority(verdicts):
@@ -64,7 +65,27 @@ def test_a_resolution_must_be_joint():
 def test_a_resolution_does_not_outvote_what_a_later_join_brings():
     resolved = votes(S, U) + votes(S, S, round_="resolution")
     assert standing(resolved + votes(U, U, start=2), 2)[:3] == ("pending", 1, "tiebreak")
-    assert standing(resolved + votes(U, U), 2)[:3] == ("pending", 1, "tiebreak")
+    assert standing(resolved + votes(U, U, wording=1), 2)[:3] == ("pending", 1, "tiebreak")
+    again = votes(U, U, wording=1) + votes(S, S, round_="resolution", wording=1)
+    assert standing(resolved + again, 2).verdict == S
+
+
+@pytest.mark.parametrize("duplicate", [(), (S,), (S, S), (S, U)])
+def test_a_resolution_survives_a_join_with_a_duplicate(duplicate):
+    assert standing(votes(S, U) + votes(S, S, round_="resolution") + votes(*duplicate, wording=1), 2).verdict == S
+
+
+def test_a_rater_alone_chooses_only_between_their_own_verdicts():
+    choice = votes(S, round_="resolution", wording=1)
+    assert standing(votes(S) + votes(U, wording=1) + choice, 1).verdict == S
+    assert standing(votes(U, wording=1) + choice, 1).verdict == U
+    assert standing(votes(S, U) + votes(U, wording=1) + choice, 2)[:3] == ("pending", 1, "tiebreak")
+
+
+def test_a_studys_own_category_is_the_most_common_within_the_category():
+    chosen = [("runtime", "security"), ("runtime", "race"), ("runtime", "security"), ("test", "flaky")]
+    cast = [Vote(rater, "first", S, category, own_category=own) for rater, (category, own) in enumerate(chosen)]
+    assert [standing(some, 2).own_category for some in (cast, cast[:2], cast[2:])] == ["security", "race", "security"]
 
 
 def test_closing_settles_only_what_is_pending():
@@ -76,9 +97,9 @@ def test_closing_settles_only_what_is_pending():
 def test_labels_are_the_most_common_and_the_graver_on_a_tie():
     labels = [("test", "low", "preexisting"), ("runtime", "high", "introduced"), ("test", "low", "preexisting")]
     labelled = [Vote(rater, "first", S, *each) for rater, each in enumerate(labels)]
-    assert standing(labelled[:2], 2)[3:] == labels[1]
-    assert standing(labelled, 3)[3:] == labels[0]
-    assert standing([labelled[1], *votes(U, U, start=5)], 3)[3:] == (None, None, None)
+    assert standing(labelled[:2], 2)[3:6] == labels[1]
+    assert standing(labelled, 3)[3:6] == labels[0]
+    assert standing([labelled[1], *votes(U, U, start=5)], 3)[3:6] == (None, None, None)
 
 
 def test_serious_is_a_grave_runtime_defect_that_the_change_introduced():

@@ -11,7 +11,9 @@ declare namespace Api {
     "defects/undo": { request: TakeBackRequest; reply: Record<string, never> };
     "disagreements": { request: Record<string, never>; reply: Disagreements };
     "history": { request: HistoryRequest; reply: History };
+    "matching/hold": { request: HoldRequest; reply: Record<string, never> };
     "matching/list": { request: Record<string, never>; reply: MatchingList };
+    "matching/matched": { request: MatchedCasesRequest; reply: MatchedCases };
     "matching/open": { request: OpenRequest; reply: Opened };
     "matching/reject": { request: Rejection; reply: SavedEdit };
     "matching/save": { request: Matching; reply: SavedEdit };
@@ -97,6 +99,10 @@ declare namespace Api {
     card: Card;
     opinions: Array<Opinion>;
     replaces: string | null;
+    proposal: OwnProposal | null;
+    is_my_turn: boolean;
+    others: Array<string>;
+    departed: Array<string>;
   };
   type Disagreements = {
     disagreements: Array<Disagreement>;
@@ -120,6 +126,10 @@ declare namespace Api {
     line: number | null;
     text: string;
   };
+  type HoldRequest = {
+    case: string;
+    keep: boolean;
+  };
   type LastRuling = {
     id: number;
     decision: Ruling;
@@ -135,6 +145,18 @@ declare namespace Api {
     view: "diff" | "base" | "head";
     patient?: boolean;
   };
+  type MatchedCase = {
+    case: string;
+    title: string;
+    claim: string;
+  };
+  type MatchedCases = {
+    cases: Array<MatchedCase>;
+    more: boolean;
+  };
+  type MatchedCasesRequest = {
+    offset?: number;
+  };
   type MatchedGroupInput = {
     wordings: Array<string>;
     references?: Array<number>;
@@ -144,18 +166,21 @@ declare namespace Api {
     references: Array<number>;
   };
   type Matching = {
+    id?: string | null;
     case: string;
     version: string;
     groups: Array<MatchedGroupInput>;
+    standing?: Array<string>;
   };
   type MatchingList = {
     ready: number;
     waiting: number;
-    matched: Record<string, string>;
+    matched: number;
   };
   type MatchingScreen = {
     case: string;
     version: string;
+    is_matched: boolean;
     wordings: Record<string, ShownWording>;
     groups: Array<MatchedGroup>;
     near_misses: Array<[string, string]>;
@@ -177,8 +202,17 @@ declare namespace Api {
     is_proposal: boolean;
     verdict: string;
     evidence: string;
+    wording: string | null;
   };
   type Origin = "introduced" | "preexisting";
+  type OwnProposal = {
+    verdict: Verdict;
+    category: Category | null;
+    severity: Severity | null;
+    origin: Origin | null;
+    own_category: string | null;
+    evidence: string | null;
+  };
   type PastAnswer = {
     id: string;
     card: Card;
@@ -265,11 +299,17 @@ declare namespace Api {
     rows: Array<Row>;
     marked: Array<number>;
   };
+  type ShownFix = {
+    message: string;
+    diff: string;
+  };
   type ShownReference = {
     id: number;
     text: string;
     place: Place | null;
     likeness: Record<string, number>;
+    likeness_alone: Record<string, number>;
+    fix: ShownFix | null;
     suggested: Array<string>;
   };
   type ShownWording = {
@@ -277,6 +317,7 @@ declare namespace Api {
     place: Place | null;
     confirmed: boolean;
     originals: Array<string>;
+    my_verdict: string | null;
   };
   type SplitRequest = {
     ticket: string;

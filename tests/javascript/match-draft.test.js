@@ -116,6 +116,42 @@ test("a draft is dropped when the case has changed or is saved, and is no other 
   assert.equal(grouping(draft(screen("ab"))), "ab");
 });
 
+test("an edit of a matched case is only offered after a reload, and not at all once it is what is stored", () => {
+  draft(screen("a b", { is_matched: true })).join(["a", "b"]);
+  const work = draft(screen("a b", { is_matched: true }));
+  assert.deepEqual([grouping(work), work.step()], ["a b", undefined]);
+  assert.equal(grouping(draft(screen("a b", { is_matched: true }), work.leftOver)), "ab");
+  assert.equal(draft(screen("ba", { is_matched: true, version: "2" })).leftOver, null);
+});
+
+test("answers are carried to a case that has changed, and only what is new is asked", () => {
+  const work = draft(screen("ab cd e", { confirmed: "ace", references: [1] }));
+  work.moveApart(["b"]);
+  work.toggleReference("b", 1);
+  acceptAll(work);
+  const now = (groups, references) => screen(groups, { confirmed: "acxy", pairs: ["ac"], references, version: "2" });
+  const split = draft(now("ab cdz x y", [1]), work.state());
+  assert.deepEqual([grouping(split), split.groupOf("b").references], ["a cdz b x y", [1]]);
+  assert.deepEqual(acceptAll(split), ["group cz", "reference 1"]);
+  assert.deepEqual(acceptAll(draft(now("ab cd", [1, 2]), work.state())), ["reference 2"]);
+});
+
+test("each merge of cards that the matcher rated differently asks which rating stands", () => {
+  const given = screen("a b c d", { confirmed: "abcd" });
+  ["supported", "supported", "unsupported", "unresolved"].forEach(
+    (verdict, at) => (given.wordings["abcd"[at]].my_verdict = verdict),
+  );
+  const work = draft(given);
+  work.join(["a", "b"]);
+  assert.equal(work.step(), undefined);
+  work.join(["a", "c"]);
+  assert.deepEqual(work.step(), { kind: "stands", wordings: ["b", "c"] });
+  work.letStand("c");
+  assert.deepEqual([work.step(), work.state().standing], [undefined, ["c"]]);
+  work.join(["a", "d"]);
+  assert.equal(work.step().kind, "stands");
+});
+
 test("any run of edits keeps each wording once, survives a reload, and can be undone step by step", () => {
   let seed = 1;
   const pick = (items) => items[(seed = (seed * 48271) % 2147483647) % items.length];

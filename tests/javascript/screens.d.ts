@@ -59,13 +59,29 @@ type Undoable = {
 type OutboxEntry = { name: string; answer: Api.Answer; claim: string; reason?: string };
 type DeckPosition = Pick<Api.Answers, "showing" | "ahead">;
 
-type Step = { kind: "restated" | "group" | "pair" | "reference"; wordings?: string[]; pair?: string[]; id?: number };
-type DraftState = { version: string; groups: Api.MatchedGroup[]; steps: Step[]; taken: number };
+type Step = {
+  kind: "restated" | "group" | "pair" | "reference" | "stands";
+  wordings?: string[];
+  pair?: string[];
+  id?: number;
+};
+type DraftState = {
+  version: string;
+  groups: Api.MatchedGroup[];
+  steps: Step[];
+  taken: number;
+  /** Wordings whose rating stands for their concern. */
+  standing?: string[];
+  /** The references that the case had. */
+  references?: number[];
+};
 type Draft = ReturnType<typeof import("../../reviewbench/web/assets/match-draft.js").draft>;
 type StepContext = {
   screen: Api.MatchingScreen;
   work: Draft;
   ticked: string[];
+  isUnfolded: boolean;
+  unfold(): void;
   apply(change: Action): void;
   act(label: string, change: Action): HTMLButtonElement;
   showCode(place: Place): void;
@@ -82,5 +98,6 @@ type StepView = {
   extra?: Child;
   keys?: Keys;
   buttons: StepButton[];
+  hasNoDefault?: boolean;
 };
 type StepDrawer = (context: StepContext, step: Step) => StepView;

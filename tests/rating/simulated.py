@@ -12,6 +12,7 @@ from reviewbench.oversight.status import study_status
 from reviewbench.rating.cards.answers import Answer, Answers, record_answers
 from reviewbench.rating.cards.deck import DeckRequest, deal_deck
 from reviewbench.rating.cards.own_answers import HistoryRequest, own_history
+from reviewbench.rating.cards.resolution import open_disagreements
 from reviewbench.rating.matching.matching_work import Matching, OpenRequest, open_matching, save_matching
 from reviewbench.rating.sign_in import authenticate
 from reviewbench.store.derived.current_state import IS_RATING
@@ -67,7 +68,7 @@ class Rater:
     def open(self, case=None):
         return open_matching(self.study, self.person, OpenRequest(case=case)).screen
 
-    def save(self, screen, groups=None, references=()):
+    def save(self, screen, groups=None, references=(), standing=(), **fields):
         """`groups` lists each concern's claims; `references` names the claims that describe the first reference."""
         keys = {wording.claim: key for key, wording in screen.wordings.items()}
         chosen = [
@@ -77,8 +78,18 @@ class Rater:
             )
             for claims in groups or []
         ]
-        sent = Matching(case=screen.case, version=screen.version, groups=chosen or screen.groups)
-        return save_matching(self.study, self.person, sent)
+        fields |= {"groups": chosen or screen.groups, "standing": [keys[claim] for claim in standing]}
+        return save_matching(self.study, self.person, Matching(case=screen.case, version=screen.version, **fields))
+
+    def ties(self):
+        return open_disagreements(self.study, self.person).disagreements
+
+    def resolve_all(self, verdict):
+        """Record this outcome wherever it is this rater's turn. Returns those ties."""
+        ties = [tie for tie in self.ties() if tie.is_my_turn]
+        for tie in ties:
+            self.rate(tie.card, verdict, replaces=tie.replaces)
+        return ties
 
 
 def concerns_study(make_study, count, raters=2, protocol="", cases=1):

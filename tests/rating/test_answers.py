@@ -99,7 +99,7 @@ def test_two_raters_resolve_a_tie_and_agreement_keeps_their_first_ratings(make_s
     b.rate_all(U)
 
     def awaiting(rater):
-        return open_disagreements(study, rater.person).disagreements
+        return [tie for tie in open_disagreements(study, rater.person).disagreements if tie.is_my_turn]
 
     (tie,) = awaiting(a)
     assert "locked" in a.send(card, U, replaces=first)[1]

@@ -1,11 +1,18 @@
+import time
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reviewbench.concerns.dedup import deduplicate
+from reviewbench.oversight.invitations import revoke
 from reviewbench.oversight.status import study_status
-from reviewbench.rating.code.case_overview import CaseRequest
+from reviewbench.rating.code.case_overview import CaseRequest, case_overview
 from reviewbench.rating.corrections import SplitRequest, split_card, step_back, undo_change
+from reviewbench.rating.matching import matched_cases as matched_cases_module
+from reviewbench.rating.matching.matched_cases import MatchedCasesRequest, matched_cases
+from reviewbench.rating.matching.matching_work import HoldRequest, hold_case, list_matching
+from reviewbench.store.tables import references
 from reviewbench.support.errors import UserError
 from tests.rating.simulated import Rater, concerns_study, rating_rows, verdicts
 from tests.support import S, U, cli, cli_json, finding
@@ -198,3 +205,104 @@ def test_locks_and_stepping_back_survive_a_private_export(make_study, tmp_path):
     deduplicate(copy)
     assert [bool(past.locked) for past in Rater(copy, "rater-1").history()] == [True, True]
     assert Rater(copy, "rater-2").deck() == []
+
+
+def test_anyone_can_reopen_any_matched_case_under_a_name_that_they_know(make_study, monkeypatch):
+    monkeypatch.setattr(matched_cases_module, "CASES_IN_A_PAGE", 10)
+    rows = [finding(f"f{n}", f"Claim {n}.", case=f"c{n}", path=f"src/part{n}.py") for n in range(24)]
+    study = make_study(1, findings=rows, references=[REFERENCE | {"case": f"c{n}"} for n in range(24)])
+    deduplicate(study)
+    matcher, other = Rater(study, "rater-1"), Rater(study, "rater-2")
+    matcher.rate_all(S)
+    while screen := matcher.open():
+        matcher.save(screen)
+    revoke(study, "rater-1")
+
+    pages = [matched_cases(study, other.person, MatchedCasesRequest(offset=offset)) for offset in (0, 10, 20)]
+    assert [page.more for page in pages] == [True, True, False]
+    listed = {(each.title, each.claim): each.case for page in pages for each in page.cases}
+    assert listed.keys() == {(f"Change to src/part{n}.py", f"Claim {n}.") for n in range(24)}
+    assert list_matching(study, other.person).matched == 24
+    other.save(other.open(listed["Change to src/part3.py", "Claim 3."]), [["Claim 3."]], references=["Claim 3."])
+    assert figures(study)["alpha"][2]["value"] == pytest.approx(1 / 24)
+
+
+def test_a_hold_lasts_while_it_is_renewed_ends_on_cancel_and_stops_no_save(make_study, monkeypatch):
+    study = proposed_study(make_study)
+    a, b = Rater(study, "rater-1"), Rater(study, "rater-2")
+    a.rate_all(S)
+    screen, start = a.open(), time.time()
+    monkeypatch.setattr(time, "time", lambda: start + 9 * 60)
+    hold_case(study, a.person, HoldRequest(case=screen.case, keep=True))
+    monkeypatch.setattr(time, "time", lambda: start + 15 * 60)
+    assert (b.open(), study_status(study).waiting_for) == (None, {"rater-1": ["match"]})
+    hold_case(study, a.person, HoldRequest(case=screen.case, keep=False))
+    assert b.open()
+    a.save(screen)
+    assert study_status(study).is_finished
+
+
+def test_a_save_or_an_undo_that_is_sent_twice_is_made_once(make_study):
+    study = proposed_study(make_study)
+    rater = Rater(study, "rater-1")
+    rater.rate_all(S)
+    screen = rater.open()
+    change = rater.save(screen, id="once")
+    assert rater.save(screen, id="once") == change
+    undo_change(study, rater.person, change)
+    log = cli("log", study.folder)
+    undo_change(study, rater.person, change)
+    assert (cli("log", study.folder), study_status(study).cases_to_match) == (log, 1)
+
+
+def test_edits_of_one_case_are_undone_in_turn(make_study):
+    study = concerns_study(make_study, 2, raters=1)
+    rater = Rater(study, "rater-1")
+    cards = rater.deck()
+    splits = [split_card(study, rater.person, SplitRequest(ticket=card.ticket, claims=[LEAK, OTHER])) for card in cards]
+    for change in reversed(splits):
+        undo_change(study, rater.person, change)
+    assert {card.ticket for card in rater.deck()} == {card.ticket for card in cards}
+
+
+def test_stepping_back_from_match_passes_the_case_on(make_study):
+    study = proposed_study(make_study)
+    author, other = Rater(study, "rater-1"), Rater(study, "rater-2")
+    author.rate_all(S)
+    screen = author.open()
+    step_back(study, author.person, CaseRequest(case=screen.case))
+    with pytest.raises(UserError, match="stepped back"):
+        author.save(screen)
+    assert author.open() is None
+    other.rate_all(U)
+    other.save(other.open())
+    assert verdicts(study) == {U: 2}
+
+
+def test_what_is_no_claim_needs_no_matching_until_its_verdict_changes(make_study):
+    praise = "Nice work."
+    rows = [finding("f1", praise, case="c2"), finding("f2", praise), finding("f3", LEAK)]
+    study = make_study(1, findings=rows, references=[REFERENCE, REFERENCE | {"case": "c2"}])
+    deduplicate(study)
+    rater, other = Rater(study, "rater-1"), Rater(study, "rater-2")
+    rater.rate_all(lambda claim: "not_a_claim" if claim == praise else S)
+    assert study_status(study).cases_to_match == 1
+    screen = other.open()
+    assert [each.claim for each in screen.wordings.values()] == [LEAK]
+    other.save(screen, [[LEAK]], references=[LEAK])
+    assert (study_status(study).is_finished, figures(study)["alpha"][2]["value"]) == (True, 0.5)
+    for past in rater.history():
+        rater.rate(past.card, S, replaces=past.id)
+    assert study_status(study).cases_to_match == 2
+
+
+def test_only_a_matcher_gets_the_fix_and_it_names_no_arm(make_study):
+    study = proposed_study(make_study)
+    with study.write() as connection:
+        connection.execute(references.update().values(fix_message="Close it, as Omega said", fix_diff="+ marker()"))
+    rater = Rater(study, "rater-1")
+    cards = rater.rate_all(S)
+    overview = case_overview(study, CaseRequest(case=cards[0].case))
+    assert not any("marker" in shown.model_dump_json() for shown in (*cards, overview))
+    fix = rater.open().references[0].fix
+    assert (fix.diff, fix.message.startswith("Close it"), "omega" in fix.message.lower()) == ("+ marker()", True, False)

@@ -195,4 +195,4 @@ def test_status_says_who_or_what_is_missing(make_study, monkeypatch):
     Rater(study, "rater-2")
     later = time.time() + 2 * DAY
     monkeypatch.setattr(time, "time", lambda: later)
-    assert "Not seen for a day: rater-1, rater-2. Revoke" in study_status(study).next_step
+    assert "Waiting for rater-2. Not seen for a day: rater-2. Revoke" in study_status(study).next_step

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 from sqlalchemy import Connection, Table, select
 
-from reviewbench.concerns.editing.wordings import Wording, case_wordings, last_change
+from reviewbench.concerns.editing.own_ties import withdraw_choices
+from reviewbench.concerns.editing.wordings import Wording, case_changes, wordings_to_match
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.derived.current_state import IS_RATING, matches_by_finding
 from reviewbench.store.derived.standings import settle_cases
@@ -18,6 +19,7 @@ from reviewbench.support.errors import UserError
 
 # No case has this many references, so a check that says so counts as not made.
 _UNCHECKED = {"reference_ids": [], "references_seen": -1}
+_UNDOABLE = (EventKind.MATCHING, EventKind.CARD_SPLIT, EventKind.RESTATEMENT_REJECTED)
 
 
 class MatchedGroup(BaseModel):
@@ -27,16 +29,21 @@ class MatchedGroup(BaseModel):
     references: list[int] = []
 
 
-def regroup(connection: Connection, case_id: int, groups: Sequence[MatchedGroup], actor: str) -> int:
+def regroup(
+    connection: Connection, case_id: int, groups: Sequence[MatchedGroup], actor: str, submission: str | None
+) -> int:
     """Make each group one confirmed concern, checked against the references. Returns the event, for undoing."""
-    wordings = case_wordings(connection, case_id)
+    wordings = wordings_to_match(connection, case_id)
     reference_ids = set(connection.scalars(select(references.c.id).filter_by(case_id=case_id)))
     complete = sorted(key for group in groups for key in group.wordings) == sorted(wordings)
     if not complete or not all(group.wordings and reference_ids.issuperset(group.references) for group in groups):
         raise UserError("The groups must hold each of the case's wordings once, and only its own references.")
 
-    unreviewed = list(connection.scalars(select(concerns.c.id).filter_by(case_id=case_id, reviewed=False)))
-    event_id = log_case_event(connection, EventKind.MATCHING, actor, case_id, reviewed=unreviewed)
+    shown = {wording.first.concern_id for wording in wordings.values()}
+    unreviewed = sorted(
+        shown.intersection(connection.scalars(select(concerns.c.id).filter_by(case_id=case_id, reviewed=False)))
+    )
+    event_id = log_case_event(connection, EventKind.MATCHING, actor, case_id, submission, reviewed=unreviewed)
     members = [[wordings[key] for key in group.wordings] for group in groups]
     checked = matches_by_finding(connection, [case_id])
     moves, checks = {}, []
@@ -57,10 +64,13 @@ def regroup(connection: Connection, case_id: int, groups: Sequence[MatchedGroup]
 def undo(connection: Connection, event_id: int, actor: str) -> None:
     """Put back what one of this person's matchings or splits changed. Ratings stay with their wordings."""
     event = connection.execute(select(events).filter_by(id=event_id, actor=actor)).first()
-    if event is None or event.kind not in (EventKind.MATCHING, EventKind.CARD_SPLIT, EventKind.RESTATEMENT_REJECTED):
+    if event is None or event.kind not in _UNDOABLE or "undoes" in event.detail:
         raise UserError("There is nothing of yours to undo.")
     case_id = connection.execute(select(cases.c.id).filter_by(name=event.detail["case"])).scalar_one()
-    if last_change(connection, case_id) > event_id:
+    undone = _undone_since(connection, event_id)
+    if event_id in undone:
+        return
+    if max(case_changes(connection, case_id) - undone, default=0) > event_id:
         raise UserError("This case's concerns have changed since. Open the case in Match to regroup them.")
 
     before = _before(connection, placements, case_id, event_id)
@@ -81,13 +91,24 @@ def undo(connection: Connection, event_id: int, actor: str) -> None:
         for finding_id, row in _before(connection, matches, case_id, event_id).items()
     ]
     insert_rows(connection, matches, checks)
+    withdraw_choices(connection, event_id, case_id, undoing)
     update_rows(connection, concerns, {concern: {"reviewed": False} for concern in event.detail.get("reviewed", [])})
     settle_cases(connection, stored_protocol(connection).raters, [case_id])
 
 
-def log_case_event(connection: Connection, kind: EventKind, actor: str, case_id: int, **detail: object) -> int:
+def log_case_event(
+    connection: Connection, kind: EventKind, actor: str, case_id: int, submission: str | None = None, **detail: object
+) -> int:
     name = connection.scalar(select(cases.c.name).filter_by(id=case_id))
-    return log_event(connection, kind, actor, None, case=name, **detail)
+    return log_event(connection, kind, actor, submission, case=name, **detail)
+
+
+def _undone_since(connection: Connection, event_id: int) -> set[int]:
+    """Events that later ones undid, and those later ones. Together they changed nothing."""
+    later = select(events.c.id, events.c.detail).where(events.c.id > event_id, events.c.kind.in_(_UNDOABLE))
+    return {
+        each for row in connection.execute(later) if "undoes" in row.detail for each in (row.id, row.detail["undoes"])
+    }
 
 
 def _concern_ids(connection: Connection, case_id: int, groups: list[list[Wording]]) -> list[int]:

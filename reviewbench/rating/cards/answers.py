@@ -22,6 +22,7 @@ from reviewbench.rating.cards import calibration
 from reviewbench.rating.cards.card import needs_evidence
 from reviewbench.rating.cards.card_queue import move_on, release
 from reviewbench.rating.cards.decoys import has_enough_decoys
+from reviewbench.rating.cards.resolution import outcome_rows
 from reviewbench.rating.cards.tickets import Tickets
 from reviewbench.rating.rubric import review_scoring
 from reviewbench.rating.sign_in import Person
@@ -164,7 +165,7 @@ def _save_on_claim(
         after_matching=(Exposure.MATCHING, None) in seen and round_ != Round.RESOLUTION,
         not_blind=finding.late and not (protocol.rating.decoys and has_enough_decoys(connection, finding.case_id)),
     )
-    insert_rows(connection, ratings, [row])
+    insert_rows(connection, ratings, outcome_rows(connection, row, finding) if round_ == Round.RESOLUTION else [row])
     if finding.concern_id:
         release(connection, person.id, finding.concern_id)
         settle_concerns(connection, protocol.raters, [finding.concern_id])

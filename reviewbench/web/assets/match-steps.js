@@ -2,6 +2,11 @@
 import { box, button, counted, h, inline, kbd, muted, prose, where } from "./dom.js";
 
 const LIKELIEST = 9;
+const FOLDED_CHARACTERS = 320;
+const FOLDED_LINES = 5;
+// Each tick redraws the step, which must not open a fix that the matcher has closed.
+/** @type {WeakMap<Api.ShownFix, HTMLElement>} */
+const fixPanels = new WeakMap();
 /** @type {Record<string, string>} */
 const NOTE_TITLES = { reproduce: "Reproduce", acceptable: "Counts as catching it", irrelevant: "Does not count" };
 
@@ -13,16 +18,41 @@ export function stepView(context) {
     group: groupStep,
     pair: pairStep,
     reference: referenceStep,
+    stands: standsStep,
     review: reviewStep,
   };
   return views[step?.kind ?? "review"](context, step);
 }
 
 /** @param {StepContext} context @param {string} key @param {...Child} extras */
-function wording({ screen, showCode }, key, ...extras) {
+function wording({ screen, showCode, isUnfolded, unfold }, key, ...extras) {
   const { claim, place } = screen.wordings[key];
   const cited = place && button(where(place), () => showCode(place), { className: "place" });
-  return box("wording", box("prose", prose(claim)), box("line", cited, extras));
+  const isLong = claim.length > FOLDED_CHARACTERS || claim.split("\n").length > FOLDED_LINES;
+  const fold = isLong && button(isUnfolded ? "Show less" : "Show all", unfold, { key: "X", className: "quiet fold" });
+  const text = box(isLong && !isUnfolded ? "prose folded" : "prose", prose(claim));
+  return box("wording", text, box("line", cited, extras, fold));
+}
+
+/** @param {Api.ShownFix} fix */
+function fixPanel(fix) {
+  if (fixPanels.has(fix)) return fixPanels.get(fix);
+  const { message, diff } = fix;
+  /** @param {string} line */
+  const kind = (line) =>
+    /^(diff |index |@@|\+\+\+ |--- )/.test(line) ? "muted" : { "+": "added", "-": "removed" }[line[0]];
+  const lines = diff
+    .trimEnd()
+    .split("\n")
+    .map((line) => h("span", { className: kind(line) ?? "" }, `${line}\n`));
+  const text = h(
+    "div",
+    { className: "fix-text", tabIndex: 0, role: "group", "aria-label": "The fix" },
+    h("p", {}, message.trim()),
+    diff && h("pre", {}, lines),
+  );
+  fixPanels.set(fix, h("details", { className: "fix", open: true }, h("summary", {}, "How it was fixed later"), text));
+  return fixPanels.get(fix);
 }
 
 // Rows with tick boxes, the first nine on the digit keys.
@@ -140,10 +170,15 @@ function referenceStep(context, { id }) {
   const reference = screen.references.find((other) => other.id === id);
   /** @param {Api.MatchedGroup} group */
   const isSuggested = (group) => group.wordings.some((key) => reference.suggested.includes(key));
+  const proposed = new Set(screen.groups.map((group) => group.wordings.join()));
   /** @param {Api.MatchedGroup} group */
-  const likeness = (group) =>
-    Number(isSuggested(group)) + Math.max(...group.wordings.map((key) => reference.likeness[key]));
-  const groups = work.groups().toSorted((left, right) => likeness(right) - likeness(left));
+  function likeness(group) {
+    // A proposed concern's score owes something to each of its wordings, so a regrouped one cannot inherit it.
+    const scores = proposed.has(group.wordings.join()) ? reference.likeness : reference.likeness_alone;
+    return Number(isSuggested(group)) + Math.max(...group.wordings.map((key) => scores[key]));
+  }
+  const scores = new Map(work.groups().map((group) => [group, likeness(group)]));
+  const groups = work.groups().toSorted((left, right) => scores.get(right) - scores.get(left));
   /** @param {Api.MatchedGroup} group */
   const isLinked = (group) => group.references.includes(id);
   /** @param {Api.MatchedGroup} group */
@@ -160,13 +195,37 @@ function referenceStep(context, { id }) {
     advice: "Tick each that does, true or not. The likeliest come first.",
     place: reference.place ?? screen.wordings[groups[0]?.wordings[0]]?.place,
     body: [
-      box("anchor prose", prose(reference.text), notes),
+      box("anchor prose", prose(reference.text), notes, reference.fix && fixPanel(reference.fix)),
       rows.slice(0, LIKELIEST),
       rows.length > LIKELIEST && [muted("Less likely"), rows.slice(LIKELIEST)],
     ],
     keys,
     // Enter through the earlier steps must not run on and declare a defect missed.
     buttons: [linked ? ["Enter", `Next, with ${linked} ticked`, work.accept] : ["N", "None of them", work.accept]],
+  };
+}
+
+/** @type {StepDrawer} */
+function standsStep(context, { wordings }) {
+  /** @param {string} key */
+  const verdict = (key) => context.screen.wordings[key].my_verdict.replaceAll("_", " ");
+  return {
+    title: "Which of your ratings stands?",
+    advice: "These are now one concern, and you rated them differently. If both ratings are right, keep them apart.",
+    place: context.screen.wordings[wordings[0]].place,
+    body: wordings.map((key) => box("anchor", h("b", {}, `You rated it ${verdict(key)}`), wording(context, key))),
+    buttons: [
+      ...wordings.map(
+        /** @returns {StepButton} */
+        (key, index) => [String(index + 1), `It is ${verdict(key)}`, () => context.work.letStand(key)],
+      ),
+      [
+        "S",
+        "Regroup",
+        () => context.work.reopen({ kind: "group", wordings: context.work.groupOf(wordings[0]).wordings }),
+      ],
+    ],
+    hasNoDefault: true,
   };
 }
 

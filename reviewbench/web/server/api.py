@@ -15,7 +15,7 @@ from reviewbench.mining import candidate_screen
 from reviewbench.rating import corrections, todo
 from reviewbench.rating.cards import answers, deck, own_answers, resolution
 from reviewbench.rating.code import case_overview, code_listing, code_search
-from reviewbench.rating.matching import matching_work
+from reviewbench.rating.matching import matched_cases, matching_work
 from reviewbench.rating.rubric import review_scoring
 from reviewbench.rating.sign_in import Person, person_with_link
 from reviewbench.store.engine.transactions import StorageError
@@ -95,6 +95,8 @@ _CALLS: dict[str, Call] = {
     "disagreements": _simple(Nothing, lambda store, person, _: resolution.open_disagreements(store, person)),
     "matching/list": _simple(Nothing, lambda store, person, _: matching_work.list_matching(store, person)),
     "matching/open": _simple(matching_work.OpenRequest, matching_work.open_matching),
+    "matching/matched": _simple(matched_cases.MatchedCasesRequest, matched_cases.matched_cases),
+    "matching/hold": _simple(matching_work.HoldRequest, matching_work.hold_case),
     "matching/save": _simple(matching_work.Matching, matching_work.save_matching),
     "matching/reject": _simple(matching_work.Rejection, matching_work.reject_restatements),
     "defects/next": _simple(candidate_screen.NextCandidateRequest, candidate_screen.next_candidate),
