@@ -35,9 +35,16 @@ def test_two_presets_leave_a_study_that_decides(study_of, serve):
     address = ("--base-url", f"{serve(completion()).url}/v1")
     said = cli("arm", study.folder, "model", "--preset", "ollama", "--model", "m", *address, "--prices", 1, 10)
     assert "'lint' is the baseline" in said
-    assert "Runs: 2 completed. Findings: 2. Cost: at least $0.0020" in cli("run", study.folder)
+    assert "Runs: 2 completed. Findings: 2. Cost: $0.0020" in cli("run", study.folder)
     report = cli_json("report", study.folder)
     assert (report["baseline"], report["decision"]["model"]["outcome"]) == ("lint", "inconclusive")
+
+
+def test_only_what_runs_here_is_taken_as_free(study):
+    assert study.add_arm("local", "ollama", model="m") == []
+    assert "cost is unknown" in study.add_arm("remote", "vllm", model="m", base_url="https://example.com/v1")[-1]
+    assert "cost is unknown" in study.add_arm("proxy", "openai", model="m", base_url="http://localhost:4000")[-1]
+    assert [arm.prices and arm.prices.per_hour for arm in study.store.protocol.arms.values()] == [0, None, None]
 
 
 def test_the_templates_own_lines_are_turned_on(study):

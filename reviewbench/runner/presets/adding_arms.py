@@ -31,7 +31,7 @@ def add_preset_arm(
         raise UserError(
             f"{store.folder / PROTOCOL_FILE} already has an arm '{name}'. Edit it there, or use another name."
         )
-    section = arm_section(name, preset, rules, choices)
+    section, lacks_prices = arm_section(name, preset, rules, choices)
     # By itself, so that no message gives a line number in a file that was never written.
     source = f"The new arm '{name}'"
     try:
@@ -50,6 +50,10 @@ def add_preset_arm(
         text = _uncommented(text, "adoption", {}, r"^# \[adoption\]$", "[adoption]") or _appended(text, _RULE)
         notes.append("The default adoption rule will decide. To only describe the arms, remove [adoption].")
     text = _appended(text, section)
+    if lacks_prices:
+        notes.append(
+            "Its cost is unknown, which can keep the rule from deciding. Fill in its prices before you run it."
+        )
     if has_run:
         notes.append(
             f'The study has run, so this is an amendment. To explain it: reviewbench amend {store.folder} "WHY"'

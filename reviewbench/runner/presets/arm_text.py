@@ -2,20 +2,28 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
 
 import tomlkit
 
-from reviewbench.domain.protocol.arm_settings import KINDS, ModelArm
+from reviewbench.domain.protocol.arm_settings import KINDS, GitHubArm, ModelArm
 from reviewbench.runner.presets.catalogue import PRESETS, Preset
 from reviewbench.support.errors import UserError, suggest
 
 _WIDTH = 100
 _PRICES = "# prices = { input = 1.0, output = 4.0 }   # USD per million tokens, so that cost can be compared\n"
+_FREE = "prices = { per_hour = 0 }   # it runs on this machine; give a price to count the hardware\n"
 
 
-def arm_section(name: str, preset_name: str, rules: Sequence[str], choices: Mapping[str, Any]) -> str:
+class ArmSection(NamedTuple):
+    text: str
+    lacks_prices: bool
+
+
+def arm_section(name: str, preset_name: str, rules: Sequence[str], choices: Mapping[str, Any]) -> ArmSection:
     """`choices` are keys of study.toml, which replace the preset's."""
     if preset_name not in PRESETS:
         known = f"The presets are: {', '.join(PRESETS)}."
@@ -35,8 +43,20 @@ def arm_section(name: str, preset_name: str, rules: Sequence[str], choices: Mapp
         settings["command"] = _command(preset, rules, choices.get("model"))
     comment = textwrap.fill(preset.about, _WIDTH, initial_indent="# ", subsequent_indent="# ", break_on_hyphens=False)
     lines = "".join(f"{tomlkit.key(key).as_string()} = {_written(value)}\n" for key, value in settings.items())
-    hint = _PRICES if issubclass(kind, ModelArm) and "prices" not in settings else ""
-    return f"{comment}\n[arms.{tomlkit.key(name).as_string()}]\n{lines}{hint}"
+    text = f"{comment}\n[arms.{tomlkit.key(name).as_string()}]\n{lines}"
+    if "prices" in settings or preset.reports_cost or kind is GitHubArm:
+        return ArmSection(text, lacks_prices=False)
+    if preset.rules or _is_served_here(settings):
+        return ArmSection(text + _FREE, lacks_prices=False)
+    return ArmSection(text + _PRICES, lacks_prices=True)
+
+
+def _is_served_here(settings: Mapping[str, Any]) -> bool:
+    """With a key, the address may be a proxy's for a paid service."""
+    with suppress(ValueError):
+        host = urlsplit(str(settings.get("base_url"))).hostname
+        return host in ("127.0.0.1", "localhost", "::1") and "api_key_env" not in settings
+    return False
 
 
 def _command(preset: Preset, rules: Sequence[str], model: str | None) -> list[str]:

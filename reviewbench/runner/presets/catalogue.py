@@ -1,6 +1,6 @@
 """Each preset's settings, and the comment that goes above them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 
@@ -17,6 +17,7 @@ class Preset:
     about: str
     settings: dict[str, Any] = field(default_factory=dict)
     rules: Rules | None = None
+    reports_cost: bool = False
 
 
 def _hosted(service: str, base_url: str, key: str, kind: str = "openai") -> Preset:
@@ -59,13 +60,15 @@ PRESETS = {
     "openai": _hosted("OpenAI", "https://api.openai.com/v1", "OPENAI_API_KEY"),
     "anthropic": _hosted("Anthropic", "https://api.anthropic.com", "ANTHROPIC_API_KEY", kind="anthropic"),
     "google": _hosted("Google", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY"),
-    "openrouter": _hosted("OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "openrouter": replace(
+        _hosted("OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"), reports_cost=True
+    ),
     "deepseek": _hosted("DeepSeek", "https://api.deepseek.com", "DEEPSEEK_API_KEY"),
     "ollama": _local("Ollama", 11434, "Its default context is short: raise it with OLLAMA_CONTEXT_LENGTH."),
     "llama.cpp": _local("llama.cpp", 8080),
     "lmstudio": _local("LM Studio", 1234),
     "vllm": _local("vLLM", 8000),
-    "claude": _agent("Claude Code", "claude", "-p", "--output-format", "json"),
+    "claude": replace(_agent("Claude Code", "claude", "-p", "--output-format", "json"), reports_cost=True),
     "codex": _agent("Codex", "codex", "exec", "--json", "-"),
     "gemini": _agent(
         "Gemini CLI",

@@ -28,7 +28,7 @@ def read_located_lines(text: str, *, is_expected: bool = False) -> Review | None
     """None if it is another format. Unless this one `is_expected`, any strange line says so, as in a crash or prose."""
     review = Review(from_linter=True, format_compliant=True)
     furniture = strange = 0
-    for line in _COLOUR.sub("", text).splitlines():
+    for line in _COLOUR.sub("", text).replace("\N{NO-BREAK SPACE}", " ").splitlines():
         if found := _located(line.strip(), is_expected):
             _add(review, found)
         elif _FURNITURE.match(line.strip()):
