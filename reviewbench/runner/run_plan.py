@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from sqlalchemy import Connection, func, select
 
@@ -50,6 +51,16 @@ class Plan:
     def brief(self, connection: Connection, case_id: int) -> Brief:
         return load_brief(connection, case_id, self.protocol.collection, self.store.folder)
 
+    def described(self, arm: str, concurrency: int) -> dict[str, Any]:
+        """The columns of a run that are known beforehand."""
+        reviewer = self.reviewers[arm]
+        return {
+            "provider": reviewer.provider,
+            "reasoning": getattr(reviewer.arm, "reasoning", None),
+            "concurrency": concurrency,
+            "configuration": self.configurations[arm],
+        }
+
     def learn_cost(self, run: Run) -> None:
         self.tried_arms.add(run.arm)
         if run.status == RunStatus.COMPLETED and run.cost_usd is not None:
@@ -68,7 +79,7 @@ def plan_of_arms(store: Store, only_arms: Collection[str] = ()) -> Plan:
     arms = with_variants(protocol.arms)
     driven = {name: arm for name, arm in arms.items() if isinstance(arm, DrivenArm)}
     if not driven:
-        raise UserError(f"{store.folder / PROTOCOL_FILE} has no arm to run. Add an [arms.NAME] section.")
+        raise UserError(f"The study has no arm to run. Add one: reviewbench arm {store.folder} NAME --preset PRESET")
     plan = Plan(store, protocol, Redactor(name for arm in driven.values() for name in key_variables(arm)))
     for name in _chosen("arm", driven, only_arms):
         refuse_written_keys(f"arms.{name}", driven[name])

@@ -127,12 +127,7 @@ class Runner:
 
     def _attempt(self, connection: Connection, slot: Slot, elsewhere: int) -> Attempt:
         reviewer = self._plan.reviewers[slot.arm]
-        described = {
-            "provider": reviewer.provider,
-            "reasoning": getattr(reviewer.arm, "reasoning", None),
-            "concurrency": self._jobs + elsewhere,
-            "configuration": self._plan.configurations[slot.arm],
-        }
+        described = self._plan.described(slot.arm, self._jobs + elsewhere)
         brief = self._plan.brief(connection, slot.case_id)
         return Attempt(slot, brief, reviewer.arm, described, self._cancelled, self._checkpoint, self._afford)
 

@@ -90,12 +90,7 @@ class _UnstoredRunner:
             return None
         slot, brief = self._pending[0]
         reviewer = self._plan.reviewers[slot.arm]
-        described = {
-            "provider": reviewer.provider,
-            "reasoning": getattr(reviewer.arm, "reasoning", None),
-            "concurrency": self._jobs,
-            "configuration": self._plan.configurations[slot.arm],
-        }
+        described = self._plan.described(slot.arm, self._jobs)
         attempt = Attempt(slot, brief, reviewer.arm, described, self.cancelled, lambda _: None, self._afford)
         try:
             if self._budget and not self._budget.admit(attempt, self._active.values()):
