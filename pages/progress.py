@@ -5,6 +5,7 @@ from html import escape
 import streamlit as st
 
 from reviewbench.domain.vocabulary import PENDING, Role
+from reviewbench.support.bundled import bundled
 from reviewbench.support.phrases import counted
 from reviewbench.web.panels.looks_panel import looks_panel
 from reviewbench.web.panels.people_panel import people_panel
@@ -23,7 +24,7 @@ with st.container(horizontal=True, vertical_alignment="bottom", horizontal_align
 
 st.html(f'<p class="next-step"><b>Next:</b> {escape(status.next_step)}</p>')
 if not status.findings:
-    st.page_link("pages/upload.py", label="Upload tables or a tool's output", icon=":material/upload:")
+    st.page_link(bundled("pages") / "upload.py", label="Upload tables or a tool's output", icon=":material/upload:")
 if status.findings_to_deduplicate and st.button(f"Deduplicate {counted(status.findings_to_deduplicate, 'finding')}"):
     with showing_mistakes(), st.spinner("Giving findings neutral wording and proposing concerns…"):
         study.dedup()
@@ -59,7 +60,12 @@ with st.expander("Audit log"):
     text_table(
         ["Time", "Who", "What", "Detail"],
         [
-            [entry.time, entry.who, entry.what + " (after a reveal)" * entry.after_reveal, entry.detail]
+            [
+                entry.time,
+                entry.who,
+                f"{entry.what} (after a reveal)" if entry.after_reveal else entry.what,
+                entry.detail,
+            ]
             for entry in entries
         ],
     )

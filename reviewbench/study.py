@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from reviewbench.concerns.dedup import DedupResult
     from reviewbench.export.data_frames import Frames
     from reviewbench.intake.batch import Batch, Imported, LeftOutPassage
+    from reviewbench.intake.loading.import_record import PastImport
     from reviewbench.mining.history_mining import Mined
     from reviewbench.oversight.audit_log import AuditEntry
     from reviewbench.oversight.progress_counts import Status
@@ -153,7 +154,19 @@ class Study:
             raise UserError(f"silence is '{silence}', and must be 'clean' or 'missing'.")
         meaning = Silence(silence) if silence else None
         added = import_batch(self.store, batch, silence=meaning, actor=self.lead, preview=preview)
-        return Imported(added, [case.case for case in batch.cases], batch.notes)
+        return Imported(added, [case.case for case in batch.cases], [*batch.notes, *batch.warnings])
+
+    def imports(self) -> list[PastImport]:
+        """The imports that have not been taken back, newest first."""
+        from reviewbench.intake.taking_back import past_imports
+
+        return past_imports(self.store)
+
+    def take_back(self, number: int, *, preview: bool = False) -> PastImport:
+        """Remove all that an import added, if nobody has worked on it or seen its results."""
+        from reviewbench.intake.taking_back import take_back
+
+        return take_back(self.store, number, actor=self.lead, preview=preview)
 
     def run(
         self, *, arms: Collection[str] = (), cases: Collection[str] = (), jobs: int = 1, cap: float | None = None

@@ -38,7 +38,7 @@ def import_(
     repetition: int,
     author: str | None,
 ) -> None:
-    """Import tables (CSV, TSV, JSON, JSON Lines or xlsx), or one tool's output.
+    """Import tables (CSV, TSV, JSON, JSON Lines or xlsx), a private export, or one tool's output.
 
     From a FOLDER, each table that is named after its kind is read, all in one transaction. Importing the same rows
     again changes nothing.
@@ -57,6 +57,28 @@ def import_(
     )
     if imported.added["findings"]:
         click.echo(f"Next: reviewbench {'dedup' if study.store.protocol.rubric is None else 'status'} {folder}")
+
+
+@click.command("take-back")
+@study_argument
+@click.argument("number", type=int, required=False)
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def take_back(folder: Path, number: int | None, yes: bool) -> None:
+    """Remove all that import NUMBER added, if nobody has worked on it or seen its results.
+
+    Without a NUMBER, list the imports.
+    """
+    from reviewbench.intake.batch import describe_counts
+
+    study = Study.open(folder)
+    if number is None:
+        for line in [past.describe() for past in study.imports()] or ["The study has no import to take back."]:
+            say(line)
+        return
+    if not yes:
+        say(study.take_back(number, preview=True).describe())
+        click.confirm("Remove all of this from the study? Only importing it again brings it back", abort=True)
+    click.echo(f"Took back import {number}: {describe_counts(study.take_back(number).added)}.")
 
 
 @click.command("left-out")
@@ -117,4 +139,4 @@ def run_dedup(study: Study) -> bool:
     return True
 
 
-COMMANDS = [import_, left_out, reuse, dedup]
+COMMANDS = [import_, take_back, left_out, reuse, dedup]

@@ -21,6 +21,7 @@ from reviewbench.cli import (
     setup_commands,
     smoke_command,
 )
+from reviewbench.support.doors import Door, entering
 from reviewbench.support.errors import UserError
 
 
@@ -31,7 +32,8 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with entering(Door.COMMAND_LINE):
+                return super().invoke(ctx)
         except UserError as error:
             raise click.ClickException(str(error)) from error
         except BrokenPipeError:

@@ -1,6 +1,7 @@
 """Records that enter a study together."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -71,6 +72,8 @@ class Batch:
     """The protocol and audit log, where the batch is a private export."""
     notes: list[str] = field(default_factory=list)
     """What the reader left out, for the user to see."""
+    warnings: list[str] = field(default_factory=list)
+    """What loading it found that may be a mistake."""
 
 
 _SINGULAR = {
@@ -96,5 +99,9 @@ class Imported:
 
     def describe(self) -> str:
         """Such as `2 cases, 1 run`. Empty if nothing was new."""
-        kinds = [(self.added[kind], one, kind.replace("_", " ")) for kind, one in _SINGULAR.items()]
-        return ", ".join(counted(number, one, many) for number, one, many in kinds if number)
+        return describe_counts(self.added)
+
+
+def describe_counts(added: Mapping[str, int]) -> str:
+    kinds = [(added.get(kind), one, kind.replace("_", " ")) for kind, one in _SINGULAR.items()]
+    return ", ".join(counted(number, one, many) for number, one, many in kinds if number)

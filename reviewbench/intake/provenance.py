@@ -11,6 +11,7 @@ from reviewbench.domain.protocol.protocol_upgrade import upgraded_protocol
 from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.domain.records import DefectCandidate, Exposed, MachineAnswer, ReviewScores, SourceFile
 from reviewbench.intake.batch import Batch, LeftOutPassage, LoggedEvent, Provenance
+from reviewbench.intake.tables.table_files import Files
 from reviewbench.store.amendments import is_frozen, store_protocol
 from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import read_events
@@ -20,7 +21,7 @@ from reviewbench.store.study_folder import PROTOCOL_FILE
 from reviewbench.store.tables import events
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError
-from reviewbench.support.files import read_text
+from reviewbench.support.files import check_size, decode
 from reviewbench.support.json_text import json_values
 
 AUDIT_LOG_FILE = "audit-log.jsonl"
@@ -34,25 +35,28 @@ SOURCE_FILES_FILE = "changed-files.jsonl"
 Model = TypeVar("Model", bound=BaseModel)
 
 
-def read_companions(folder: Path, batch: Batch) -> None:
-    """If the folder is a private export, add what it holds beside its tables."""
-    protocol, log = folder / PROTOCOL_FILE, folder / AUDIT_LOG_FILE
-    if not (protocol.is_file() and log.is_file()):
-        return
-    text = upgraded_protocol(read_text(protocol, limits.PROTOCOL_BYTES))
-    parse_protocol(text, str(protocol))
-    batch.provenance = Provenance(text, _read_lines(log, LoggedEvent))
-    batch.scores = _read_lines(folder / SCORES_FILE, ReviewScores)
-    batch.machine_answers = _read_lines(folder / MACHINE_ANSWERS_FILE, MachineAnswer)
-    batch.exposures = _read_lines(folder / EXPOSURES_FILE, Exposed)
-    batch.left_out = _read_lines(folder / LEFT_OUT_FILE, LeftOutPassage)
-    batch.defect_candidates = _read_lines(folder / CANDIDATES_FILE, DefectCandidate)
-    batch.source_files = _read_lines(folder / SOURCE_FILES_FILE, SourceFile)
+def is_private_export(files: Files) -> bool:
+    return PROTOCOL_FILE in files and AUDIT_LOG_FILE in files
 
 
-def _read_lines(path: Path, kind: type[Model]) -> list[Model]:
-    records = []
-    for line, value in json_values(read_text(path), str(path)) if path.is_file() else []:
+def read_companions(folder: Path, files: Files, batch: Batch) -> None:
+    """Add what a private export holds beside its tables."""
+    protocol, content = str(folder / PROTOCOL_FILE), files[PROTOCOL_FILE]()
+    check_size(len(content), protocol, limits.PROTOCOL_BYTES)
+    text = upgraded_protocol(decode(content, protocol))
+    parse_protocol(text, protocol)
+    batch.provenance = Provenance(text, _read_lines(folder, files, AUDIT_LOG_FILE, LoggedEvent))
+    batch.scores = _read_lines(folder, files, SCORES_FILE, ReviewScores)
+    batch.machine_answers = _read_lines(folder, files, MACHINE_ANSWERS_FILE, MachineAnswer)
+    batch.exposures = _read_lines(folder, files, EXPOSURES_FILE, Exposed)
+    batch.left_out = _read_lines(folder, files, LEFT_OUT_FILE, LeftOutPassage)
+    batch.defect_candidates = _read_lines(folder, files, CANDIDATES_FILE, DefectCandidate)
+    batch.source_files = _read_lines(folder, files, SOURCE_FILES_FILE, SourceFile)
+
+
+def _read_lines(folder: Path, files: Files, name: str, kind: type[Model]) -> list[Model]:
+    path, records = str(folder / name), []
+    for line, value in json_values(decode(files[name](), path), path) if name in files else []:
         where = f"{path}, line {line}"
         try:
             records.append(kind.model_validate(value | {"source": where} if isinstance(value, dict) else value))

@@ -28,6 +28,7 @@ from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, findings, runs
 from reviewbench.support import limits
+from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.failures import Cause, Stop
 from reviewbench.support.files import check_size, decode
@@ -143,7 +144,8 @@ def _only_author(posts: list[Post], arm: str, source: str) -> str:
     named = [post for post in started if author_key(post.author) == author_key(arm)]
     logins = {author_key(post.author): post.author for post in named or [p for p in started if p.is_bot] or started}
     if len(logins) > 1:
-        raise UserError(f"{source}: it holds comments by {', '.join(sorted(logins.values()))}. Choose with --author.")
+        authors = ", ".join(sorted(logins.values()))
+        raise UserError(f"{source}: it holds comments by {authors}. Choose with {option('author')}.")
     return next(iter(logins.values()))
 
 
@@ -190,5 +192,5 @@ def _refuse_another_review(store: Store, case_id: int, batch: Batch, source: str
     if held and sorted(text.split() for text in held if text) != sorted(f.text.split() for f in batch.findings):
         raise UserError(
             f"{source}: arm '{run.arm}' already has a different run on case '{run.case}', repetition {run.repetition}. "
-            "Give a repeat its own --repetition. Put all of one review's comments in one file."
+            f"Give a repeat its own number with {option('repetition')}. Put all of one review's comments in one file."
         )

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, exists, select
 from reviewbench.domain.vocabulary import EventKind, Role
 from reviewbench.store.engine.bulk_rows import AnyRow, insert_rows
 from reviewbench.store.tables import events, links, people
+from reviewbench.support.doors import Door, current_door
 
 _REVEALERS = select(events.c.actor).where(events.c.kind == EventKind.REVEAL).distinct()
 
@@ -15,7 +16,9 @@ _REVEALERS = select(events.c.actor).where(events.c.kind == EventKind.REVEAL).dis
 def log_event(
     connection: Connection, kind: EventKind, actor: str | None = None, submission: str | None = None, **detail: Any
 ) -> int:
-    """Add an event. One with no actor came from the command line."""
+    """Add an event. One with no actor says by which door it came, unless that was the command line."""
+    if actor is None and current_door() != Door.COMMAND_LINE:
+        detail["door"] = current_door()
     row = {
         "at": time.time(),
         "kind": kind,
@@ -25,6 +28,10 @@ def log_event(
         "detail": detail,
     }
     return insert_rows(connection, events, [row])[0]
+
+
+def credited_to(event: AnyRow) -> str:
+    return str(event.actor or event.detail.get("door", Door.COMMAND_LINE))
 
 
 def read_events(connection: Connection, *kinds: EventKind, actor: str | None = None) -> list[AnyRow]:

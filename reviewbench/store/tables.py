@@ -185,7 +185,7 @@ findings = _table(
 placements = _table(
     "placements",
     _link("finding_id", "findings"),
-    _link("concern_id", "concerns", nullable=True, index=False),
+    _link("concern_id", "concerns", nullable=True),
     *_required(Boolean, "confirmed", "retired"),
     _link("event_id", "events", index=False),
 )

@@ -10,6 +10,7 @@ from reviewbench.domain.vocabulary import Role
 from reviewbench.rating.sign_in import Person
 from reviewbench.store.study_store import Store
 from reviewbench.study import Study
+from reviewbench.support.doors import Controls, Door, entering
 from reviewbench.support.errors import UserError
 from reviewbench.web.sessions import signed_in
 from reviewbench.web.sign_in_notice import DEAD_LINK
@@ -81,10 +82,11 @@ def _offer_reveal(visit: Visit) -> None:
 
 
 @contextmanager
-def showing_mistakes() -> Iterator[None]:
+def showing_mistakes(controls: Controls | None = None) -> Iterator[None]:
     """Show a user's mistake, and go on with the page. Its message may quote their text, so it is not Markdown."""
     try:
-        yield
+        with entering(Door.APP, controls):
+            yield
     except UserError as error:
         with st.container(border=True):
             st.markdown(":red[:material/error: **Nothing was changed**]")

@@ -80,7 +80,7 @@ def test_a_lead_needs_no_terminal_after_serve(make_study, tmp_path, serve, sign_
     )
     lead.locator("input[type=file]").set_input_files(tables / "findings.csv")
     expect(lead.get_by_text("has no finding and no run on case")).to_be_visible()
-    lead.get_by_text("It found nothing").click()
+    lead.get_by_text("It found nothing", exact=True).click()
     expect(lead.get_by_text("2 cases, 4 runs, 2 findings")).to_be_visible()
     assert cli_json("status", server.study.folder)["findings"] == 0
     lead.get_by_role("button", name="Import").click()
@@ -114,6 +114,7 @@ def test_a_lead_needs_no_terminal_after_serve(make_study, tmp_path, serve, sign_
     lead.get_by_role("combobox", name="Revoke a link").click()
     lead.get_by_role("option").click()
     lead.get_by_role("button", name="Revoke", exact=True).click()
+    lead.get_by_role("button", name="Revoke their link").click()
     expect(lead.get_by_role("cell", name="none", exact=True)).to_be_visible()
     press(rater, "2")
     expect(rater.get_by_text("You are signed out")).to_be_visible()

@@ -37,7 +37,7 @@ def test_a_later_change_is_an_amendment_and_a_comment_is_not(make_study):
     with study.write() as connection:
         assert give_reason(connection, " It was forgotten ") == ["baseline"]
     (amendment,), (reason,) = logged(study, EventKind.AMENDMENT), logged(study, EventKind.AMENDMENT_REASON)
-    assert reason.detail == {"hash": amendment.detail["hash"], "reason": "It was forgotten"}
+    assert (reason.detail["hash"], reason.detail["reason"]) == (amendment.detail["hash"], "It was forgotten")
 
 
 def test_changing_the_number_of_raters_settles_every_verdict_again(make_study):

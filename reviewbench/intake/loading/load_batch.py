@@ -7,6 +7,8 @@ from sqlalchemy import Connection
 from reviewbench.domain.vocabulary import Silence
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.loading.diff_prefixes import without_diff_prefixes
+from reviewbench.intake.loading.import_record import last_ids, record_import
+from reviewbench.intake.loading.likely_corrections import correction_warnings
 from reviewbench.intake.loading.load_cases import load_cases, load_references
 from reviewbench.intake.loading.load_companions import load_exposures, load_left_out, load_machine_answers, load_scores
 from reviewbench.intake.loading.load_concerns import load_concerns
@@ -32,12 +34,14 @@ def load_batch(
     The runner logs its own start and stop, so its many batches are not `logged` as imports.
     """
     loading = Loading(connection, stored_protocol(connection), actor)
+    before = last_ids(connection) if logged else None
     load_cases(loading, batch)
     load_references(loading, without_diff_prefixes(loading, batch.references))
     findings = without_diff_prefixes(loading, batch.findings)
     run_loader = RunLoader(loading)
     run_loader.load(batch.runs, [finding for finding in findings if not finding.reused], silence)
-    load_concerns(loading, findings, load_findings(loading, findings, run_loader))
+    finding_ids = load_findings(loading, findings, run_loader)
+    load_concerns(loading, findings, finding_ids)
     if batch.matches:
         load_matches(loading, batch.matches)
     if batch.ratings:
@@ -55,6 +59,10 @@ def load_batch(
     expose_confirmers(connection, loading.case_ids.values())
     settle_cases(connection, loading.protocol.raters, loading.touched)
     added = +loading.added
-    if added and logged:
-        loading.log()
+    if added and before:
+        if batch.provenance:
+            loading.amended.add(None)
+        record_import(loading, before)
+        given = dict(zip(finding_ids, findings, strict=True))
+        batch.warnings = correction_warnings(loading, before, given, batch.references)
     return added

@@ -52,6 +52,7 @@ def load_cases(loading: Loading, batch: Batch) -> None:
     update_rows(connection, cases, {rows[name]["id"]: _without_id(rows[name]) for name in changed - new.keys()})
     loading.case_ids.update(zip(new, insert_rows(connection, cases, [rows[name] for name in new]), strict=True))
     loading.new_cases = set(new)
+    loading.amended.update(rows[name]["import_id"] for name in changed - new.keys())
     loading.added["cases"] += len(changed)
     _refuse_spanning_families(loading, batch.cases)
     if may_join_holdout:

@@ -36,10 +36,12 @@ class Loading:
     """How many records of each kind were new or changed."""
     from_a_study: bool = False
     """The records were another study's. It may hold names that look alike, and they stay as they were."""
+    amended: set[int | None] = field(default_factory=set)
+    """The imports whose rows this one changed. None stands for what no import brought, such as the protocol."""
     _event_id: int | None = None
 
     def log(self) -> int:
-        """This import's one entry in the audit log. An import of nothing new never asks for it."""
+        """The event to which this import's history belongs. An import of nothing new never asks for it."""
         self._event_id = self._event_id or log_event(self.connection, EventKind.IMPORT, self.actor)
         return self._event_id
 

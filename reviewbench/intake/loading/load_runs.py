@@ -97,6 +97,7 @@ class RunLoader:
             elif held["implied"]:
                 held.update(values, implied=False)
                 self._described[held["id"]] = {**values, "implied": False}
+                self.loading.amended.add(held["import_id"])
                 self._keep_output(held, record.raw_output)
             else:
                 advice = "A run has one counted row: give a repeat its own repetition, or mark an attempt excluded."

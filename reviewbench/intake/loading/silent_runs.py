@@ -8,6 +8,7 @@ from sqlalchemy import select
 from reviewbench.domain.records import Finding
 from reviewbench.intake.loading.load_context import Loading, RunKey
 from reviewbench.store.tables import cases, runs
+from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError
 
 _MOST_CLEAN_RUNS = 500_000
@@ -18,7 +19,8 @@ def refuse_silence(loading: Loading, findings: list[Finding], known: Collection[
         raise UserError(
             f"{_file_of(findings)}: arm '{arm}' has no finding and no run on case '{case}', repetition {repetition}. "
             "Did it find nothing there, or not run? "
-            "Import a runs table with the findings, or add --silence clean or --silence missing."
+            f"Import a runs table with the findings, or say which with {option('silence', 'clean')} or "
+            f"{option('silence', 'missing')}."
         )
 
 
@@ -26,8 +28,8 @@ def silent_runs(loading: Loading, findings: list[Finding], known: Collection[Run
     keys = [key for _, key in islice(_gaps(loading, findings, known), _MOST_CLEAN_RUNS + 1)]
     if len(keys) > _MOST_CLEAN_RUNS:
         raise UserError(
-            f"{_file_of(findings)}: --silence clean would add more than the limit of {_MOST_CLEAN_RUNS:,} runs. "
-            "Check its case, arm and repetition columns."
+            f"{_file_of(findings)}: {option('silence', 'clean')} would add more than the limit of "
+            f"{_MOST_CLEAN_RUNS:,} runs. Check its case, arm and repetition columns."
         )
     return keys
 

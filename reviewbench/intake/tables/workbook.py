@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date, time, timedelta
 from functools import cached_property
 from itertools import islice
@@ -26,15 +27,39 @@ _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)"""
 
 
 def read_workbook(content: bytes, source: str, header: Header) -> Sheet:
+    return read_workbook_tables(content, source, [header])[0]
+
+
+def read_workbook_tables(content: bytes, source: str, headers: list[Header]) -> list[Sheet]:
+    """A sheet for each header. The first is the workbook's main table, and has the notes on what was not read."""
+    with _opened(content, source) as book:
+        titles = [_table_sheet(book, header) for header in headers]
+        if len(set(titles)) < len(titles):
+            raise UserError(f"{source}: it has no sheet for the {headers[0].kind} table. Name one '{headers[0].kind}'.")
+        sheets = []
+        for title, header in zip(titles, headers, strict=True):
+            where = f"{source}, sheet '{excerpt(title)}'" if len(titles) > 1 else source
+            sheets.append(sheet_from_grid(_with_merged_values(book.rows(title), book.merged(title)), where, header))
+        sheets[0].notes = list(_unread_sheets(book, titles, headers[0]))
+        return sheets
+
+
+def named_tables(content: bytes, source: str) -> tuple[list[str], bool]:
+    """The kinds that have a sheet with their name and columns, and whether any other sheet may be the findings."""
+    with _opened(content, source) as book:
+        tops = {title: list(islice(book.rows(title), ROWS_ABOVE_HEADER)) for title in book.titles}
+    named = {column_name(title): top for title, top in tops.items() if any(map(any, top))}
+    kinds = [kind for kind in TABLE_KINDS if kind in named and Header(kind).best_fit(named[kind])[0]]
+    return kinds, "findings" not in kinds and len(named) > len(kinds)
+
+
+@contextmanager
+def _opened(content: bytes, source: str) -> Iterator["_Book"]:
     try:
         check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()), source)
         # openpyxl warns of styles and extensions that it would lose on saving.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            book = _Book(content, source)
-            title = _table_sheet(book, header)
-            sheet = sheet_from_grid(_with_merged_values(book.rows(title), book.merged(title)), source, header)
-            sheet.notes = list(_unread_sheets(book, title, header))
-            return sheet
+            yield _Book(content, source)
     except UserError:
         raise
     except Exception as error:  # openpyxl has no error type of its own for a damaged file.
@@ -97,27 +122,30 @@ def _with_merged_values(rows: Iterator[list[str]], merged: list[CellRange]) -> I
         yield row
 
 
-def _unread_sheets(book: _Book, chosen: str, header: Header) -> Iterator[str]:
+def _unread_sheets(book: _Book, read: list[str], header: Header) -> Iterator[str]:
     for title in (*book.titles, *book.hidden):
-        first = list(islice(book.rows(title), ROWS_ABOVE_HEADER)) if title != chosen else []
+        first = list(islice(book.rows(title), ROWS_ABOVE_HEADER)) if title not in read else []
         if not any(map(any, first)):
             continue
         if title in book.hidden:
             reason = "it is hidden"
-        elif (kind := column_name(title)) in TABLE_KINDS:
-            reason = f"it holds {kind}. Import the workbook again with --as {kind}"
-        elif header.best_fit(first)[0]:
-            reason = f"'{chosen}' is taken as the table. If its rows belong too, move them there"
+        elif (kind := column_name(title)) in TABLE_KINDS and Header(kind).best_fit(first)[0]:
+            reason = f"it holds {kind}. To read it, import the workbook by itself, as {kind}"
+        elif kind not in TABLE_KINDS and header.best_fit(first)[0]:
+            reason = f"'{read[0]}' is taken as the table. If its rows belong too, move them there"
         else:
-            names = set(map(column_name, max(first, key=header.fit)))
-            reason = f"it has no column '{next(name for name in header.required if name not in names)}'"
+            meant = Header(kind) if kind in TABLE_KINDS else header
+            names = set(map(column_name, max(first, key=meant.fit)))
+            reason = f"it has no column '{next(name for name in meant.required if name not in names)}'"
         yield f"{book.source}: the sheet '{excerpt(title)}' is not read, because {reason}."
 
 
 def _table_sheet(book: _Book, header: Header) -> str:
     """The sheet that is named after the table, or else the one that has its columns."""
     fitting = [title for title in book.titles if column_name(title) == header.kind] or [
-        title for title in book.titles if header.best_fit(islice(book.rows(title), ROWS_ABOVE_HEADER))[0]
+        title
+        for title in book.titles
+        if column_name(title) not in TABLE_KINDS and header.best_fit(islice(book.rows(title), ROWS_ABOVE_HEADER))[0]
     ]
     if len(fitting) > 1:
         raise UserError(

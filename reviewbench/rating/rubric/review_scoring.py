@@ -29,6 +29,7 @@ _ACTION_BY_SUFFIX = {"": Action.RATE, "skip": Action.SKIP, "undo": Action.UNDO}
 
 _REVIEWS = (
     select(runs.c.id, runs.c.case_id, cases.c.key, cases.c.position, cases.c.diff.is_not(None).label("has_diff"))
+    .add_columns(runs.c.import_id)
     .join(cases)
     .where(cases.c.id.not_in(my_cases(Exposure.RECUSAL)))
 )
@@ -91,7 +92,7 @@ def waiting_reviews(connection: Connection, secret: str, person: Person) -> dict
     scorers, skippers = _scorers_and_skippers(connection, bases)
     questions = questions_asked(connection)
     waiting = {
-        _ticket(secret, person, row.key, row.id, bases[row.id], questions): row
+        _ticket(secret, person, row, bases[row.id], questions): row
         for row in connection.execute(query, {"me": person.id})
         if row.id in bases and person.id not in scorers[row.id] | skippers[row.id] and len(scorers[row.id]) < raters
     }
@@ -118,7 +119,8 @@ def record_scores(
     suffix = rest.partition(".")[2]
     bases = review_bases(connection, connection.scalar(select(cases.c.id).filter_by(key=case_key)) or 0)
     questions = questions_asked(connection)
-    dealt = {_ticket(secret, person, case_key, run, basis, questions): run for run, basis in bases.items()}
+    reviews = connection.execute(_REVIEWS.where(cases.c.key == case_key), {"me": person.id})
+    dealt = {_ticket(secret, person, run, bases[run.id], questions): run.id for run in reviews if run.id in bases}
     run_id, action = dealt.get(ticket.removesuffix(f".{suffix}")), _ACTION_BY_SUFFIX.get(suffix)
     rubric = stored_protocol(connection).rubric
     if run_id is None or action is None or rubric is None:
@@ -181,7 +183,7 @@ def _last_answered(connection: Connection, secret: str, person: Person) -> Revie
     run = connection.execute(_REVIEWS.where(runs.c.id == last.run_id), {"me": person.id}).first()
     if run is None:
         return None
-    return _card(connection, _ticket(secret, person, run.key, run.id, last.basis, questions_asked(connection)), run)
+    return _card(connection, _ticket(secret, person, run, last.basis, questions_asked(connection)), run)
 
 
 def _card(connection: Connection, ticket: str, run: AnyRow) -> ReviewCard:
@@ -199,5 +201,6 @@ def _scorers_and_skippers(
     return scorers, skippers
 
 
-def _ticket(secret: str, person: Person, case_key: str, run_id: int, basis: str, questions: str) -> str:
-    return f"{TICKET_PREFIX}{case_key}.{digest(secret, 'review', person.id, run_id, basis, questions)}"
+def _ticket(secret: str, person: Person, run: AnyRow, basis: str, questions: str) -> str:
+    # After an import is taken back, another import's run can get the same id.
+    return f"{TICKET_PREFIX}{run.key}.{digest(secret, 'review', person.id, run.id, run.import_id, basis, questions)}"

@@ -27,7 +27,7 @@ def test_a_new_study_takes_the_protocol_and_the_log_once(make_study, export):
         assert "Took the export's" in cli("import", study.folder, export)
     assert (study.folder / "study.toml").read_text() == PROTOCOL
     assert study.protocol.raters == 3
-    assert [row.kind for row in rows(study, tables.events)] == ["invite", "import"]
+    assert [row.kind for row in rows(study, tables.events)] == ["invite", "import", "import_contents"]
 
 
 @pytest.mark.parametrize("own", [{"protocol": "seed = 4"}, {"findings": [finding("f1")]}])

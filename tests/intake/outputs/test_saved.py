@@ -45,7 +45,7 @@ def test_github_comments_read_the_same_however_they_were_saved(study, saved):
 def test_importing_twice_changes_nothing_and_another_file_is_refused(study):
     assert import_batch(study, read(study, ANSWER))
     assert not import_batch(study, read(study, ANSWER))
-    with pytest.raises(UserError, match="--repetition"):
+    with pytest.raises(UserError, match="the repetition argument"):
         read(study, ANSWER.replace("zero", "one"))
     import_batch(study, read(study, ANSWER.replace("zero", "one"), repetition=2))
     assert (len(rows(study, "runs")), len(rows(study, "findings"))) == (2, 2)
@@ -72,7 +72,7 @@ def test_a_case_whose_diff_is_an_excerpt_takes_an_output(make_study):
 
 def test_two_bots_in_one_file_need_an_author(study):
     comments = [FIRST, SECOND | {"user": {"login": "hare[bot]"}}]
-    with pytest.raises(UserError, match=r"hare\[bot\], rabbit\[bot\]. Choose with --author"):
+    with pytest.raises(UserError, match=r"hare\[bot\], rabbit\[bot\]. Choose with the author argument"):
         read(study, comments)
     assert [finding.text for finding in read(study, comments, author="hare").findings] == [OTHER]
     with pytest.raises(UserError, match="nothing by 'fox'"):
