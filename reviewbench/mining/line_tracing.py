@@ -3,9 +3,11 @@
 `git blame` walks the history again for each file of each fix, and compares the same versions each time.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from reviewbench.domain.diff import ADDED, FileDiff, parse_diff
@@ -90,7 +92,7 @@ class LineTracer:
             diff = self._diffs.get(pair)
             if diff is None:
                 [diff] = read_diffs(self._git, [pair], *_BARE, "--no-renames", paths={each.path for each in traces})
-            if not (traces := self._inherited_from(parent, parse_diff(diff), traces)):
+            if not (traces := self._inherited_from(parent, parse_diff(diff, names_only=True), traces)):
                 return
         # Only the whole diff shows a renamed file, or code that came from another.
         for parent in commit.parents:
@@ -137,11 +139,18 @@ def _line_before(file: FileDiff, number: int) -> int | None:
         return None
     before = number
     for hunk in file.hunks:
-        added = [line.new for line in hunk.lines if line.new]
-        removed = [line.old for line in hunk.lines if line.old]
-        if number in added:
-            return None
-        if added[0] > number if added else removed[0] > before:
+        removed, start, added = _extent(hunk.header)
+        # A hunk that only removes lines is numbered by the line before it.
+        if number < (start if added else start + 1):
             break
-        before += len(removed) - len(added)
+        if number < start + added:
+            return None
+        before += removed - added
     return before
+
+
+@lru_cache(maxsize=4096)
+def _extent(header: str) -> tuple[int, int, int]:
+    """How many lines a hunk removes, where its new lines start, and how many they are."""
+    _, removed, start, added = map(int, re.findall(r"\d+", header)[:4])
+    return removed, start, added
