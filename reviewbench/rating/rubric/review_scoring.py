@@ -16,7 +16,7 @@ from reviewbench.store.derived.current_scores import questions_asked, rates_clai
 from reviewbench.store.derived.current_state import IS_LIVE, IS_RATING
 from reviewbench.store.engine.bulk_rows import AnyRow, insert_rows
 from reviewbench.store.events import has_seen_arms
-from reviewbench.store.exposure import expose
+from reviewbench.store.exposure import IS_RECUSAL, expose
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, exposures, findings, ratings, rubric_scores, runs
@@ -150,9 +150,7 @@ def scores_needed(connection: Connection) -> int:
     if not bases:
         return 0
     scorers, declined = _scorers_and_skippers(connection, bases)
-    recusals = select(runs.c.id, exposures.c.person_id).where(
-        exposures.c.case_id == runs.c.case_id, exposures.c.kind == Exposure.RECUSAL
-    )
+    recusals = select(runs.c.id, exposures.c.person_id).where(exposures.c.case_id == runs.c.case_id, IS_RECUSAL)
     for run_id, person_id in connection.execute(recusals):
         declined[run_id].add(person_id)
     pool, total = rater_pool(connection), 0
