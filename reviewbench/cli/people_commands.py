@@ -44,7 +44,7 @@ def status(folder: Path, as_json: bool) -> None:
     if as_json:
         click.echo(state.model_dump_json(indent=2))
         return
-    verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in state.verdicts.items())
+    verdicts = ", ".join(f"{number:,} {verdict.replace('_', ' ')}" for verdict, number in state.verdicts.items())
     lines = {
         "Cases": f"{state.cases:,} ({state.cases_to_match:,} to match)",
         "Runs": f"{state.runs:,} ({state.runs_to_make:,} to make)",

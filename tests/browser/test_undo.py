@@ -151,7 +151,7 @@ def test_repeats_are_answered_at_once_with_exceptions_and_undone_by_one_key(make
     page = sign_in(serve(study), "rater-1")
     expect(page.get_by_text("Your answer goes to all 60 places")).to_be_visible()
     press(page, "n", "x", "n", "x", "2")
-    expect(page.get_by_text("Your answer goes to all 2 places")).to_be_visible()
+    expect(page.get_by_text("Your answer goes to both places")).to_be_visible()
     saved(page)
     assert verdicts(study) == {U: 58, "pending": 2}
 

@@ -53,6 +53,12 @@ def test_its_verdict_is_no_rating_and_no_reveal(judged):
     assert "judge" not in Rater(study, "rater-1").deck()[0].model_dump_json()
 
 
+def test_only_people_can_say_that_a_text_is_not_a_claim(judged):
+    study, server = judged(answering(lambda _: {"verdict": "not a claim"}))
+    invoke("judge", study.folder)
+    assert server.requests and not [answer for answer in stored(study, "judge") if "verdict" in answer]
+
+
 def test_an_anthropic_model_can_judge(judged):
     content = [{"type": "text", "text": '```json\n{"verdict": "unsupported"}\n```'}]
     study, server = judged(reply({"content": content, "stop_reason": "end_turn"}), kind="anthropic")

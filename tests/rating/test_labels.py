@@ -4,6 +4,7 @@ import pytest
 
 import reviewbench
 from reviewbench.concerns.dedup import deduplicate
+from reviewbench.store.events import read_events
 from tests.rating.simulated import Rater, concerns_study, rating_rows, verdicts
 from tests.support import S, U, cli, cli_error, cli_json, finding, rating
 
@@ -36,9 +37,19 @@ def test_a_trifle_is_minor_and_a_text_that_is_no_claim_counts_only_as_that(make_
     rater.rate(praise, "not_a_claim")
     rater.rate(false, U)
     assert verdicts(study) == {S: 1, U: 1, "not_a_claim": 1}
+    assert "1 not a claim" in cli("status", study.folder)
     arm = cli_json("report", study.folder)["arms"]["alpha"]
     figures = [arm[name]["value"] for name in ("precision", "minor_per_case", "yield")]
     assert (figures, arm["not_a_claim"]) == ([0.5, 1, 0], 1)
+
+
+def test_a_practice_card_can_teach_what_is_not_a_claim(make_study):
+    protocol = '[[rating.calibration]]\nclaim = "Nice work."\nverdict = "Not a claim"'
+    study = concerns_study(make_study, 1, protocol=protocol)
+    rater = Rater(study, "rater-1")
+    rater.rate(rater.deck()[0], "not_a_claim")
+    with study.read() as connection:
+        assert [event.detail["correct"] for event in read_events(connection, "calibration")] == [True]
 
 
 @pytest.fixture

@@ -295,7 +295,7 @@ export function start(root, { guidelines }) {
         h("b", {}, "Is this claim true of the code? "),
         "A reviewer made it, and you are not told which. The cited lines are marked ▶.",
       ),
-      h("p", {}, "Answer with a digit, or a button below. It saves at once, and Z undoes it."),
+      h("p", {}, "Answer with a digit. It saves at once, and Z undoes it."),
       button("Got it", () => (stored.offer("introduced", true), notice.remove())),
     );
     return notice;

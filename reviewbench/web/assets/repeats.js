@@ -1,5 +1,5 @@
 // The places at which a case repeats one message. One answer goes to all that are ticked.
-import { box, button, fill, h, where } from "./dom.js";
+import { box, button, fill, h, muted, where } from "./dom.js";
 
 /** @param {{ onLook(): void, onTick(): void }} options */
 export function repeats({ onLook, onTick }) {
@@ -26,7 +26,7 @@ export function repeats({ onLook, onTick }) {
 
   function count() {
     const number = ticked().length;
-    const which = number === cards.length ? `all ${number}` : `${number} of ${cards.length}`;
+    const which = number === cards.length ? (number === 2 ? "both" : `all ${number}`) : `${number} of ${cards.length}`;
     const rest = number === cards.length ? "Untick any that differ." : "The others come next.";
     fill(heading, number ? `Your answer goes to ${which} places. ${rest}` : "Tick a place to answer for.");
   }
@@ -71,6 +71,7 @@ export function repeats({ onLook, onTick }) {
         "line",
         ticks[index],
         button(where(card.place), () => look(index), { className: "place" }),
+        card.origin && muted("changed"),
       );
     fill(list, cards.map(row)).scrollTop = 0;
     mark(0);
