@@ -13,7 +13,7 @@ const LABEL_MEANINGS = {
 const KEYS = {
   "1 2 3": "Verdict; after 1, the category, severity and origin",
   "4 0": "True but trivial; not a claim",
-  O: "Change a preselected origin, before you give the severity",
+  T: "Toggle a preselected origin, before you give the severity",
   "N B X A": "Where a message is repeated: next and previous place; tick or untick it; only this one, or all",
   E: "Write evidence",
   "J K C": "Move down and up the code, and cite the line",

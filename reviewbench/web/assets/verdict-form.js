@@ -133,7 +133,7 @@ export function verdictForm({ onDone, onCitedChange, origin = () => null }) {
     if (name === nextLabel())
       return Object.fromEntries(values.slice(0, 9).map((value, index) => [value, String(index + 1)]));
     const other = name === "origin" && labels().origin && values.find((value) => value !== labels().origin);
-    return other ? { [other]: "O" } : {};
+    return other ? { [other]: "T" } : {};
   }
 
   /** @param {string} name @param {string[]} values */
