@@ -114,18 +114,24 @@ def _read(connection: Connection, source: str) -> Batch:
         reference_name[row.id] = row.name
         batch.references.append(_record(Reference, row, source, case=case_name[row.case_id], reference=row.name))
 
-    query = select(findings, concerns.c.name.label("concern")).join(concerns).where(concerns.c.verdict != PENDING)
+    query = select(findings, concerns.c.name.label("concern"), concerns.c.verdict, concerns.c.reviewed).join(concerns)
     matched, names = matches_by_unit(connection), {}
     for row in connection.execute(query.where(IS_LIVE, findings.c.confirmed).order_by(findings.c.id)):
+        found = matched.get(f"c{row.concern_id}")
+        # A matcher's work is worth keeping even where nobody has rated.
+        if row.verdict == PENDING and not (row.reviewed and found is not None):
+            continue
         # Identical wordings were rated as one, and are reused as one.
         case, text = case_name[row.case_id], row.neutral_text or row.text
         names[row.id] = name = f"reused-{digest(case, row.concern, row.wording or row.name)}"
         place = {field: getattr(row, field) for field in ("path", "line", "end_line", "side")}
         words = {"text": text, "neutral_text": row.neutral_text, "concern": f"reused-{digest(row.concern)}"}
+        # With the words that a model restated, a finding that repeats them is known at once.
+        words["restated_from"] = row.restated_from
         batch.findings.append(
             Finding(source=source, case=case, arm=NO_ARM, finding=name, reused=True, **words, **place)
         )
-        if (found := matched.get(f"c{row.concern_id}")) is not None:
+        if found is not None:
             batch.matches += [Match(finding=name, reference=reference_name.get(each)) for each in found or [0]]
 
     given = select(ratings, people.c.name.label("rater")).join(people).where(IS_RATING)

@@ -43,17 +43,17 @@ def check_as_markdown(result: CheckResult) -> str:
 
 
 def _headline(result: CheckResult) -> str:
-    return _HEADLINES[result.outcome].format(result.arm)
+    headline, serious = _HEADLINES[result.outcome].format(result.arm), sum(each.serious for each in result.lost)
+    if result.passed and serious:
+        return f"{headline} overall, but it missed {counted(serious, 'serious defect')} that it had caught"
+    return headline
 
 
 def _summary(result: CheckResult) -> list[str]:
-    caught, lost, serious = len(result.still_caught), len(result.lost), sum(each.serious for each in result.lost)
+    caught, lost = len(result.still_caught), len(result.lost)
     sentences = [f"Of the {counted(caught + lost, 'true finding')} that it had made, it still makes {caught:,}."]
-    if lost:
-        gravity = f"including {counted(serious, 'serious defect')}" if serious else "none of them serious"
-        sentences.append(f"It has lost {lost:,}, {gravity}.")
     if result.newly_caught:
-        sentences.append(f"It makes {len(result.newly_caught):,} that it had missed.")
+        sentences.append(f"It also makes {len(result.newly_caught):,} that it had missed.")
     return [" ".join(result.reasons), *([" ".join(sentences)] if caught + lost else [])]
 
 
@@ -124,7 +124,7 @@ def _notes(result: CheckResult) -> list[str]:
         notes.append("The table counts one review of each case, averaged over the repetitions.")
     if result.taken_as_true >= 0.05:
         notes.append(
-            f"The result takes {_count(result.taken_as_true)} of the findings that nobody has judged as true, going "
-            "by the arm's record."
+            f"Going by the arm's record, about {_count(result.taken_as_true)} of its new findings would be true, and "
+            "the result allows for that."
         )
     return notes + result.notes

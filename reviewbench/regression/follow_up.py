@@ -6,7 +6,8 @@ from reviewbench.domain.records import Finding, Run
 from reviewbench.regression.recognition import RerunCase
 
 RUN_COLUMNS = ("case", "arm", "repetition", "status", "seconds", "cost_usd", "cost_basis", "model", "provider", "error")
-FINDING_COLUMNS = ("case", "arm", "repetition", "text", "path", "line", "end_line", "side", "neutral_text")
+_AS_SEEN = ("neutral_text", "restated_from")
+FINDING_COLUMNS = ("case", "arm", "repetition", "text", "path", "line", "end_line", "side", *_AS_SEEN)
 
 
 def earlier_name(arm: str) -> str:
@@ -32,5 +33,5 @@ def findings_for_follow_up(arm: str, cases: Sequence[RerunCase]) -> Iterator[Fin
         for run in case.runs:
             for wording in run.wordings:
                 twin = wording.repeats.finding if wording.repeats and wording.is_verbatim else None
-                neutral = twin.neutral_text if twin else None
-                yield wording.published.as_finding(name, arm, run.record.repetition, neutral_text=neutral)
+                as_seen = {column: getattr(twin, column) for column in _AS_SEEN} if twin else {}
+                yield wording.published.as_finding(name, arm, run.record.repetition, **as_seen)

@@ -18,7 +18,8 @@ from reviewbench.support.units import percent
 _MATCHER_MISSES = 0.1
 """The share of true findings that the matcher is always allowed to have missed, if as many are unknown."""
 
-_TOO_LITTLE_RECOGNISED = 0.5
+_TOO_GREAT_TO_PASS = 0.5
+"""A loss of this share never passes for want of proof."""
 
 
 class CheckOutcome(StrEnum):
@@ -60,10 +61,10 @@ def rule_on(cases: Sequence[RerunCase], serious_lost: int, settings: CheckSettin
     kept = Multiple(true.now + credit, true.before, "")
     # Each test takes one side of an interval, so the two together keep to the error rate.
     highest = kept.estimate(settings.error_rate).high
-    loss = 1 - kept.value
+    known_loss = 1 - float(true.now.sum() / true.before.sum()) if true.before.any() else 0
     reasons = []
-    if highest is not None and highest < 1 and loss > settings.max_loss:
-        reasons.append(f"It makes {percent(loss)} fewer true findings, which is more than chance explains.")
+    if highest is not None and highest < 1 and 1 - kept.value > settings.max_loss:
+        reasons.append(f"{_fewer(known_loss)}, which is more than chance or the matcher's errors explain.")
     if rise := _rise_in_false_claims(cases, settings):
         reasons.append(f"It makes {rise:.2f} more known false claims in a review, which is more than chance explains.")
     if settings.max_serious_lost is not None and serious_lost > settings.max_serious_lost:
@@ -72,10 +73,10 @@ def rule_on(cases: Sequence[RerunCase], serious_lost: int, settings: CheckSettin
         )
     if reasons:
         outcome = CheckOutcome.REGRESSED
-    elif doubt := _too_little(true, settings):
+    elif doubt := _too_little(true, known_loss, settings):
         outcome, reasons = CheckOutcome.UNDECIDED, [doubt]
     else:
-        outcome, reasons = CheckOutcome.PASSED, [_why_it_passed(loss, settings)]
+        outcome, reasons = CheckOutcome.PASSED, [_why_it_passed(known_loss, credit, settings)]
     return GateRuling(outcome, reasons, float(credit.sum()))
 
 
@@ -98,7 +99,7 @@ def _credit(cases: Sequence[RerunCase]) -> Array:
     if not (true and unknown.any()):
         return np.zeros_like(unknown)
     rate = max(true / said, novel_and_true / novel if novel else 0)
-    most = max(novel_and_true, _MATCHER_MISSES * true)
+    most = novel_and_true + _MATCHER_MISSES * true
     return np.asarray(unknown * min(rate, most / unknown.sum()))
 
 
@@ -112,28 +113,32 @@ def _rise_in_false_claims(cases: Sequence[RerunCase], settings: CheckSettings) -
     return rise if highest is not None and highest < 1 else None
 
 
-def _too_little(true: Counts, settings: CheckSettings) -> str | None:
+def _too_little(true: Counts, known_loss: float, settings: CheckSettings) -> str | None:
     if (families := int(np.count_nonzero(true.before))) < MIN_FAMILIES:
         return (
-            f"The stored runs made a true finding on {counted(families, 'unrelated case')}, and it takes "
-            f"{MIN_FAMILIES} to tell a loss from chance. Finish more cases."
+            f"The stored runs made a true finding on {families} of these cases, counting a family of cases as one. "
+            f"It takes {MIN_FAMILIES} to tell a loss from chance, so check more cases."
         )
-    recognised = float(true.now.sum() / true.before.sum())
-    if recognised <= min(_TOO_LITTLE_RECOGNISED, 1 - settings.max_loss):
+    if known_loss >= _TOO_GREAT_TO_PASS and known_loss > settings.max_loss:
         return (
-            f"It makes only {percent(recognised)} as many findings that are known to be true, and this study has too "
-            "few cases or verdicts to tell whether that is a real loss. Have people rate a follow-up study."
+            f"{_fewer(known_loss)}, but this study has too few cases or verdicts to tell whether that is a real loss. "
+            "Have people rate a follow-up study."
         )
     return None
 
 
-def _why_it_passed(loss: float, settings: CheckSettings) -> str:
-    if loss < 0.005:
+def _why_it_passed(known_loss: float, credit: Array, settings: CheckSettings) -> str:
+    if known_loss < 1e-9:
         return "It makes at least as many true findings as before."
-    excuse = "chance can explain that"
-    if loss <= settings.max_loss:
-        excuse = f"up to {percent(settings.max_loss)} is allowed"
-    return f"It makes {percent(loss)} fewer true findings, and {excuse}."
+    if known_loss <= settings.max_loss:
+        return f"{_fewer(known_loss)}, and up to {percent(settings.max_loss)} is allowed."
+    if credit.any():
+        return f"{_fewer(known_loss)}. Chance and its new findings, some of which may be true, can explain that."
+    return f"{_fewer(known_loss)}, which chance can explain."
+
+
+def _fewer(loss: float) -> str:
+    return f"It makes {percent(loss)} fewer findings that are known to be true"
 
 
 def _by_family(cases: Sequence[RerunCase], value: Callable[[RerunCase], float]) -> Array:

@@ -57,6 +57,8 @@ class KnownWording(NamedTuple):
     points: frozenset[Point]
     finding: AnyRow | None = None
     """None for a reference's own words."""
+    is_own: bool = False
+    """Whether the arm that is checked wrote it."""
 
 
 class StoredRun(NamedTuple):
@@ -109,7 +111,9 @@ def read_judged_cases(
         ]
         own_ids = {run.id for run in made[row.id]}
         judged = sorted((each for each in said[row.id] if each.name in points), key=lambda f: f.run_id not in own_ids)
-        case.wordings = [KnownWording(_claim(each, furniture), points[each.name], each) for each in judged]
+        case.wordings = [
+            KnownWording(_claim(each, furniture), points[each.name], each, each.run_id in own_ids) for each in judged
+        ]
         case.wordings += [KnownWording(point.claim, frozenset([point])) for point in references[row.name]]
         case.raised_once = _raised_once(case.wordings)
         finished.append(case)

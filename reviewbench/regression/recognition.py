@@ -13,6 +13,9 @@ from reviewbench.intake.outputs.review import Claim
 from reviewbench.regression.judged_cases import JudgedCase, KnownWording, Point
 from reviewbench.smoke.matching.closest_claims import closest_claims
 
+OWN_WEIGHT = 1.5
+"""An arm is likelier to repeat its own claim than to make another arm's, so its own wordings win a near tie."""
+
 
 @dataclass(eq=False)
 class NewWording:
@@ -53,6 +56,7 @@ def recognise(
     reviews: Sequence[tuple[Run, Sequence[Claim]]],
     furniture: Collection[str] = (),
     threshold: float = THRESHOLD,
+    own_weight: float = OWN_WEIGHT,
 ) -> RerunCase:
     """False claims and trifles compete for each finding too, so that one is not taken for the true claim beside it."""
     verbatim = {_key(each.finding): each for each in reversed(case.wordings) if each.finding}
@@ -64,8 +68,9 @@ def recognise(
             text = neutral_text(without_furniture(claim.text, furniture))
             wordings[key] = NewWording(claim, ComparedClaim(text, claim.path, claim.line, claim.end_line))
 
-    reworded, distinct = [each for each in wordings.values() if not each.repeats], distinct_wordings(case)
-    positions = closest_claims([each.claim for each in reworded], [each.claim for each in distinct], threshold)
+    reworded, distinct = [each for each in wordings.values() if not each.repeats], _comparable_wordings(case)
+    weights = [own_weight if each.is_own else 1 for each in distinct]
+    positions = closest_claims([each.claim for each in reworded], [each.claim for each in distinct], threshold, weights)
     for wording, position in zip(reworded, positions, strict=True):
         wording.repeats = None if position is None else distinct[position]
     return RerunCase(
@@ -77,10 +82,12 @@ def recognise(
     )
 
 
-def distinct_wordings(case: JudgedCase) -> list[KnownWording]:
+def _comparable_wordings(case: JudgedCase) -> list[KnownWording]:
+    """Another arm's finding that made several points is left out: to be like it is not to make them all."""
     first: dict[ComparedClaim, KnownWording] = {}
     for wording in case.wordings:
-        first.setdefault(wording.claim, wording)
+        if len(wording.points) == 1 or wording.is_own:
+            first.setdefault(wording.claim, wording)
     return list(first.values())
 
 

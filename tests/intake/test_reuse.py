@@ -1,6 +1,8 @@
 import pytest
 
+from reviewbench.concerns.proposing.likeness import near_misses
 from tests.rating.simulated import Rater
+from tests.runner.support import rows
 from tests.support import S, U, cli, cli_error, cli_json, finding, rating
 
 LEAK = "The file opened in load is never closed."
@@ -75,3 +77,44 @@ def test_a_holdout_that_was_revealed_is_used_in_the_follow_up(earlier, make_stud
     cli("reuse", study.folder, earlier.folder)
     add_tables(study, findings=follow_up_findings())
     assert "holdout_used" in [caveat["code"] for caveat in cli_json("report", study.folder)["validity"]]
+
+
+def test_unchanged_words_do_not_go_back_to_a_matcher_because_one_finding_is_new(make_study, add_tables):
+    alike = ["The cache key omits the tenant id.", "The cache never evicts an entry for a deleted tenant id."]
+    restated = {"neutral_text": "A handle leaks in load.", "restated_from": LEAK}
+    earlier = make_study(
+        1,
+        cases=[CASE],
+        findings=[finding("f0", LEAK, concern="k0", **restated)]
+        + [finding(f"f{number}", text, concern=f"k{number}") for number, text in enumerate(alike, 1)],
+        ratings=[rating(f"f{number}", "rater-1", S) for number in range(3)],
+    )
+    cli("dedup", earlier.folder)
+    assert len(near_misses([[row] for row in rows(earlier, "findings")])) == 1
+    study = make_study(1)
+    cli("reuse", study.folder, earlier.folder)
+    add_tables(study, findings=[finding(f"g{n}", text, arm="omega") for n, text in enumerate([LEAK, *alike, NEW])])
+    cli("dedup", study.folder)
+
+    rater = Rater(study, "rater-2")
+    assert [card.claim for card in rater.rate_all(S)] == [NEW]
+    screen = rater.open()
+    assert screen.near_misses == []
+    assert [each.claim for each in screen.wordings.values() if each.originals or not each.confirmed] == []
+
+
+def test_matches_are_reused_though_nobody_had_rated(make_study, add_tables):
+    earlier = make_study(
+        1,
+        cases=[CASE],
+        references=[{"case": "c1", "reference": "r1", "text": "A handle leaks."}],
+        findings=[finding("f1", LEAK, concern="k1")],
+        matches=[{"finding": "f1", "reference": "r1"}],
+    )
+    study = make_study(1)
+    cli("reuse", study.folder, earlier.folder)
+    add_tables(study, findings=[finding("g1", LEAK, arm="omega")])
+    cli("dedup", study.folder)
+    rater = Rater(study, "rater-1")
+    assert (len(rater.rate_all(S)), rater.open()) == (1, None)
+    assert cli_json("report", study.folder)["arms"]["omega"]["recall"]["value"] == 1

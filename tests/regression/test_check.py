@@ -47,7 +47,7 @@ def test_half_of_the_true_findings_lost_fails_and_the_serious_come_first(study):
 def test_a_serious_loss_is_quoted_though_the_check_passes_and_a_threshold_can_fail_it(study):
     reviews = [TRUE[0], None, *TRUE[2:]]
     result = check(study, reviews)
-    assert result.exit_code == 0 and "including 1 serious defect" in result.stdout
+    assert result.exit_code == 0 and "but it missed 1 serious defect" in result.stdout
     assert f"Serious defects lost (1)\n- In c1: “{TRUE[1]}”" in result.stdout
     assert check(study, reviews, "--max-serious-lost", 0).exit_code == 3
     edit_protocol(study, REPLAY, f"{REPLAY}[check]\nmax_serious_lost = 0\n")
@@ -103,7 +103,7 @@ def test_too_few_cases_or_families_never_pass(study, make_study):
     assert check(study, TRUE, "--case", "c0", "--case", "c1").exit_code == 1
     related = make_study(1, REPLAY, **tables(**{case: {"family": "one"} for case in CASES[3:]}))
     result = check(related, TRUE)
-    assert result.exit_code == 1 and "on 4 unrelated cases" in result.stderr
+    assert result.exit_code == 1 and "on 4 of these cases" in result.stderr
 
 
 def test_a_run_that_fails_or_cannot_be_made_voids_the_check(study, make_study):
