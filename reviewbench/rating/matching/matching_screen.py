@@ -70,6 +70,10 @@ def matching_screen(connection: Connection, case_id: int, person_id: int) -> Mat
     wordings = wordings_to_match(connection, case_id)
     groups = _proposed_groups(wordings, matches_by_unit(connection, [case_id], lapsed_too=True))
     members = [[wordings[key].first for key in group.wordings] for group in groups]
+    # What an earlier study's matcher settled is not asked again.
+    reused = {key for key, wording in wordings.items() if any(each.run_id is None for each in wording.findings)}
+    settled = {wordings[key].first.concern_id for key in reused}
+    pairs = [(a, b) for a, b in near_misses(members) if not settled >= {members[n][0].concern_id for n in (a, b)}]
 
     known = connection.execute(select(references).filter_by(case_id=case_id).order_by(references.c.id)).all()
     scores = likeness_to_references(known, members)
@@ -86,13 +90,13 @@ def matching_screen(connection: Connection, case_id: int, person_id: int) -> Mat
                 claim=(row := wording.first).neutral_text,
                 place=locate(row.path, row.line, row.end_line, row.side),
                 confirmed=row.confirmed,
-                originals=sorted({each.restated_from for each in wording.findings if each.restated_from}),
+                originals=[] if key in reused else _originals(wording),
                 my_verdict=next((mine[each.id].verdict for each in wording.findings if each.id in mine), None),
             )
             for key, wording in wordings.items()
         },
         groups=groups,
-        near_misses=[(groups[a].wordings[0], groups[b].wordings[0]) for a, b in near_misses(members)],
+        near_misses=[(groups[a].wordings[0], groups[b].wordings[0]) for a, b in pairs],
         references=[
             ShownReference(
                 id=row.id,
@@ -107,6 +111,10 @@ def matching_screen(connection: Connection, case_id: int, person_id: int) -> Mat
         ],
         notes=dict(zip(notes, texts[len(known) :], strict=True)),
     )
+
+
+def _originals(wording: Wording) -> list[str]:
+    return sorted({each.restated_from for each in wording.findings if each.restated_from})
 
 
 def _fix(connection: Connection, reference: AnyRow) -> ShownFix | None:
