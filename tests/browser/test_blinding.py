@@ -86,6 +86,10 @@ def test_no_screen_or_route_tells_a_rater_an_arm_or_a_vote(study, serve, new_pag
     assert not recorder.holding("handle_count", "first character of an upload")
 
     match_case(page)
+    page.get_by_text("Change a matched case").click()
+    page.get_by_role("button", name="Read uploads").click()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("Cancelled.")).to_be_visible()
     go_to(page, "Blinding check")
     page.get_by_role("button", name="Same reviewer").click()
     go_to(page, "Score reviews")
@@ -104,9 +108,9 @@ def test_no_screen_or_route_tells_a_rater_an_arm_or_a_vote(study, serve, new_pag
     assert not recorder.holding(*NEVER)
     assert not [name for name, content in recorder.data() if NOR_IN_DATA.search(content)]
     assert any(url.startswith("ws:") for url, _ in recorder.received)
-    # These two answer with no text at all.
+    # These three answer with no text at all, and the routes for known defects are a lead's.
     assert {name for name, _ in recorder.data()} | {"step-back", "come-back", "matching/reject"} == {
-        route.path[5:] for route in api.ROUTES
+        route.path[5:] for route in api.ROUTES if not route.path.startswith("/api/defects/")
     }
     page.unroute_all(behavior="ignoreErrors")
 
