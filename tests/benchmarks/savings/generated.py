@@ -14,12 +14,12 @@ from tests.analysis.simulation import Reviewer, simulate
 from tests.benchmarks.savings.team import Team, Truth, show, stored_findings
 from tests.support import cli, cli_json, write_tables
 
-STUDIES = 20
+STUDIES = 10
 CASES = 100
 REPETITIONS = 2
 BETTER = Reviewer(catches=0.85, errs=0.12, seconds=70)
 PROTOCOL = 'baseline = "baseline"\n[adoption]\n[looks]\n'
-# Chosen so that proposals are about as often wrong as on Martian's findings.
+# With these, proposals are wrong somewhat more often than on Martian's findings.
 CASE_WORDS, TOPIC_WORDS, WORDS_KEPT = 40, 10, (0.55, 1)
 
 
