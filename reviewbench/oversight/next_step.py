@@ -38,8 +38,8 @@ def next_step(status: Status, team: Team) -> NextStep:
         (status.settled, "An interim look settled the study, so raters can stop. Read the results.", "report STUDY"),
         (
             not status.cases,
-            "The study is empty. Freeze a change from git, or import findings that you already have.",
-            "case STUDY --repo DIR --base REV --head REV",
+            "The study is empty. Freeze changes from git, or import findings that you already have.",
+            "case STUDY --repo DIR --last 30",
         ),
         (status.runs_to_make, f"Make the {counted(status.runs_to_make, 'run')} that the protocol lacks.", "run STUDY"),
         (
@@ -47,7 +47,7 @@ def next_step(status: Status, team: Team) -> NextStep:
             "No arm can review these cases. Add other cases, or import reviews of these.",
             "import STUDY FILE --arm ARM --case CASE",
         ),
-        (not status.runs, "Name your arms in study.toml and run them, or import their findings.", "run STUDY"),
+        (not status.runs, "Add your arms, or import their findings.", "arm STUDY NAME --preset PRESET"),
         (
             status.findings_to_deduplicate and (pending or status.cases_to_match),
             f"Deduplicate {counted(status.findings_to_deduplicate, 'new finding')}, to make cards for raters.",

@@ -13,7 +13,8 @@ _UNABLE = r"(?:unable|\w*n[o'’]t able|could ?n[o'’]t|cannot|can['’]t|faile
 _ENDS = r"\W*$"
 
 _OUT_OF_QUOTA = (
-    rf"(?:^\W*|[-–—:] )(?:{_ALLOWANCE}+limits?|{_ALLOWANCE}*quota) {_WAS}(?:exceeded|reached|exhausted){_ENDS}",
+    rf"(?:^\W*|[-–—:] )(?:{_ALLOWANCE}+limits?|{_ALLOWANCE}*quota) {_WAS}(?:exceeded|reached|exhausted)"
+    rf"(?:{_ENDS}|[.!] (?:please )?(?:wait|try again)\b)",
     rf"{_BOT}(?:limits?|quota) {_WAS}(?:exceeded|reached|exhausted) for (?:\w+ )?reviews?[.!]",
     r"\b(?:you(?:['’]ve|['’]re| have| are)?|your \w+ (?:has|is)|@[\w-]+ has) "
     r"(?:reached|exceeded|hit|used|(?:run )?out of)\b.{0,60}\b(?:limits?|quota|credits)\b",

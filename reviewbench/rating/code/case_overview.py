@@ -5,6 +5,7 @@ from sqlalchemy import Connection, select
 
 from reviewbench.blinding.blinder import blind_texts
 from reviewbench.domain.diff import ADDED, REMOVED
+from reviewbench.intake.changes.merge_messages import without_numbers
 from reviewbench.rating.code.case_code import load_case_code
 from reviewbench.rating.code.code_listing import Line
 from reviewbench.rating.code.places import Place, places_in_case
@@ -66,7 +67,8 @@ def case_overview(store: Store, request: CaseRequest) -> CaseOverview:
 
 
 def shown_title(connection: Connection, case: AnyRow) -> str:
-    return blind_texts(connection, case.id, [case.title], plain=False)[0] if case.title else f"Change {case.key[:4]}"
+    title = without_numbers(case.title or "")
+    return blind_texts(connection, case.id, [title], plain=False)[0] if title else f"Change {case.key[:4]}"
 
 
 def find_place(

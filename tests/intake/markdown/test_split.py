@@ -96,6 +96,7 @@ def test_two_findings_posted_as_one_inline_comment_are_split():
 @pytest.mark.parametrize(
     "body",
     [
+        "Rate limit exceeded. Please wait 12 minutes.",
         "> [!WARNING]\n> ## Rate limit exceeded\n>\n> Please wait 2 minutes.",
         "> [!IMPORTANT]\n> ## Review skipped\n>\n> Draft detected.",
         "## Reviews paused",
