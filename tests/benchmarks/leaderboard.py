@@ -15,7 +15,7 @@ from reviewbench.analysis.snapshot.study_facts import (
 )
 from reviewbench.analysis.study_report import report_of
 
-STUDIES = 400
+STUDIES = 200
 FIELDS = {
     "2 arms, all but equal": np.array([0, 1e-6]),
     "12 arms, all but equal": np.arange(12) * 1e-6,
@@ -47,7 +47,7 @@ def covered(rng, skills, cases, studies):
 
 if __name__ == "__main__":
     rng = np.random.default_rng(1)
-    print("| Field | 8 cases | 30 cases | 100 cases |")
+    print("| Field | 10 cases | 40 cases |\n|---|---|---|")
     for name, skills in FIELDS.items():
-        cells = " | ".join(f"{covered(rng, skills, cases, STUDIES):.1%}" for cases in (8, 30, 100))
+        cells = " | ".join(f"{covered(rng, skills, cases, STUDIES):.1%}" for cases in (10, 40))
         print(f"| {name} | {cells} |", flush=True)
