@@ -5,6 +5,7 @@ import runpy
 import socket
 import threading
 from contextlib import suppress
+from importlib import import_module
 
 import streamlit as st
 import uvicorn
@@ -66,6 +67,13 @@ def _join(request: Request) -> Response:
     return response
 
 
+def _warm_up() -> None:
+    """Load what the first card needs while the first browser is busy with Streamlit's script."""
+    # Streamlit imports it to draw any component.
+    import_module("pandas")
+    load_lexers()
+
+
 def serve(store: Store, listener: socket.socket) -> None:
     """Serve on a bound socket until interrupted."""
     visit.host(store)
@@ -86,8 +94,7 @@ def serve(store: Store, listener: socket.socket) -> None:
         *downloads.ROUTES,
     ]
     app = st.App(draw_page, routes=routes, middleware=[Middleware(Guard, store=store)])
-    # While the first browser is busy with the page, and the server is idle.
-    threading.Timer(0.5, load_lexers).start()
+    threading.Timer(0.1, _warm_up).start()
     load_config_options(_STREAMLIT_OPTIONS)
     # An access log would hold the tokens of personal links.
     config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)
