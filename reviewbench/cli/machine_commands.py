@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def _asking_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in (
         cap_option("all machine help costs"),
-        click.option("--jobs", "-j", type=click.IntRange(1, 64), default=1, help="Calls at once."),
+        click.option("--jobs", "-j", type=click.IntRange(1, 64), default=1, show_default=True, help="Calls at once."),
         click.option("--dry-run", is_flag=True, help="Show how many calls would go where, at what cost. Send nothing."),
         study_argument,
     ):

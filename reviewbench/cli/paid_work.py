@@ -21,7 +21,12 @@ if TYPE_CHECKING:
 _INTERRUPTED = 130
 
 jobs_option = click.option(
-    "--jobs", "-j", type=click.IntRange(1, 256), default=1, help="Reviews at once. More than one blurs times."
+    "--jobs",
+    "-j",
+    type=click.IntRange(1, 256),
+    default=1,
+    show_default=True,
+    help="Reviews at once. More than one blurs times.",
 )
 arms_option = click.option("--arm", "arms", metavar="ARM", multiple=True, help="Only this arm.")
 cases_option = click.option("--case", "cases", metavar="CASE", multiple=True, help="Only this case.")

@@ -26,26 +26,34 @@ def look(folder: Path, as_json: bool) -> None:
 
 @click.command()
 @click.argument("folder", metavar="[PILOT]", type=PATH, required=False)
-@click.option("--margin", type=float, help="The precision margin, such as 0.1. The other margins follow in proportion.")
-@click.option("--gain", type=float, help="How much better you expect a challenger's precision and recall to be.")
+@click.option(
+    "--margin",
+    type=float,
+    help="The precision margin, which the others follow in proportion. Default: as in [adoption].",
+)
+@click.option(
+    "--gain", type=float, help="How much better you expect a challenger's precision and recall to be. Default: 0."
+)
 @click.option("--same-price", is_flag=True, help="The challenger is no faster or cheaper, so --gain must be shown.")
 @click.option("--power", type=float, help="The chance of adoption that you want. Default: 0.8.")
 @click.option("--error-rate", type=float, help="The accepted chance of a wrong decision. Default: as in [adoption].")
 @click.option("--seconds-per-rating", type=float, help="Default: the pilot's mean, or else 90.")
 @click.option("--minutes-per-matching", type=float, help="A matcher's time on one case. Default: 3.")
-@click.option("--precision", type=float, help="Assumed: each arm's precision.")
-@click.option("--recall", type=float, help="Assumed: the share of true defects that one review catches.")
-@click.option("--findings", type=float, help="Assumed: distinct findings in one review.")
-@click.option("--references", type=float, help="Assumed: references per case. It may be 0.")
-@click.option("--minor", type=float, help="Assumed: the share of true defects that are minor.")
-@click.option("--serious", type=float, help="Assumed: the share of the other true defects that are serious.")
-@click.option("--failure-rate", type=float, help="Assumed: the share of runs that fail.")
-@click.option("--unresolved", type=float, help="Assumed: the share of concerns left unresolved.")
-@click.option("--consistency", type=float, help="Assumed: the correlation between two runs of one arm.")
-@click.option("--likeness", type=float, help="Assumed: the correlation between runs of two arms.")
-@click.option("--challengers", type=int, help="Assumed: how many arms face the baseline.")
-@click.option("--raters", type=int, help="Assumed: ratings for each concern, before tie-breaks.")
-@click.option("--repetitions", type=int, help="Assumed: the most repetitions to consider.")
+@click.option("--precision", type=float, help="Assumed: each arm's precision. Default: 0.65.")
+@click.option("--recall", type=float, help="Assumed: the share of true defects that one review catches. Default: 0.6.")
+@click.option("--findings", type=float, help="Assumed: distinct findings in one review. Default: 3.")
+@click.option("--references", type=float, help="Assumed: references per case, or 0. Default: 60% of the true defects.")
+@click.option("--minor", type=float, help="Assumed: the share of true defects that are minor. Default: 0.2.")
+@click.option(
+    "--serious", type=float, help="Assumed: the share of the other true defects that are serious. Default: 0.2."
+)
+@click.option("--failure-rate", type=float, help="Assumed: the share of runs that fail. Default: 0.02.")
+@click.option("--unresolved", type=float, help="Assumed: the share of concerns left unresolved. Default: 0.03.")
+@click.option("--consistency", type=float, help="Assumed: the correlation between two runs of one arm. Default: 0.3.")
+@click.option("--likeness", type=float, help="Assumed: the correlation between runs of two arms. Default: 0.2.")
+@click.option("--challengers", type=int, help="Assumed: how many arms face the baseline. Default: 1.")
+@click.option("--raters", type=int, help="Assumed: ratings for each concern, before tie-breaks. Default: 2.")
+@click.option("--repetitions", type=int, help="Assumed: the most repetitions to consider. Default: 3.")
 @json_option
 def plan(folder: Path | None, as_json: bool, **options: float | None) -> None:
     """Say how many cases, repetitions and rater hours a decision needs.

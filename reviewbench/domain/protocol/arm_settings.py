@@ -54,7 +54,7 @@ class Prices(Settings):
     """In US dollars."""
 
     input: Amount | None = None
-    """For a million uncached input tokens."""
+    """US dollars for a million uncached input tokens."""
     output: Amount | None = None
     """For a million output or reasoning tokens."""
     cached_input: Amount | None = None
@@ -90,6 +90,7 @@ class ArmSettings(Settings):
     """An arm of the kind `imported`, and what every other kind has too."""
 
     kind: str
+    """Without it: imported if the arm has no keys but these, and otherwise command."""
     model: Name | None = None
     """The model behind the arm."""
     known_as: list[Name] = []
@@ -112,7 +113,7 @@ class DrivenArm(ArmSettings):
     prices: Prices | None = None
     """What a cost is estimated from."""
     treatment: Treatment | None = None
-    """A check that the arm's treatment was delivered."""
+    """A check that the setting under test reached the reviewer."""
     # "all" is no part of the protocol hashes that studies have already published.
     scope: Literal["all", "changed_files", "changed_lines"] | None = Field(None, exclude_if=lambda name: name == "all")
     """Which findings are kept. Without it: as in the arm's earlier runs, or changed_lines for a linter, or all."""
@@ -142,7 +143,7 @@ class PromptedArm(DrivenArm, PromptSettings):
     prose: bool = False
     """Read an answer on a diff that is not JSON as a review in Markdown."""
     variants: dict[Name, Variant] = {}
-    """Other wordings. Each runs as an arm of its own, named ARM/VARIANT."""
+    """Other prompts. Each runs as an arm of its own, named ARM/VARIANT."""
 
     @model_validator(mode="after")
     def _variants_apply(self) -> Self:
@@ -193,7 +194,7 @@ class PythonArm(ProcessArm):
 
 class ServedArm(PromptedArm):
     api_key_env: Variable | None = None
-    """The environment variable that holds the key."""
+    """The key's variable. A model at its maker's API falls back on OPENAI_API_KEY or ANTHROPIC_API_KEY."""
     api_key_header: str | None = Field(default=None, pattern=r"^[A-Za-z0-9-]+$")
     """The header that carries the key, if not the provider's usual one."""
     headers: PlainValues = {}

@@ -18,6 +18,7 @@ class Task(StrEnum):
 
 
 _FOR_ARMS_ONLY = {*PromptedArm.model_fields, "page_characters"} - {"kind", "model", "timeout_seconds", "prices"}
+MODEL_KEYS = [key for key in ModelArm.model_fields if key not in _FOR_ARMS_ONLY]
 
 
 def _served_model(values: object) -> object:
@@ -25,9 +26,8 @@ def _served_model(values: object) -> object:
         return values
     if values.get("kind") not in ("openai", "anthropic"):
         raise ValueError('give kind = "openai", for any OpenAI-compatible server, or kind = "anthropic"')
-    known = [key for key in ModelArm.model_fields if key not in _FOR_ARMS_ONLY]
-    if unknown := [key for key in values if key not in known]:
-        raise UnknownKey(unknown[0], known)
+    if unknown := [key for key in values if key not in MODEL_KEYS]:
+        raise UnknownKey(unknown[0], MODEL_KEYS)
     return KINDS[values["kind"]].model_validate(values)
 
 
