@@ -4,6 +4,7 @@ import re
 
 from reviewbench.domain.diff import parse_diff
 from reviewbench.domain.diff_names import GIT_PREFIXES, NO_FILE, quote
+from reviewbench.intake.changes.coloured_diff import without_colour
 from reviewbench.intake.changes.diff_cutting import (
     FILE_START,
     HUNK_HEADER,
@@ -26,8 +27,8 @@ def bare_diff(text: str, source: str) -> str:
 
 
 def bare_diffs(text: str, source: str) -> list[str]:
-    """Each commit's, without any mail's header, message and signature, or the line endings that Windows gave it."""
-    text = text if "\n" in text else text.replace("\r", "\n")
+    """Each commit's, without any mail's header, message and signature, colours, or Windows' line endings."""
+    text = without_colour(text if "\n" in text else text.replace("\r", "\n"), source)
     if (start := FILE_START.search(text)) and start[0].partition("\n")[0].endswith("\r"):
         text = text.replace("\r\n", "\n")
     commits = _NEXT_COMMIT.split(text if text.endswith("\n") else f"{text}\n")

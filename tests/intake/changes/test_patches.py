@@ -149,3 +149,25 @@ def test_a_revision_beyond_a_shallow_clone_gets_a_hint(repository, tmp_path):
     repository.git("clone", "-q", "--depth=1", repository.folder.as_uri(), str(tmp_path / "shallow"))
     with pytest.raises(UserError, match=r"shallow clone\. Run: git fetch --unshallow"):
         read_repository(tmp_path / "shallow", "HEAD~", "HEAD")
+
+
+@pytest.mark.parametrize(
+    "command", ["diff HEAD~", "show --stat -p", "diff HEAD~ --color-moved --ws-error-highlight=all"]
+)
+def test_a_coloured_diff_gives_the_same_case_as_a_plain_one(repository, command):
+    base = repository.commit(BASE | {"dos.txt": "a\r\nb\r\n"})
+    repository.commit(CHANGE | {"dos.txt": "a\r\nc\r\n", "blanks.py": " \tx = 1  \n  \nno end\n\n\nreally"})
+    plain = read_patch(saved(repository, *command.split()))
+    path = saved(repository, *command.split(), "--color=always")
+    assert b"\x1b[" in path.read_bytes()
+    assert read_patch(path) == plain
+    assert_applies_as_committed(path, repository, base)
+
+
+@pytest.mark.parametrize("line", ["say \x1b[31mred\x1b[m now\n", "\x1b[31mred\x1b[0m\n"])
+def test_a_files_own_colour_codes_are_never_dropped(repository, line):
+    repository.commit(BASE)
+    repository.commit({"screen.txt": line})
+    assert line in read_patch(saved(repository, "diff", "HEAD~")).values["diff"]
+    with pytest.raises(UserError, match="without colour"):
+        read_patch(saved(repository, "diff", "HEAD~", "--color=always"))
