@@ -45,8 +45,10 @@ def status(folder: Path, as_json: bool) -> None:
         click.echo(state.model_dump_json(indent=2))
         return
     verdicts = ", ".join(f"{number:,} {verdict.replace('_', ' ')}" for verdict, number in state.verdicts.items())
+    candidates = f"{counted(state.candidates_to_confirm, 'candidate')} for a lead to confirm under Known defects"
     lines = {
         "Cases": f"{state.cases:,} ({state.cases_to_match:,} to match)",
+        **({"Defects": candidates} if state.candidates_to_confirm else {}),
         "Runs": f"{state.runs:,} ({state.runs_to_make:,} to make)",
         "Findings": f"{state.findings:,} ({state.findings_to_deduplicate:,} to deduplicate)",
         "Concerns": f"{state.concerns:,} ({verdicts})",

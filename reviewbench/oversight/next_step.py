@@ -37,6 +37,11 @@ def next_step(status: Status, team: Team) -> NextStep:
     steps: list[tuple[Any, ...]] = [
         (status.settled, "An interim look settled the study, so raters can stop. Read the results.", "report STUDY"),
         (
+            status.candidates_to_confirm and not status.cases,
+            f"Confirm {counted(status.candidates_to_confirm, 'candidate')} under Known defects, to make cases of them.",
+            "serve STUDY",
+        ),
+        (
             not status.cases,
             "The study is empty. Freeze changes from git, or import findings that you already have.",
             "case STUDY --repo DIR --last 30",

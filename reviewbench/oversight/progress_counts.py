@@ -29,6 +29,8 @@ class PersonProgress(BaseModel):
 
 class Status(BaseModel):
     cases: int
+    candidates_to_confirm: int
+    """Defects that `mine` proposed. The study does not wait for them."""
     runs: int
     runs_to_make: int
     skipped: list[str]

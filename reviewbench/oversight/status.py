@@ -7,6 +7,7 @@ from pathlib import Path
 from sqlalchemy import ColumnElement, Connection, FromClause, func, select
 
 from reviewbench.domain.vocabulary import CLAIM_VERDICTS, PENDING, EventKind, Round
+from reviewbench.mining.candidate_queue import waiting_candidates
 from reviewbench.oversight.awaited_raters import awaited_raters
 from reviewbench.oversight.next_step import Team, next_step
 from reviewbench.oversight.progress_counts import PersonProgress, Status
@@ -69,6 +70,7 @@ def _count(connection: Connection, folder: Path) -> Status:
     everyone = _people(connection)
     return Status(
         cases=count(cases),
+        candidates_to_confirm=len(waiting_candidates(connection)),
         runs=count(runs),
         runs_to_make=sum(len(numbers) for by_case in missing.to_make.values() for numbers in by_case.values()),
         skipped=[f"{counted(number, 'case')} with {lack}" for (_, lack), number in missing.skipped.items()],
