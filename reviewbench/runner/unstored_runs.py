@@ -1,4 +1,7 @@
-"""Carries out attempts as a study's runs are, with the same checks and reruns, and stores nothing."""
+"""Carries out attempts as a study's runs are, with the same checks and reruns, and stores nothing.
+
+A crash before an arm's first answer is a failed run here, and no setup error, since there is no record to keep clean.
+"""
 
 import threading
 from collections import Counter, deque

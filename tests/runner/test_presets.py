@@ -83,9 +83,9 @@ def test_no_rule_is_added_to_a_study_that_has_run(study_of):
         ("LINT --preset ruff", "differ only in letter case"),
         ("new --preset ruf", "Did you mean 'ruff'"),
         ("new --preset openai", "Add --model"),
-        ("new --preset ruff --model m", "takes no --model"),
-        ("new --preset copilot --rules B", "takes no --rules"),
-        ("new --preset claude --base-url http://localhost", "takes no --base-url"),
+        ("new --preset ruff --model m", "does not take --model"),
+        ("new --preset copilot --rules B", "does not take --rules"),
+        ("new --preset claude --base-url http://localhost", "does not take --base-url"),
         ("new --preset vllm --model m --base-url localhost", "begins with http"),
         ("new --preset openai --model m --api-key-env sk-abc", "never the key itself"),
     ],
@@ -124,5 +124,5 @@ def test_a_trial_tries_every_arm_and_stores_nothing(make_study, serve):
 
 
 def test_a_key_that_the_arm_lacks_is_refused(study):
-    with pytest.raises(UserError, match="takes no --colour"):
+    with pytest.raises(UserError, match="does not take the colour argument"):
         study.add_arm("lint", "ruff", colour="red")

@@ -13,6 +13,7 @@ from reviewbench.intake.changes.change import Change, as_batch
 from reviewbench.store.study_folder import REPOSITORIES_FOLDER
 from reviewbench.store.study_store import Store
 from reviewbench.support import limits
+from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.files import read_text
 
@@ -31,9 +32,9 @@ def read_cases(store: Store, on_progress: Callable[[int], None], **options: Any)
         name: Path(given.pop(name)) if name in _PLACES else given.pop(name) for name in _ORIGIN if name in given
     }
     if "prompt" in origin and "context" in given:
-        raise UserError("A plain prompt is its case's context, so leave out --context.")
+        raise UserError(f"A plain prompt is its case's context, so leave out {option('context')}.")
     if "fixtures" in origin and "id" in given:
-        raise UserError("Fixtures have their own ids, so leave out --id.")
+        raise UserError(f"Fixtures have their own ids, so leave out {option('id')}.")
     for name in given.keys() & _DOCUMENTS:
         given[name] = _joined(given[name])
 
@@ -41,8 +42,8 @@ def read_cases(store: Store, on_progress: Callable[[int], None], **options: Any)
     if choice or "prs" in origin:
         return read_many_cases(store, origin, choice, given, on_progress)
     changes = _read_changes(store.folder, **origin)
-    if len(changes) > 1 and given.keys() & {"id", "gold_review", "answer_key"}:
-        raise UserError(f"--id, --gold-review and --answer-key are for one case, and here are {len(changes):,}.")
+    if len(changes) > 1 and (single := given.keys() & {"id", "gold_review", "answer_key"}):
+        raise UserError(f"Leave out {option(min(single))}. It is for one case, and here are {len(changes):,}.")
     for name, read in (("gold_review", plain_prompts.read_prose), ("answer_key", plain_prompts.read_answer_key)):
         if name in given:
             given[name] = read(Path(given[name]))
@@ -74,8 +75,10 @@ def _read_changes(
 
         clone = {"repo": origin.get("repo"), "head": origin.get("head")}
         return [read_pull_request(origin["pr"], api_url=api_url, token_env=token_env, **clone)]
+    repo, last = option("repo", "DIR"), option("last", "N")
+    base, head = option("base", "REV"), option("head", "REV")
     raise UserError(
-        "Give one of: --repo DIR --last N; --prs OWNER/NAME --last N; "
-        "--repo DIR --base REV --head REV; --patch FILE [--repo DIR --base REV]; "
-        "--pr URL [--repo DIR] [--head REV]; --fixtures DIR; --prompt FILE|DIR."
+        f"Give one of: {repo} {last}; {option('prs', 'OWNER/NAME')} {last}; {repo} {base} {head}; "
+        f"{option('patch', 'FILE')} [{repo} {base}]; {option('pr', 'URL')} [{repo}] [{head}]; "
+        f"{option('fixtures', 'DIR')}; {option('prompt', 'FILE|DIR')}."
     )

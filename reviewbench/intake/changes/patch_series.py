@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from reviewbench.domain.diff import ADDED, REMOVED, FileDiff, parse_diff
 from reviewbench.domain.diff_names import NO_FILE, quote
 from reviewbench.intake.changes.diff_cutting import HUNK_HEADER, file_sections, header_and_hunks, hunk_text, lines_of
+from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError
 
 MOST_LINES = 5_000_000
@@ -33,7 +34,8 @@ def joined_series(diff: str, source: str) -> str:
             continue
         room -= max((line.old or line.new or 0 for file, _ in steps for line in file.lines), default=0)
         if room < 0 or any(int(found[1]) > MOST_LINES for _, text in steps for found in HUNK_HEADER.finditer(text)):
-            raise UserError(f"{source}: the series spans over {MOST_LINES:,} lines. Add --repo and --base.")
+            advice = f"Add {option('repo')} and {option('base')}."
+            raise UserError(f"{source}: the series spans over {MOST_LINES:,} lines. {advice}")
         try:
             parts.append(_joined(steps))
         except _DoesNotFollow:

@@ -10,6 +10,7 @@ from reviewbench.intake.changes.change import Change
 from reviewbench.intake.changes.commit_range import find_commit, open_repository, read_repository
 from reviewbench.intake.github_api import GitHub, pull_request_at
 from reviewbench.intake.pull_request_address import PullRequest
+from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.http.deadline import Deadline
@@ -41,7 +42,7 @@ def read_pull_request(
             chosen = dig(github.get(f"commits/{quote(head)}").body, "sha") if head else latest
             change = _from_api(github, pull, base, chosen, is_latest=chosen == latest)
     except Failure as failure:
-        advice = " Clone the repository, and add --repo." if failure.cause == Cause.TOO_LARGE else ""
+        advice = f" Clone the repository, and add {option('repo')}." if failure.cause == Cause.TOO_LARGE else ""
         raise UserError(f"{pull.url}: {str(failure).rstrip('.')}.{advice}") from failure
     describe(change, pull, about.get("title"), about.get("body"))
     return change

@@ -8,7 +8,7 @@ from typing import Any
 
 import tomlkit
 
-from reviewbench.domain.protocol.study_toml import parse_protocol
+from reviewbench.domain.protocol.study_toml import Protocol, parse_protocol
 from reviewbench.domain.protocol.written_keys import refuse_written_keys
 from reviewbench.runner.presets.arm_text import arm_section
 from reviewbench.store.amendments import is_frozen
@@ -32,12 +32,7 @@ def add_preset_arm(
             f"{store.folder / PROTOCOL_FILE} already has an arm '{name}'. Edit it there, or use another name."
         )
     section, lacks_prices = arm_section(name, preset, rules, choices)
-    # By itself, so that no message gives a line number in a file that was never written.
-    source = f"The new arm '{name}'"
-    try:
-        [(name, arm)] = parse_protocol(section, source).arms.items()
-    except UserError as error:
-        raise UserError(re.sub(r", line \d+", "", str(error), count=1)) from error
+    [(name, arm)] = _parsed(section, f"The new arm '{name}'").arms.items()
     refuse_written_keys(f"arms.{name}", arm)
 
     text = original.replace("\r\n", "\n")
@@ -59,10 +54,18 @@ def add_preset_arm(
             f'The study has run, so this is an amendment. To explain it: reviewbench amend {store.folder} "WHY"'
         )
 
-    parse_protocol(text, f"{store.folder / PROTOCOL_FILE} with the new arm")
+    _parsed(text, f"{store.folder / PROTOCOL_FILE} with the new arm")
     store.replace_protocol_file(text.replace("\n", "\r\n") if "\r\n" in original else text)
     store.sync_protocol()
     return notes
+
+
+def _parsed(text: str, source: str) -> Protocol:
+    """No message gives a line number in a file that was never written."""
+    try:
+        return parse_protocol(text, source)
+    except UserError as error:
+        raise UserError(re.sub(r", line \d+", "", str(error), count=1)) from error
 
 
 def _appended(text: str, section: str) -> str:

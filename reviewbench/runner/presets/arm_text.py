@@ -11,6 +11,7 @@ import tomlkit
 
 from reviewbench.domain.protocol.arm_settings import KINDS, GitHubArm, ModelArm
 from reviewbench.runner.presets.catalogue import PRESETS, Preset
+from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError, suggest
 
 _WIDTH = 100
@@ -32,14 +33,14 @@ def arm_section(name: str, preset_name: str, rules: Sequence[str], choices: Mapp
     kind = KINDS[preset.settings["kind"]]
     settings = preset.settings | dict(choices)
     if issubclass(kind, ModelArm) and "model" not in settings:
-        raise UserError(f"The preset '{preset_name}' needs the model's name. Add --model NAME.")
+        raise UserError(f"The preset '{preset_name}' needs the model's name. Add {option('model', 'NAME')}.")
     if unfit := [key for key in choices if key not in kind.model_fields] or (
         ["rules"] if rules and not preset.rules else []
     ):
-        raise UserError(f"The preset '{preset_name}' takes no --{unfit[0].replace('_', '-')}.")
+        raise UserError(f"The preset '{preset_name}' does not take {option(unfit[0])}.")
     if "command" in preset.settings and "command" not in choices:
         if "model" in choices and preset.rules:
-            raise UserError(f"The preset '{preset_name}' takes no --model.")
+            raise UserError(f"The preset '{preset_name}' does not take {option('model')}.")
         settings["command"] = _command(preset, rules, choices.get("model"))
     comment = textwrap.fill(preset.about, _WIDTH, initial_indent="# ", subsequent_indent="# ", break_on_hyphens=False)
     lines = "".join(f"{tomlkit.key(key).as_string()} = {_written(value)}\n" for key, value in settings.items())

@@ -3,7 +3,9 @@ import json
 import pytest
 
 from reviewbench.domain.diff import parse_diff
+from reviewbench.study import Study
 from reviewbench.support import limits
+from reviewbench.support.errors import UserError
 from tests.runner.support import DIFF, Repository, rows, script_arm
 from tests.support import cli, cli_error
 
@@ -190,3 +192,18 @@ def test_one_bad_fixture_stops_them_all(study, tmp_path):
     (file := tmp_path / "all.jsonl").write_text(f"{json.dumps(good)}\n{json.dumps({'id': 'b', 'diff': DIFF})}")
     assert "all.jsonl, line 2: a fixture needs 'expected_flags'" in cli_error("case", study.folder, "--fixtures", file)
     assert rows(study, "cases") == []
+
+
+@pytest.mark.parametrize(
+    ("options", "named"),
+    [
+        ({"repo": "."}, 'repo="DIR"'),
+        ({"fixtures": ".", "id": "one"}, "the id argument"),
+        ({"repo": ".", "last": 1, "sample": 1}, 'sample="N"'),
+        ({"repo": ".", "last": 1, "gold_review": "a.md"}, "the gold_review argument"),
+    ],
+)
+def test_python_is_told_of_arguments_and_not_of_flags(make_study, options, named):
+    with pytest.raises(UserError) as refusal:
+        Study.open(make_study().folder).add_cases(**options)
+    assert named in str(refusal.value) and "--" not in str(refusal.value)

@@ -39,7 +39,7 @@ class Harvest:
         return len(self.new) + len(self.known)
 
     def notes(self) -> list[str]:
-        reasons = joined([f"{number:,} {reason}" for reason, number in self.skipped.most_common()])
+        reasons = joined([f"{number:,} {skip.reason}" for skip, number in self.skipped.most_common()])
         return [f"Skipped {counted(self.skipped.total(), 'change')}: {reasons}."] if reasons else []
 
 

@@ -1,5 +1,6 @@
 """Which changes the lead asked for."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from functools import cached_property
@@ -9,6 +10,7 @@ from pathspec import GitIgnoreSpec
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from reviewbench.support import limits
+from reviewbench.support.doors import option
 from reviewbench.support.hashing import digest
 
 Item = TypeVar("Item")
@@ -29,9 +31,16 @@ class Selection(BaseModel):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         if (self.last is None) == (self.sample is None):
-            raise ValueError("give either --last N or --sample N")
+            raise ValueError(f"give either {option('last', 'N')} or {option('sample', 'N')}")
         if self.since and self.until and self.until < self.since:
-            raise ValueError("--until comes before --since")
+            raise ValueError(f"{option('until')} comes before {option('since')}")
+        for pattern in self.path:
+            try:
+                _compiled([pattern])
+            except (ValueError, re.error):
+                raise ValueError(
+                    f"{option('path')} takes a pattern as in .gitignore, and '{pattern}' is none"
+                ) from None
         return self
 
     @property
@@ -51,4 +60,8 @@ class Selection(BaseModel):
 
     @cached_property
     def _patterns(self) -> GitIgnoreSpec:
-        return GitIgnoreSpec.from_lines(pattern.removeprefix("./") for pattern in self.path)
+        return _compiled(self.path)
+
+
+def _compiled(patterns: list[str]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines("*" if each in (".", "./") else each.removeprefix("./") for each in patterns)

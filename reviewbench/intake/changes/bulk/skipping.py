@@ -10,6 +10,7 @@ from reviewbench.domain.vocabulary import Side
 from reviewbench.intake.changes.bulk.selection import Selection
 from reviewbench.intake.changes.change import Change
 from reviewbench.support import limits
+from reviewbench.support.doors import option
 
 # Not every bot: a coding agent's change is code to review.
 _UPKEEP_BOT = re.compile(
@@ -46,17 +47,21 @@ _MARK_CHARACTERS = 500
 class Skip(StrEnum):
     """Each reads on from a number."""
 
-    OTHER_PATHS = "outside --path"
+    OTHER_PATHS = "outside {path}"
     BOT = "by a dependency or release bot"
     NO_LINES = "with no changed line"
     LOCK_FILES = "of lock files only"
     GENERATED = "of generated files only"
-    OVERSIZED = "larger than --max-lines"
+    OVERSIZED = "larger than {max_lines}"
     TOO_LARGE = "too large to fetch or store"
     UNRELATED = "with no common ancestor"
     NOT_REVIEWED = "with no commit that every bot reviewed"
     OTHER_COMMIT = "frozen earlier at a commit that not every bot reviewed"
     GONE = "whose commit GitHub no longer has"
+
+    @property
+    def reason(self) -> str:
+        return self.format(path=option("path"), max_lines=option("max_lines"))
 
 
 class ChangedLines(NamedTuple):
