@@ -68,6 +68,8 @@ class Batch:
     defect_candidates: list[DefectCandidate] = field(default_factory=list)
     repositories: dict[str, str] = field(default_factory=dict)
     """Each case's git repository on this machine. No table can set it, so an upload cannot open one to raters."""
+    no_longer_picked: set[str] = field(default_factory=set)
+    """Cases that were picked for a defect, and that an everyday choice has now drawn too. They take its kind."""
     provenance: Provenance | None = None
     """The protocol and audit log, where the batch is a private export."""
     notes: list[str] = field(default_factory=list)

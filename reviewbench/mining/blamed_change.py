@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 from reviewbench.domain.diff import ADDED, DiffLine, FileDiff
 from reviewbench.domain.records import BlamedLine, FixEvidence
 from reviewbench.intake.changes.change import Change
-from reviewbench.intake.changes.commit_range import read_repository
+from reviewbench.intake.changes.commit_range import RangeReader, find_commit, open_repository
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.tables import cases
 from reviewbench.support.errors import UserError
@@ -17,8 +17,10 @@ def read_blamed_change(candidate: AnyRow) -> Change:
     evidence = FixEvidence(**candidate.evidence)
     if not candidate.repository or not Path(candidate.repository).is_dir():
         raise UserError("The repository is not where it was mined. Run `reviewbench mine` with its folder again.")
-    change = read_repository(Path(candidate.repository), evidence.base, evidence.head)
-    change.values["title"] = evidence.title
+    git = open_repository(Path(candidate.repository))
+    change = RangeReader(git).read(find_commit(git, evidence.base), find_commit(git, evidence.head), evidence.title)
+    if not change.values["diff"]:
+        raise UserError("The earlier change is empty, so it cannot be a case.")
     return change
 
 

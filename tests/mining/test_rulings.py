@@ -71,6 +71,13 @@ def test_a_script_accepts_only_the_stated_and_only_once(project, study):
     assert [case.head for case in rows(study, cases)] == [culprit]
 
 
+def test_an_empty_change_that_a_fix_names_is_no_case(project, study):
+    project.with_mean()
+    project.fix_mean(f"Guard\n\nFixes: {project.commit('Nothing', {})}")
+    assert "earlier change is empty" in cli("mine", study.folder, "--repo", project.folder, "--accept-stated")
+    assert rows(study, cases) == []
+
+
 def test_an_everyday_case_gains_the_defect_and_stays_what_it_was(project, study, lead):
     freeze_by_hand(project, study)
     assert "stays an everyday case" in lead.screen().candidate.notes[0]
@@ -81,6 +88,47 @@ def test_an_everyday_case_gains_the_defect_and_stays_what_it_was(project, study,
     )
     lead.take_back()
     assert (len(rows(study, cases)), rows(study, references)) == (1, [])
+
+
+@pytest.mark.parametrize("options", [{}, {"kind": "backend", "split": "holdout"}])
+@pytest.mark.parametrize("choice", [{"last": 2}, {"sample": 2}])
+def test_mining_first_gives_the_same_cases_as_freezing_first(project, tmp_path, choice, options):
+    culprit = project.with_mean()
+    project.fix_mean(f"Guard\n\nFixes: {culprit}")
+
+    def mine(study):
+        study.mine(project.folder, accept_stated=True)
+
+    def freeze(study):
+        study.add_cases(repo=project.folder, **choice, **options)
+
+    def after(name, *steps):
+        cli("init", tmp_path / name)
+        study = Study.open(tmp_path / name)
+        for step in steps:
+            step(study)
+        assert not study.add_cases(repo=project.folder, **choice, **options).added
+        defects = {row.case_id: row.text for row in rows(study.store, references)}
+        return {row.name: (row.kind, row.split, row.diff, defects.get(row.id)) for row in rows(study.store, cases)}
+
+    assert after("mined", mine, freeze) == after("frozen", freeze, mine)
+
+
+def test_a_mined_case_is_everyday_only_once_it_is_drawn_and_then_outlives_an_undo(project, study, lead):
+    lead.rule("accepted")
+    cli("case", study.folder, "--repo", project.folder, "--last", "1")
+    assert [case.kind for case in rows(study, cases)] == [KNOWN_DEFECT, None]
+    assert "now counted as everyday" in cli("case", study.folder, "--repo", project.folder, "--last", "2", "--clean")
+    assert (rows(study, cases)[0].kind, rows(study, cases)[0].clean) == (None, None)
+    lead.take_back()
+    assert (len(rows(study, cases)), rows(study, references)) == (2, [])
+
+
+def test_status_tells_of_waiting_candidates(study, lead):
+    said = cli("status", study.folder)
+    assert "1 candidate for a lead to confirm" in said and "Next: Confirm 1 candidate" in said
+    lead.rule("rejected")
+    assert "candidate" not in cli("status", study.folder)
 
 
 def test_a_case_that_is_marked_clean_gains_no_defect(project, study, lead):

@@ -25,7 +25,10 @@ from reviewbench.support.errors import UserError, suggest
 
 
 def load_cases(loading: Loading, batch: Batch) -> None:
-    """Add the cases that the batch describes or merely names. A known case may gain values, and never change one."""
+    """Add the cases that the batch describes or merely names. A known case may gain values, and never change one.
+
+    The exception is the kind of a case that is `no_longer_picked`.
+    """
     connection = loading.connection
     loading.from_a_study = batch.provenance is not None or any(finding.reused for finding in batch.findings)
     mentions = {record.case: record.source for record in reversed(_naming_a_case(batch))}
@@ -42,6 +45,9 @@ def load_cases(loading: Loading, batch: Batch) -> None:
     changed = set(new)
     groups = _stored_groups(loading, batch.cases)
     for record in batch.cases:
+        if record.case in batch.no_longer_picked and rows[record.case]["kind"] != record.kind:
+            rows[record.case]["kind"] = record.kind
+            changed.add(record.case)
         if _fill(rows[record.case], record, batch.repositories.get(record.case)):
             changed.add(record.case)
     for name in changed:

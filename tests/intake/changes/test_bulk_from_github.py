@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from tests.mining.histories import Project
 from tests.runner.support import DIFF, Repository, added_file, reply, rows, serving
 from tests.support import cli, cli_error
 
@@ -97,6 +98,19 @@ def test_each_is_frozen_at_the_first_commit_that_every_bot_reviewed(forge, make_
     assert "found 0 changes" in freeze(study, forge, "--last", 1, "--reviewed-by", "rabit", run=cli_error)
 
 
+def test_a_mined_case_becomes_its_pull_requests_case_and_is_not_doubled(forge, make_study, tmp_path):
+    project, study = Project(tmp_path / "shop"), make_study()
+    culprit = project.with_mean()
+    project.fix_mean(f"Guard\n\nFixes: {culprit}")
+    project.mine(study, "--accept-stated")
+    [mined] = rows(study, "cases")
+    forge.open(base=mined.base, head=culprit)
+    freeze(study, forge, "--last", 1)
+    [case] = rows(study, "cases")
+    assert (case.kind, case.url, case.diff) == (None, f"{forge.url}/o/r/pull/1", mined.diff)
+    assert "Nothing new" in freeze(study, forge, "--last", 1)
+
+
 def test_the_period_and_the_skipping_apply(forge, make_study):
     for diff in (DIFF, DIFF, added_file("yarn.lock", ["x"]), None, DIFF):
         forge.open(diff=diff)
@@ -130,4 +144,4 @@ def test_a_clone_gives_the_commits_that_it_has(forge, make_study, tmp_path):
 def test_a_repository_that_github_does_not_know_is_named(forge, make_study):
     study = make_study()
     assert "Not Found" in cli_error("case", study.folder, "--prs", f"{forge.url}/o/other", "--last", 1)
-    assert "--prs takes OWNER/NAME" in cli_error("case", study.folder, "--prs", "shop", "--last", 1)
+    assert "--prs as OWNER/NAME" in cli_error("case", study.folder, "--prs", "shop", "--last", 1)

@@ -27,6 +27,7 @@ from reviewbench.intake.markdown.cited_locations import ReviewedCode
 from reviewbench.intake.outputs.forge_posts import moment, posts_in
 from reviewbench.intake.outputs.review_threads import posts_by, read_posts
 from reviewbench.intake.pull_request_address import PullRequest
+from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.git import Git
@@ -41,7 +42,7 @@ def repository_at(name: str) -> PullRequest:
     """The address of its pull requests, with no number yet."""
     found = _REPOSITORY.fullmatch(name.strip())
     if not found or (found[1] and not found[2]):
-        raise UserError("--prs takes OWNER/NAME, or https://HOST/OWNER/NAME.")
+        raise UserError(f"Give {option('prs')} as OWNER/NAME, or https://HOST/OWNER/NAME.")
     return PullRequest(found[1] or "https", (found[2] or "github.com").lower().removeprefix("www."), found[3], 0)
 
 
