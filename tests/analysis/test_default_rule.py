@@ -148,7 +148,8 @@ def test_a_claim_that_raters_judged_false_catches_nothing(study_of):
     found = report["decision"]["new"]
     assert (found["outcome"], found["serious_defects"], report["arms"]["new"]["recall"]["value"]) == ("reject", 8, 1)
     said = " ".join(cli("report", study.folder).split())
-    assert "0 of 8" in said and "8 found unsupported" in said and "It loses the order." in said
+    assert "0 of 8" in said and "; 8 found" in said and "It loses the order." in said
+    assert "The answer gives no credit for those." in said
     assert [row["falsely_caught"] for row in report["coverage"]["references"]] == [["new"]] * 8
 
 
@@ -282,3 +283,35 @@ def test_a_clauses_result_follows_from_the_numbers_that_it_prints(nudge, offset,
     _, low, high, limit = (float(each) for each in re.findall(r"\d+(?:\.\d+)?", said.sentence))
     clears, fails = (low >= limit, high < limit) if at_least else (high <= limit, low > limit)
     assert said.result == ("met" if clears else "missed" if fails else "open")
+
+
+def failing(arm, after, spent, raised=BUGS, cases=range(150), **amounts):
+    """One arm's review of every fifteenth case fails, after this time and at this cost."""
+    sides = {"old": raised, "new": raised, arm: lambda at: raised if at % 15 else "failed"}
+    made = tables(sides["old"], sides["new"], cases=cases, **amounts)
+    for run in made["runs"]:
+        run |= {"seconds": after, "cost_usd": spent} if run["status"] == "failed" else {}
+    return made
+
+
+def test_failing_early_saves_no_money_and_no_trifles(decide):
+    raised = [*BUGS, *some("nit", 10)]
+    found = decide(failing("new", 100, 0, raised, seconds=(100, 100), cost=(1, 1)), "minor_tolerance = 0")
+    assert (found["outcome"], found["gains"]) == ("inconclusive", [])
+
+
+def test_quick_failures_do_not_hide_that_an_arm_is_slower(decide):
+    found = decide(failing("new", 0.1, 0.1, seconds=(100, 150), cost=(1, 0.1)))
+    assert (found["trade_off"], results(found)) == (True, {"max_time_increase": "missed"})
+
+
+def test_the_baselines_quick_failures_do_not_make_an_equal_arm_slow(decide):
+    found = decide(failing("old", 0.1, 1, seconds=(100, 100), cost=(1, 0.1)))
+    assert (found["outcome"], clause(found, "max_time_increase")["value"]) == ("adopt", 1)
+
+
+def test_an_open_clause_shows_no_range_that_would_meet_it(decide):
+    made = tables()
+    del made["ratings"]
+    precision = clause(decide(made), "precision_margin")
+    assert precision["result"] == "open" and "could be" not in precision["sentence"]

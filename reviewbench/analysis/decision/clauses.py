@@ -116,7 +116,7 @@ class Bound:
     strictly: bool = False
 
     def result(self, rates: Rates) -> Result:
-        if not self.evidence.plain.families and self.kind != ClauseKind.REQUIREMENT:
+        if self._is_unmeasured():
             return Result.OPEN
         if self._clears(self.evidence.worst.estimate(rates.meeting)):
             return Result.MET
@@ -143,6 +143,8 @@ class Bound:
     def figure(self, rates: Rates) -> Estimate:
         """One end is that which could meet the clause, and the other that which could miss it."""
         plain = self.evidence.plain.estimate(rates.meeting)
+        if self._is_unmeasured():
+            return plain
         worst, best = self.evidence.worst.estimate(rates.meeting), self.evidence.best.estimate(rates.missing)
         lower, upper = (worst, best) if self.at_least else (best, worst)
         return Estimate(value=plain.value, low=lower.low, high=upper.high, reason=plain.reason)
@@ -179,6 +181,10 @@ class Bound:
                 needed = ceil(rates.families * growth)
                 return f"About {needed:,} case families like these {rates.families:,} would meet it.", needed
         return "It is too near the limit for any practical number of cases to settle.", None
+
+    def _is_unmeasured(self) -> bool:
+        """Only a hard requirement can be decided by its extremes alone."""
+        return not self.evidence.plain.families and self.kind != ClauseKind.REQUIREMENT
 
     def _room(self, value: float) -> float:
         return round(value - self.limit if self.at_least else self.limit - value, 12)

@@ -112,6 +112,7 @@ class Trial:
         needs = [clause.families_needed for clause in clauses if clause.result != Result.MET]
         gains = [way.gain for way in checks.benefit.gains(rates)] if checks.benefit else []
         too_dear = any(clause.kind == ClauseKind.PRICE and clause.result == Result.MISSED for clause in clauses)
+        is_compared = all(clause.result == Result.MET for clause in clauses if clause.kind == ClauseKind.EVIDENCE)
         tested = 0
         if self.baseline is not None:
             tested = self.paired(arm)[1].tested(self.tally.only(cases & self.tally.ran(arm, self.baseline)))
@@ -119,7 +120,7 @@ class Trial:
             outcome=outcome,
             clauses=clauses,
             gains=gains,
-            trade_off=outcome == Outcome.INCONCLUSIVE and bool(gains) and too_dear,
+            trade_off=outcome == Outcome.INCONCLUSIVE and is_compared and bool(gains) and too_dear,
             unrecorded=checks.unrecorded,
             serious_defects=tested,
             confidence=1 - rates.meeting,

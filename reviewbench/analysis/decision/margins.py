@@ -49,7 +49,8 @@ def yield_margin(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Check:
     least = 1 - rule.yield_margin
     found = multiples(cases, pairing.worthwhile(least), "the baseline has no worthwhile concern")
     if not found.worst.baseline_total:
-        return Fact("yield_margin", ClauseKind.MARGIN, "The baseline finds nothing worthwhile, so nothing is lost.")
+        sentence = "Nothing of the baseline's has been found worthwhile, and nothing undecided could prove a loss."
+        return Fact("yield_margin", ClauseKind.MARGIN, sentence)
     subject = "Its number of worthwhile concerns, as a share of the baseline's,"
     return Bound("yield_margin", ClauseKind.MARGIN, subject, notation.PERCENT, least, True, found)
 

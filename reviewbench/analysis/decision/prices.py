@@ -1,6 +1,10 @@
-"""What a challenger costs in time, money and minor concerns: how far each may rise, and how far a gain must fall."""
+"""What a challenger costs in time, money and minor concerns: how far each may rise, and how far a gain must fall.
+
+A run that fails early takes little time, costs little and says little. None of that is a saving.
+"""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from math import exp
 
 import numpy as np
@@ -9,7 +13,7 @@ from reviewbench.analysis.decision import notation
 from reviewbench.analysis.decision.clauses import Bound, Check, ClauseKind, Fact, Scenarios, certain
 from reviewbench.analysis.decision.gains import Gain, Way
 from reviewbench.analysis.decision.margins import differences_per_case, multiples
-from reviewbench.analysis.decision.pairing import Pairing
+from reviewbench.analysis.decision.pairing import Both, Pairing, in_each
 from reviewbench.analysis.figures import ratios
 from reviewbench.analysis.figures.intervals import Evidence, Scale
 from reviewbench.analysis.figures.paired_intervals import Difference, Quotient
@@ -37,14 +41,14 @@ def prices(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> list[Price]:
 
 def _time(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
     slots = cases.slots
-    ours, theirs = np.maximum(slots.seconds[list(pairing.arms)], _LEAST_SECONDS)
     if lacking := _if_lacking("time", pairing, cases, slots.seconds, rule.max_time_increase):
         return lacking
+    ours, theirs = _without_savings_by_failure(pairing, cases, np.maximum(slots.seconds, _LEAST_SECONDS))
     ratio = ratios.typical_ratio(cases, ours, theirs)
     tolerance = rule.time_tolerance / exp(ratios.typical_ratio(cases, theirs, np.where(ours > 0, 1, 0)).value)
     rise = _at_most("max_time_increase", "The typical change in review time", notation.CHANGE, certain(ratio))
     fall = _as_gain(rise, max(1 - max(rule.min_time_saving, tolerance), 0))
-    # Failing quickly is not speed, so the saving must also hold where both runs completed.
+    # The baseline's timeouts are not the challenger's speed, so the saving must also hold where both runs completed.
     completed = ratios.typical_ratio(cases, ours * slots.completed[list(pairing.arms)].all(axis=0), theirs)
     subject = "Where both runs completed, the typical change in review time"
     gain = Way(Gain.FASTER, [fall, replace(fall, subject=subject, evidence=certain(completed))])
@@ -59,19 +63,19 @@ def _cost(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
     if lacking := _if_lacking("cost", pairing, cases, slots.cost, rule.max_cost_increase, unpriced_retries):
         return lacking
 
-    known = ~np.isnan(slots.cost[list(pairing.arms)])
-    runs = [cases.by_case(slots.case, each) for each in known]
+    costs = _without_savings_by_failure(pairing, cases, slots.cost)
+    runs = [cases.by_case(slots.case, each) for each in ~np.isnan(costs)]
     priced = cases.chosen & (runs[0] > 0) & (runs[1] > 0)
     ours, theirs = (
         ratios.over_cases(
             cases,
             priced,
-            cases.by_case(slots.case, np.nan_to_num(slots.cost[arm])) / np.maximum(number, 1),
+            cases.by_case(slots.case, np.nan_to_num(cost)) / np.maximum(number, 1),
             1,
             Scale.AMOUNT,
             "",
         )
-        for arm, number in zip(pairing.arms, runs, strict=True)
+        for cost, number in zip(costs, runs, strict=True)
     )
     absolute = _at_most(name, subject, notation.SIGNED_DOLLARS, certain(Difference(ours, theirs)))
     gain = Way(Gain.CHEAPER, [_as_gain(absolute, -rule.cost_tolerance)])
@@ -91,13 +95,33 @@ def _minor(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
         return Price()
     differences = differences_per_case(pairing, cases, counts)
     absolute = _at_most(name, subject, notation.SIGNED_NUMBER, differences)
-    gain = Way(Gain.QUIETER, [_as_gain(absolute, -rule.minor_tolerance)])
+    fall = _as_gain(absolute, -rule.minor_tolerance)
+    in_completed = replace(
+        fall,
+        subject="The change in minor concerns per completed review",
+        evidence=differences_per_case(pairing, cases, in_each(counts, partial(_per_completed_run, pairing))),
+    )
+    gain = Way(Gain.QUIETER, [fall, in_completed])
     if rule.max_minor_increase == "any":
         return Price(gain=gain)
     if rule.max_minor_increase * differences.plain.baseline.value <= rule.minor_tolerance:
         return Price(replace(absolute, limit=rule.minor_tolerance), gain)
     most = 1 + rule.max_minor_increase
     return Price(_at_most(name, subject, notation.CHANGE, multiples(cases, pairing.minor(most), ""), most), gain)
+
+
+def _without_savings_by_failure(pairing: Pairing, cases: Tally, by_slot: Array) -> Array:
+    """Both arms' amounts by slot. A failed run counts as no less than the run that it is paired with."""
+    arms = list(pairing.arms)
+    amounts = by_slot[arms]
+    is_saving = ~cases.slots.completed[arms] & (amounts < amounts[::-1])
+    return np.where(is_saving, amounts[::-1], amounts)
+
+
+def _per_completed_run(pairing: Pairing, counts: Both) -> Both:
+    """A case on which either arm completed no run counts for neither."""
+    completed = 1 - pairing.tally.sums.failed[list(pairing.arms)]
+    return Both(*np.divide(counts, completed, out=np.zeros_like(completed), where=completed.all(axis=0)))
 
 
 def _at_most(
