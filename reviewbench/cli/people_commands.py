@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from reviewbench.cli.options import json_option, study_argument
+from reviewbench.domain.vocabulary import Verdict
 from reviewbench.study import Study
 from reviewbench.support import limits
 from reviewbench.support.phrases import counted, excerpt, joined
@@ -44,14 +45,17 @@ def status(folder: Path, as_json: bool) -> None:
     if as_json:
         click.echo(state.model_dump_json(indent=2))
         return
-    verdicts = ", ".join(f"{number:,} {verdict.replace('_', ' ')}" for verdict, number in state.verdicts.items())
     candidates = f"{counted(state.candidates_to_confirm, 'candidate')} for a lead to confirm under Known defects"
+    by_verdict = dict(state.verdicts)
+    no_claims = by_verdict.pop(Verdict.NOT_A_CLAIM, 0)
+    verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in by_verdict.items())
+    besides = f"; {no_claims:,} not a claim" if no_claims else ""
     lines = {
         "Cases": f"{state.cases:,} ({state.cases_to_match:,} to match)",
         **({"Defects": candidates} if state.candidates_to_confirm else {}),
         "Runs": f"{state.runs:,} ({state.runs_to_make:,} to make)",
         "Findings": f"{state.findings:,} ({state.findings_to_deduplicate:,} to deduplicate)",
-        "Concerns": f"{state.concerns:,} ({verdicts})",
+        "Concerns": f"{state.concerns:,} ({verdicts}){besides}",
         "Ratings": f"{state.ratings:,} ({state.ratings_needed:,} needed, {state.tiebreaks_needed:,} to break ties)",
     }
     for label, line in lines.items():

@@ -38,6 +38,7 @@ class Status(BaseModel):
     findings: int
     findings_to_deduplicate: int
     concerns: int
+    """Without the texts that raters found to be no claim, as in the report."""
     verdicts: dict[str, int]
     ratings: int
     ratings_needed: int

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, FromClause, func, select
 
-from reviewbench.domain.vocabulary import CLAIM_VERDICTS, PENDING, EventKind, Round
+from reviewbench.domain.vocabulary import CLAIM_VERDICTS, PENDING, EventKind, Round, Verdict
 from reviewbench.mining.candidate_queue import waiting_candidates
 from reviewbench.oversight.awaited_raters import awaited_raters
 from reviewbench.oversight.next_step import Team, next_step
@@ -76,7 +76,7 @@ def _count(connection: Connection, folder: Path) -> Status:
         skipped=[f"{counted(number, 'case')} with {lack}" for (_, lack), number in missing.skipped.items()],
         findings=count(findings, findings.c.part_of.is_(None), IS_OWN),
         findings_to_deduplicate=count_new_findings(connection),
-        concerns=verdicts.total(),
+        concerns=verdicts.total() - verdicts[Verdict.NOT_A_CLAIM],
         verdicts=verdicts,
         ratings=sum(person.ratings for person in everyone),
         ratings_needed=needed.total(),
