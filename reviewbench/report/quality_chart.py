@@ -10,6 +10,7 @@ from reviewbench.support.phrases import excerpt
 
 _WIDTH, _HEIGHT, _RIGHT = 620, 340, 600
 _LETTER, _LINE = 7.2, 14
+_LONGEST_NAME = 22
 
 Box = tuple[float, float, float, float]
 
@@ -29,7 +30,7 @@ def quality_chart(marks: list[Reviewed], found: str, unit: units.Unit, right: st
         (x0, at_x, x1), (y0, at_y, y1) = map(x.place, _ends(mark.found)), map(y.place, _ends(mark.right))
         dots.append(Dot(at_x, at_y, "", is_baseline=mark.is_baseline))
         bars += [(x0, at_y, x1, at_y), (at_x, y0, at_x, y1)]
-    labels = _labels(dots, [excerpt(mark.name, 22) for mark in marks])
+    labels = _labels(dots, _shortened([mark.name for mark in marks]))
     # A name that had to move away is tied to its dot.
     ties = [
         (dot.x, dot.y, label.x, label.y - 4)
@@ -37,6 +38,13 @@ def quality_chart(marks: list[Reviewed], found: str, unit: units.Unit, right: st
         if abs(label.y - dot.y) > _LINE + 1
     ]
     return Scatter(_WIDTH, _HEIGHT, _RIGHT, x, y, dots, [], labels, bars, ties)
+
+
+def _shortened(names: list[str]) -> list[str]:
+    """Long names often differ only at one end, and the cut must leave that end."""
+    starts = [excerpt(name, _LONGEST_NAME) for name in names]
+    ends = [name if len(name) <= _LONGEST_NAME else f"…{name[1 - _LONGEST_NAME :]}" for name in names]
+    return next((cut for cut in (starts, ends) if len(set(cut)) == len(names)), names)
 
 
 def _ends(estimate: Estimate) -> tuple[float, float, float]:

@@ -99,7 +99,7 @@ def _reasons(report: Report, arm: str, decision: Decision) -> list[str]:
         if first.kind == ClauseKind.PRICE:
             sentences.append("It shows no gain to set against that.")
     else:
-        sentences += _settling(decision)
+        sentences += _settling(report, decision)
         if decision.gains:
             benefit = next(clause for clause in decision.clauses if clause.kind == ClauseKind.BENEFIT)
             sentences.append(f"In its favour: i{benefit.sentence[1:]}")
@@ -131,10 +131,11 @@ def _serious_losses(report: Report, arm: str) -> Iterator[str]:
         yield f"It loses {len(lost) - _LOSSES_QUOTED:,} more. “What would we lose?” lists them all."
 
 
-def _settling(decision: Decision) -> list[str]:
+def _settling(report: Report, decision: Decision) -> list[str]:
     """What would settle an inconclusive decision: first whatever more cases alone would not."""
     if decision.families_needed:
-        return [f"What would settle it: about {decision.families_needed:,} unrelated cases like these, in all."]
+        cases = f"{report.rule.cases} cases" if report.rule and report.rule.cases != "all" else "cases"
+        return [f"What would settle it: about {decision.families_needed:,} unrelated {cases} like these, in all."]
     clauses = decision.deciding_clauses()
     lacking = [clause for clause in clauses if clause.kind == ClauseKind.EVIDENCE]
     too_dear = [clause for clause in clauses if clause.kind == ClauseKind.PRICE and clause.result == Result.MISSED]
@@ -150,7 +151,8 @@ def _clauses(decision: Decision) -> Table:
     met = sum(clause.result == Result.MET for clause in decision.clauses)
     caption = (
         "“Could be” is the range that the evidence allows, however the undecided concerns fall. A clause is met if all "
-        f"of that range meets it, with {100 * (decision.confidence or 0):.4g}% confidence, and missed if none does."
+        f"of that range meets it, with {100 * (decision.confidence or 0):.4g}% confidence, and missed if none does. "
+        "In time and cost, a failed run counts as no less than the other arm's run."
     )
     title = f"Every clause of the rule: {met} of {len(decision.clauses)} met"
     return Table(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
+from statistics import fmean
 
 from reviewbench.analysis.decision.deciding import Outcome
 from reviewbench.analysis.figures.coverage import Defect
@@ -151,6 +152,7 @@ def _reviewers(report: Report, answer: PlainAnswer, most: int) -> Table:
         values = [
             (report.ranked_by.of(figures).value, unit),
             (right[entry.arm].value, units.percent),
+            (_score(report, entry.arm), units.number),
             (figures.median_seconds, units.duration),
             (figures.cost.monthly_usd, units.dollars),
         ]
@@ -161,9 +163,20 @@ def _reviewers(report: Report, answer: PlainAnswer, most: int) -> Table:
         notes.append(f"Cost is for {report.monthly_reviews:,} reviews a month.")
     if is_floor and any(each.value is not None for each in right.values()):
         notes.append("Nobody has checked findings yet, so only known bugs count as right.")
+    if report.rule and any(wanted.intersection(row.falsely_caught) for row in report.coverage.references):
+        notes.append("Some known bugs count as caught by claims judged wrong. The answer gives no credit for those.")
     if report.rule and report.rule.cases == Split.HOLDOUT:
         notes.append("The answer rests on the changes held back for testing; this table covers all.")
     if len(rows) < len(report.arms):
         notes.append(f"The full report has {len(report.arms) - len(rows)} more.")
-    headings = ("Reviewer", "Place", heading, "Right, at least" if is_floor else "Right", "Time", "Monthly cost")
-    return Table("", headings, rows, " ".join(notes))
+    rightness = "Right, at least" if is_floor else "How often right"
+    scored = f"Mean score, of {report.rubric.scale}" if report.rubric else ""
+    return Table("", ("Reviewer", "Place", heading, rightness, scored, "Time", "Monthly cost"), rows, " ".join(notes))
+
+
+def _score(report: Report, arm: str) -> float | None:
+    """Over the rubric's criteria, where scores are all that people give."""
+    if report.claims_are_rated or report.rubric is None:
+        return None
+    means = [each.mean.value for each in report.rubric.arms[arm].criteria.values() if each.mean.value is not None]
+    return fmean(means) if means else None

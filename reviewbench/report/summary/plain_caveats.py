@@ -30,7 +30,7 @@ _LESSER = {
     "late_references": "Some known bugs were added after the reviews were run.",
     "ratings_not_blind": "Some findings plainly came from a reviewer that joined late.",
     "incomplete_runs": "Reviews that failed, and count against their reviewer: {count:,}.",
-    "excluded_runs": "Attempts that were set aside and run again: {count:,}.",
+    "excluded_runs": "Attempts that were set aside, and count only toward cost: {count:,}.",
     "amendment": "The study's plan was changed after it began.",
     "uneven_repetitions": "Some changes were reviewed fewer times than others.",
     "no_severity": "Some bugs have no severity, so they never count as serious.",
@@ -49,11 +49,11 @@ def plain_caveats(report: Report, candidates: list[str]) -> list[str]:
 
 
 def _of_the_decision(report: Report, candidates: list[str]) -> Iterator[str]:
-    if report.rule is None or not candidates:
+    if report.rule is None or not candidates or not report.claims_are_rated:
         return
     decision = report.decision[candidates[0]]
     if decision.serious_defects < FEW_SERIOUS:
-        yield f"The study had {counted(decision.serious_defects, 'serious bug')} to test on, which proves little."
+        yield f"The comparison covers {counted(decision.serious_defects, 'serious bug')}, which proves little."
     if decision.unrecorded:
         yield f"No {joined(decision.unrecorded, 'or')} was recorded, so the answer leaves that out."
     if decision.hinges_on and decision.outcome != Outcome.INCONCLUSIVE:
