@@ -42,5 +42,6 @@ def test_the_slim_study_shows_its_published_figures_names_the_lost_reference_fir
     shown = cli("report", study)
     for figure in ("144", "119", "232.2 s", "258.7 s", "$2.74", "2 of 3 runs", "0 of 3 runs", "+5.6%", "−7.1%"):
         assert figure in shown
-    assert "serious" in next(line for line in shown.splitlines() if line.startswith("  - ")) and "ref-1" in shown
+    first = next(line for line in shown.splitlines() if line.startswith("  - "))
+    assert first == "  - Placeholder for the reference defect" and "Serious bugs that" in shown and "ref-1" in shown
     assert cli_json("report", study)["decision"]["slim"]["outcome"] == ("inconclusive" if rule else None)
