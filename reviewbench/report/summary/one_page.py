@@ -169,7 +169,7 @@ def _reviewers(report: Report, answer: PlainAnswer, most: int) -> Table:
         notes.append("The answer rests on the changes held back for testing; this table covers all.")
     if len(rows) < len(report.arms):
         notes.append(f"The full report has {len(report.arms) - len(rows)} more.")
-    rightness = "Right, at least" if is_floor else "How often right"
+    rightness = "Right, at least" if is_floor else "Right"
     scored = f"Mean score, of {report.rubric.scale}" if report.rubric else ""
     return Table("", ("Reviewer", "Place", heading, rightness, scored, "Time", "Monthly cost"), rows, " ".join(notes))
 
