@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from enum import StrEnum
+from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple
 
@@ -19,7 +20,14 @@ _MATCHER_MISSES = 0.1
 """The share of true findings that the matcher is always allowed to have missed, if as many are unknown."""
 
 _TOO_GREAT_TO_PASS = 0.5
-"""A loss of this share never passes for want of proof."""
+"""A loss of this share never passes for want of proof. Of the serious defects alone, it fails once it is proved."""
+
+_SERIOUS_SHARE_OF_ERRORS = 0.2
+"""The serious defects are a second look at the same findings, so their test is the stricter."""
+
+_UNEXPLAINED = "which is more than chance or the matcher's errors explain"
+
+Kind = Callable[[Point], bool]
 
 
 class CheckOutcome(StrEnum):
@@ -41,10 +49,18 @@ class Counts(NamedTuple):
     before: Array
     now: Array
 
+    @property
+    def loss(self) -> float:
+        return 1 - float(self.now.sum() / self.before.sum()) if self.before.any() else 0
+
 
 def counts_of(cases: Sequence[RerunCase], worth: Worth) -> Counts:
+    return _counts(cases, lambda point: point.worth is worth)
+
+
+def _counts(cases: Sequence[RerunCase], is_counted: Kind) -> Counts:
     def mean(runs: Iterable[frozenset[Point]]) -> float:
-        return fmean(sum(point.worth is worth for point in points) for points in runs)
+        return fmean(sum(map(is_counted, points)) for points in runs)
 
     return Counts(
         _by_family(cases, lambda case: mean(run.points for run in case.judged.runs)),
@@ -57,20 +73,14 @@ def unknown_by_family(cases: Sequence[RerunCase]) -> Array:
 
 
 def rule_on(cases: Sequence[RerunCase], serious_lost: int, settings: CheckSettings) -> GateRuling:
-    true, credit = counts_of(cases, Worth.TRUE), _credit(cases)
-    kept = Multiple(true.now + credit, true.before, "")
-    # Each test takes one side of an interval, so the two together keep to the error rate.
-    highest = kept.estimate(settings.error_rate).high
-    known_loss = 1 - float(true.now.sum() / true.before.sum()) if true.before.any() else 0
-    reasons = []
-    if highest is not None and highest < 1 and 1 - kept.value > settings.max_loss:
-        reasons.append(f"{_fewer(known_loss)}, which is more than chance or the matcher's errors explain.")
+    true, credit = counts_of(cases, Worth.TRUE), _credit(cases, lambda point: point.worth is Worth.TRUE)
+    known_loss, reasons = true.loss, []
+    if _proved_loss(true, credit, settings.error_rate) > settings.max_loss:
+        reasons.append(f"{_fewer(known_loss)}, {_UNEXPLAINED}.")
     if rise := _rise_in_false_claims(cases, settings):
         reasons.append(f"It makes {rise:.2f} more known false claims in a review, which is more than chance explains.")
-    if settings.max_serious_lost is not None and serious_lost > settings.max_serious_lost:
-        reasons.append(
-            f"It has lost {counted(serious_lost, 'serious defect')}, and the limit is {settings.max_serious_lost}."
-        )
+    if reason := _too_many_serious_lost(cases, serious_lost, settings):
+        reasons.append(reason)
     if reasons:
         outcome = CheckOutcome.REGRESSED
     elif doubt := _too_little(true, known_loss, settings):
@@ -80,8 +90,32 @@ def rule_on(cases: Sequence[RerunCase], serious_lost: int, settings: CheckSettin
     return GateRuling(outcome, reasons, float(credit.sum()))
 
 
-def _credit(cases: Sequence[RerunCase]) -> Array:
-    """How many of the unknown findings to take as true, by family.
+def _proved_loss(counts: Counts, credit: Array, error_rate: float) -> float:
+    """The share that is lost in spite of the credit, or 0 if chance can explain it."""
+    kept = Multiple(counts.now + credit, counts.before, "")
+    return 1 - kept.value if _is_below_one(kept, error_rate) else 0
+
+
+def _is_below_one(multiple: Multiple, error_rate: float) -> bool:
+    """It takes one side of an interval, so chance alone passes it at half the error rate."""
+    highest = multiple.estimate(error_rate).high
+    return highest is not None and highest < 1
+
+
+def _too_many_serious_lost(cases: Sequence[RerunCase], lost: int, settings: CheckSettings) -> str | None:
+    """Serious defects may be so few that losing them all is a small loss overall."""
+    if (most := settings.max_serious_lost) is not None:
+        return f"It has lost {counted(lost, 'serious defect')}, and the limit is {most}." if lost > most else None
+    is_serious = attrgetter("is_serious")
+    serious = _counts(cases, is_serious)
+    loss = _proved_loss(serious, _credit(cases, is_serious), settings.error_rate * _SERIOUS_SHARE_OF_ERRORS)
+    if loss >= _TOO_GREAT_TO_PASS and loss > settings.max_loss:
+        return f"It catches {percent(serious.loss)} fewer serious defects, {_UNEXPLAINED}."
+    return None
+
+
+def _credit(cases: Sequence[RerunCase], is_wanted: Kind) -> Array:
+    """How many of the unknown findings to take as true, or as serious, by family.
 
     People judged all that the stored runs said. A new run of the same arm would say some true things that nobody has
     judged, and others in words that the matcher misses. So unknown findings count as true at the rate at which the
@@ -92,9 +126,9 @@ def _credit(cases: Sequence[RerunCase]) -> Array:
         return sum(fmean(sum(among(case, p) for p in run.points) for run in case.judged.runs) for case in cases)
 
     said = stored(lambda case, point: True)
-    true = stored(lambda case, point: point.worth is Worth.TRUE)
+    true = stored(lambda case, point: is_wanted(point))
     novel = stored(lambda case, point: point in case.judged.raised_once)
-    novel_and_true = stored(lambda case, point: point.worth is Worth.TRUE and point in case.judged.raised_once)
+    novel_and_true = stored(lambda case, point: is_wanted(point) and point in case.judged.raised_once)
     unknown = unknown_by_family(cases)
     if not (true and unknown.any()):
         return np.zeros_like(unknown)
@@ -109,8 +143,7 @@ def _rise_in_false_claims(cases: Sequence[RerunCase], settings: CheckSettings) -
     if rise <= settings.max_more_false:
         return None
     # This way round, it is defined for an arm that made no false claim before.
-    highest = Multiple(false.before, false.now, "").estimate(settings.error_rate).high
-    return rise if highest is not None and highest < 1 else None
+    return rise if _is_below_one(Multiple(false.before, false.now, ""), settings.error_rate) else None
 
 
 def _too_little(true: Counts, known_loss: float, settings: CheckSettings) -> str | None:

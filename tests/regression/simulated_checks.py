@@ -28,6 +28,8 @@ class World(NamedTuple):
     """How often it takes a finding for any other of the case's claims."""
     kept: float = 1
     """The share of its true findings that the changed arm still makes."""
+    serious: float = 0
+    """The share of true defects that are serious."""
 
 
 def outcomes(world, checks, settings=None, seed=0):
@@ -39,7 +41,15 @@ def outcomes(world, checks, settings=None, seed=0):
 
 
 def _case(world, number, chance):
-    points = [Point(Worth.TRUE, CLAIM, chance.random() < world.references) for _ in range(chance.randint(0, 4))]
+    points = [
+        Point(
+            Worth.TRUE,
+            CLAIM,
+            chance.random() < world.references,
+            bool(world.serious and chance.random() < world.serious),
+        )
+        for _ in range(chance.randint(0, 4))
+    ]
     points += [Point(chance.choice([Worth.FALSE, Worth.TRIFLE]), CLAIM) for _ in range(chance.randint(0, 4))]
     odds = {point: chance.betavariate(world.unsteadiness, world.unsteadiness) for point in points}
 

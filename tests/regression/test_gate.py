@@ -3,7 +3,7 @@ import pytest
 from tests.regression.simulated_checks import World, outcomes
 
 
-@pytest.mark.parametrize("world", [World(), World(repetitions=2, references=0, other_runs=0)])
+@pytest.mark.parametrize("world", [World(serious=0.3), World(repetitions=2, references=0, other_runs=0)])
 def test_an_unchanged_arm_whose_runs_vary_seldom_fails(world):
     assert outcomes(world, 100)["regressed"] <= 5
 

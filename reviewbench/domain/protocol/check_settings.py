@@ -12,7 +12,7 @@ class CheckSettings(Settings):
     max_more_false: Amount = 0.25
     """How many more known false claims a review may make. A greater rise fails, if it is also beyond chance."""
     max_serious_lost: int | None = Field(default=None, ge=0)
-    """How many serious defects may be lost, by chance or not. Without it, they are quoted and fail nothing alone."""
+    """How many serious defects may be lost, by chance or not. Default: a loss of half fails, if beyond chance."""
     max_failed_runs: int | None = Field(default=None, ge=0)
     """How many runs may fail before the check is void. Default: what the stored runs' failure rate explains."""
     error_rate: float = Field(default=0.05, gt=0, le=0.5)
