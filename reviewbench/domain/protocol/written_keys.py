@@ -24,6 +24,10 @@ _AFTER_A_NAME = re.compile(
     rf"|(?<!\S)--[\w-]{{0,40}}{_KEY_NAME} ){_VALUE}",
     re.IGNORECASE,
 )
+_LOGIN_OPTION = re.compile(r"-[A-Za-z]*[uU]|--(?:proxy-)?user")
+_LOGIN = r"""["']?[^\s:"']*:(?P<key>[^\s"']+)"""
+_LOGIN_ALONE = re.compile(rf"^{_LOGIN}")
+_LOGIN_IN_A_LINE = re.compile(rf"(?<!\S)(?:(?:{_LOGIN_OPTION.pattern})[ =]+|-[uU]){_LOGIN}")
 # A placeholder, a shell's variable, code, a file, or a variable's name.
 _STANDS_FOR_A_KEY = re.compile(r"\{\w+(:\w+)?\}|^[$%<]|[(\[]|^[./~]|\.[a-z]{2,4}$|^[A-Z]+(_[A-Z0-9]+)+$")
 
@@ -65,14 +69,33 @@ def _masked(value: Any, name: str = "") -> Any:
     if isinstance(value, list):
         # In a command, an option names the argument after it.
         options = [word if re.fullmatch(r"-[\w.-]+", str(word)) else "" for word in value]
-        return [_masked(item, option) for item, option in zip(value, ["", *options], strict=False)]
+        named = zip(_without_curl_passwords(value), ["", *options], strict=False)
+        return [_masked(item, option) for item, option in named]
     if not isinstance(value, str):
         return value
     if _NAMES_A_KEY.search(name) and _looks_like_a_key(value):
         return _MASK
-    text = URL_PASSWORD.sub(lambda found: _struck(found, not _STANDS_FOR_A_KEY.search(found["key"])), value)
+    text = URL_PASSWORD.sub(_struck_password, _without_curl_passwords([value])[0])
     text = _AFTER_A_NAME.sub(lambda found: _struck(found, _looks_like_a_key(found["key"])), text)
     return ISSUED_KEY.sub(_MASK, text)
+
+
+def _without_curl_passwords(words: list[Any]) -> list[Any]:
+    """Only after `curl`, because to other programs `-u 1000:1000` is no login."""
+    masked, is_curl, option = [], False, ""
+    for word in words:
+        if not isinstance(word, str):
+            masked.append(word)
+            continue
+        before, curl, after = ("", "", word) if is_curl else word.partition("curl")
+        login = _LOGIN_ALONE if is_curl and _LOGIN_OPTION.fullmatch(option) else _LOGIN_IN_A_LINE
+        masked.append(before + curl + login.sub(_struck_password, after))
+        is_curl, option = is_curl or bool(curl), word
+    return masked
+
+
+def _struck_password(found: re.Match[str]) -> str:
+    return _struck(found, not _STANDS_FOR_A_KEY.search(found["key"]))
 
 
 def _struck(found: re.Match[str], is_key: bool) -> str:
