@@ -14,9 +14,12 @@ def create(folder: str | Path, raters: int = 2) -> Study:
     return Study.create(_anchored(folder), raters)
 
 
-def open(folder: str | Path, lead: str | None = None) -> Study:
-    """Open a study. Steps are logged against `lead`, and without one a reveal counts against every lead."""
-    return Study.open(_anchored(folder), lead)
+def open(folder: str | Path, lead: str | None = None, *, as_stored: bool = False) -> Study:
+    """Open a study. Steps are logged against `lead`, and without one a reveal counts against every lead.
+
+    `as_stored` leaves study.toml unread, so that an edit which `check` is to try is not logged as an amendment.
+    """
+    return Study.open(_anchored(folder), lead, as_stored=as_stored)
 
 
 def restore(backup: str | Path, folder: str | Path) -> Study:

@@ -42,6 +42,7 @@ class Study:
     def __init__(self, store: Store, lead: str | None = None, *, in_app: bool = False) -> None:
         """In the app, results wait until the lead has chosen to reveal them, and the page takes in study.toml."""
         self._store, self.lead, self._in_app = store, lead, in_app
+        self._reveal_log = store
         self.folder = store.folder
 
     @classmethod
@@ -72,12 +73,17 @@ class Study:
 
     @classmethod
     def from_backup(cls, backup: str | Path, folder: str | Path, lead: str | None = None) -> Self:
-        """A backup's records under the study.toml in `folder`, for `check`. Nothing that is done to it is kept."""
+        """A backup's records under the study.toml in `folder`, for `check`.
+
+        Nothing that is done to them is kept. If the study itself is in `folder`, a reveal is logged there.
+        """
         from reviewbench.regression.study_copy import StudyCopy
         from reviewbench.store.reveals import lead_named
 
-        store = StudyCopy.of_backup(Path(backup), Path(folder))
-        return cls(store, lead and lead_named(store, lead))
+        store = StudyCopy.of_backup(user_path(backup), user_path(folder))
+        study = cls(store, lead and lead_named(store, lead))
+        study._reveal_log = store.original() or store
+        return study
 
     @property
     def store(self) -> Store:
@@ -401,7 +407,7 @@ class Study:
 
         # `self.store` would log the edit that is being tried as an amendment.
         copy = StudyCopy.of(self._store.engine, self.folder)
-        copy.find_repositories([Path(each) for each in ([repos] if isinstance(repos, str | Path) else repos)])
+        copy.find_repositories([user_path(each) for each in ([repos] if isinstance(repos, str | Path) else repos)])
         options = RerunOptions(repetitions, jobs, cap, on_progress)
         result = check_arm(copy, arm, options, holdout=holdout, only_cases=_names(cases), thresholds=thresholds)
         self._shown("check", only=result.revealed)
@@ -438,7 +444,7 @@ class Study:
         from reviewbench.store.reveals import NotRevealed, log_analysis, log_reveal
 
         if not self._in_app:
-            log_reveal(self._store, self.lead, through, only)
+            log_reveal(self._reveal_log, self.lead, through, only)
         elif not self.has_revealed():
             raise NotRevealed
         if report and report.rule and report.rule.spends:

@@ -17,6 +17,7 @@ from reviewbench.runner.run_plan import Plan, plan_of_arms
 from reviewbench.runner.unstored_runs import run_unstored
 from reviewbench.store.study_folder import PROTOCOL_FILE
 from reviewbench.store.study_store import Store
+from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Stop
 from reviewbench.support.phrases import counted, excerpt
@@ -47,6 +48,8 @@ def plan_of(store: Store, arm: str) -> Plan:
 def rerun(plan: Plan, arm: str, cases: Sequence[JudgedCase], options: RerunOptions, most_failed: int | None) -> Reviews:
     if options.jobs < 1 or (options.repetitions is not None and options.repetitions < 1):
         raise UserError("jobs and repetitions must each be at least 1.")
+    if not (options.cap is None or options.cap >= 0):
+        raise UserError("cap must be a number of dollars.")
     _refuse_skipped_cases(plan, arm, cases)
     with plan.store.read() as connection:
         briefs = {case.id: plan.brief(connection, case.id) for case in cases}
@@ -82,7 +85,7 @@ def _refuse_skipped_cases(plan: Plan, arm: str, cases: Sequence[JudgedCase]) -> 
         materials = load_materials(connection, {case.id for case in cases}, plan.protocol.collection, folder)
     for case in cases:
         if lack := why_skipped(plan.reviewers[arm].arm, materials[case.id], folder):
-            advice = " Name a full clone with --repo." if materials[case.id].lost_from else ""
+            advice = f" Name a full clone with {option('repos', flag='repo')}." if materials[case.id].lost_from else ""
             raise UserError(f"Arm '{arm}' cannot review case '{case.name}', which has {lack}.{advice}")
 
 

@@ -1,5 +1,6 @@
 """A passing copy of a study's records, under study.toml as it is now. A check works on one, and so changes nothing."""
 
+import os
 import shutil
 import tempfile
 import threading
@@ -13,7 +14,8 @@ from sqlalchemy import Engine, select
 from reviewbench.domain.protocol.protocol_upgrade import upgraded_protocol
 from reviewbench.domain.protocol.study_toml import parse_protocol
 from reviewbench.store.engine import backups
-from reviewbench.store.engine.database_location import DATABASE_FILE
+from reviewbench.store.engine.database_location import DATABASE_FILE, read_pointer
+from reviewbench.store.engine.postgres import URL_VARIABLE
 from reviewbench.store.engine.sqlite import open_sqlite
 from reviewbench.store.moved_repositories import moved_repositories, store_moves
 from reviewbench.store.study_folder import PROTOCOL_FILE
@@ -67,6 +69,14 @@ class StudyCopy(Store):
             raise
         copy.folder = folder
         return copy
+
+    def original(self) -> Store | None:
+        """The study that this is a copy of, if its records are at hand in the folder. In CI they are not."""
+        is_on_a_server = os.environ.get(URL_VARIABLE) and read_pointer(self.folder)
+        if not (is_on_a_server or (self.folder / DATABASE_FILE).is_file()):
+            return None
+        store = Store.open(self.folder, as_stored=True)
+        return store if store.key == self.key else None
 
     def find_repositories(self, clones: Sequence[Path]) -> None:
         """Point each case at a clone that holds its head: one that is named or, if its own is gone, the study's."""

@@ -15,6 +15,7 @@ from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.study_folder import PROTOCOL_FILE
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, findings, references, runs
+from reviewbench.support.doors import option, switch
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.phrases import counted
 
@@ -71,9 +72,12 @@ def choose(
         was_driven = {arm: bool(configured) for arm, configured in connection.execute(_ARMS)}
     split = [row for row in rows if (row.split == Split.HOLDOUT) == holdout]
     chosen = _named_cases(split, rows, only_cases, holdout) if only_cases else split
+    if not rows:
+        raise UserError("The study has no case. Add one with: reviewbench case")
+    if not chosen and holdout:
+        raise UserError("The study has no holdout case.")
     if not chosen:
-        advice = "" if holdout else " Add --holdout to score those." if rows else " Add one with: reviewbench case"
-        raise UserError(f"The study has no {'holdout ' if holdout else 'tuning ' if rows else ''}case.{advice}")
+        raise UserError(f"The study has no tuning case. Add {switch('holdout')} to score the holdout.")
     declared = with_variants(store.protocol.arms)
     known = list(dict.fromkeys([*declared, *was_driven]))
     for name in only_arms:
@@ -86,7 +90,9 @@ def choose(
     scope = Scope(holdout, chosen, arms, rows, is_whole=not only_cases)
     if not holdout and len(rows) > len(split):
         scope.notes.append(f"Left {counted(len(rows) - len(split), 'holdout case')} alone.")
-    scope.notes += [f"Left out arm '{name}', which {PROTOCOL_FILE} no longer has. --arm scores it." for name in dropped]
+    for name in dropped:
+        advice = f"Name it with {option('arms', flag='arm')} to score it."
+        scope.notes.append(f"Left out arm '{name}', which {PROTOCOL_FILE} no longer has. {advice}")
     return scope
 
 
@@ -97,7 +103,7 @@ def _named_cases(split: list[AnyRow], rows: list[AnyRow], names: Collection[str]
             raise UserError(f"There is no case '{name}'.{suggest(name, known)}")
         if name not in allowed:
             advice = "is not in the holdout. Leave out" if holdout else "is in the holdout. To score it, add"
-            raise UserError(f"Case '{name}' {advice} --holdout.")
+            raise UserError(f"Case '{name}' {advice} {switch('holdout')}.")
     return [row for row in split if row.name in names]
 
 

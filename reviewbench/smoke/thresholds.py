@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.smoke_settings import Bounds, SmokeSettings
 from reviewbench.smoke.smoke_figures import Summary
+from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError
 from reviewbench.support.phrases import counted
 
@@ -35,7 +36,7 @@ def with_bounds(
         try:
             bounds[name] = Bounds.model_validate(getattr(settings, name).model_dump() | dict(given))
         except ValidationError as error:
-            raise UserError(f"--{name.replace('_', '-')}: {explain(error)}") from error
+            raise UserError(f"{option(name)}: {explain(error)}") from error
     return settings.model_copy(update=bounds)
 
 

@@ -31,6 +31,11 @@ def current_door() -> Door:
     return _ENTERED.get()[0]
 
 
+def switch(argument: str) -> str:
+    """`--holdout` or `holdout=True`."""
+    return f"{argument}=True" if current_door() == Door.PYTHON else option(argument)
+
+
 def option(argument: str, value: str | None = None, *, flag: str | None = None) -> str:
     """`--silence clean`, `silence="clean"` or a control's label. `flag` is for one with another name."""
     door, controls = _ENTERED.get()

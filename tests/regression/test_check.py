@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 import reviewbench
 from reviewbench.store import tables as stored
 from tests.rating.simulated import Rater
-from tests.regression.shop import CASES, FALSE, REPLAY, REWORDED, TRIFLE, TRUE, answer, tables
+from tests.regression.shop import CASES, FALSE, LABELS, REPLAY, REWORDED, TRIFLE, TRUE, answer, tables
 from tests.runner.support import completion, edit_protocol, rows, serving
 from tests.support import S, U, cli, cli_json, invoke
 
@@ -52,6 +52,24 @@ def test_a_serious_loss_is_quoted_though_the_check_passes_and_a_threshold_can_fa
     assert check(study, reviews, "--max-serious-lost", 0).exit_code == 3
     edit_protocol(study, REPLAY, f"{REPLAY}[check]\nmax_serious_lost = 0\n")
     assert check(study, reviews).exit_code == 3
+
+
+def test_losing_every_serious_defect_fails_though_it_is_a_small_loss_overall(make_study):
+    given = tables()
+    for row in given["ratings"]:
+        if row["finding"].endswith("-true"):
+            row["severity"] = "high"
+    lesser = [f"Setting {name} is read twice." for name in "ABCDEFG"]
+    for case in CASES:
+        for number, text in enumerate(lesser):
+            name = f"{case}-lesser-{number}"
+            given["findings"].append({"finding": name, "case": case, "arm": "bot", "text": text})
+            given["ratings"].append({"finding": name, "rater": "rater-1", "verdict": S, "severity": "medium", **LABELS})
+    study = make_study(1, REPLAY, **given)
+    code, result = checked(study, [lesser] * 10)
+    assert (code, result["true_findings"]) == (3, {"before": 80, "now": 70})
+    assert result["reasons"][0].startswith("It catches 100% fewer serious defects")
+    assert check(study, [lesser] * 10, "--max-serious-lost", 10).exit_code == 0
 
 
 def test_known_false_claims_fail_it_and_trifles_and_new_findings_are_only_counted(study):
@@ -146,10 +164,31 @@ def test_it_changes_nothing_but_the_log_and_leaves_the_holdout_alone(make_study)
     assert (event.kind, event.detail["through"], event.detail["cases"]) == ("reveal", "check", CASES[:9])
 
 
+def test_a_check_of_a_backup_is_logged_in_the_study_that_lies_beside_it(study, make_study):
+    backup = reviewbench.open(study.folder).backup()
+    unrelated = make_study(1, REPLAY, **tables())
+    for each in (study, unrelated):
+        assert check(each, TRUE, "--backup", backup).exit_code == 0
+    assert [event.detail["cases"] for event in rows(study, "events") if event.kind == "reveal"] == [CASES]
+    assert "reveal" not in [event.kind for event in rows(unrelated, "events")]
+
+
 def test_python_gives_what_the_command_prints(study):
     answer(study.folder, [None, *TRUE[1:]])
-    result = reviewbench.open(study.folder).check("bot", max_serious_lost=0)
+    logged = len(rows(study, "events"))
+    edit_protocol(study, '"cat", ', '"cat", "--", ')
+    result = reviewbench.open(study.folder, as_stored=True).check("bot", max_serious_lost=0)
+    assert [event.kind for event in rows(study, "events")[logged:]] == ["reveal"]
     assert (result.passed, result.outcome, [each.text for each in result.lost]) == (False, "regressed", [TRUE[0]])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"), [({"cases": "c9"}, "add holdout=True"), ({"cap": -1}, "cap"), ({"max_los": 1}, "max_loss")]
+)
+def test_a_notebook_is_told_of_its_own_arguments(make_study, arguments, cause):
+    study = make_study(1, REPLAY, **tables(c9={"split": "holdout"}))
+    with pytest.raises(reviewbench.UserError, match=cause):
+        reviewbench.open(study.folder).check("bot", **arguments)
 
 
 def test_a_reviewers_text_stays_text_in_the_markdown(study):
