@@ -9,19 +9,19 @@ from reviewbench.oversight.progress_counts import RatersPage
 from reviewbench.rating.cards.resolution import open_ties
 from reviewbench.rating.eligibility import MATCHED_BY_ME, OPEN_TO_ME, rater_pool
 from reviewbench.rating.matching.matching_work import ready_cases
-from reviewbench.rating.rubric.review_scoring import waiting_reviews
+from reviewbench.rating.rubric.review_scoring import awaited_scorers
 from reviewbench.rating.sign_in import HAS_WORKING_LINK, Person
 from reviewbench.store.derived.current_scores import rates_claims
 from reviewbench.store.tables import cases, concerns, links, matching_holds, people
 
 
-def awaited_raters(connection: Connection, secret: str) -> dict[str, list[RatersPage]]:
+def awaited_raters(connection: Connection) -> dict[str, list[RatersPage]]:
     invited = select(people.c.id, people.c.name, links.c.role).join(links).where(HAS_WORKING_LINK)
     everyone = [Person(row.id, row.name, Role(row.role)) for row in connection.execute(invited.order_by("folded_name"))]
     pool = rater_pool(connection)
     raters = [person for person in everyone if person.id in pool]
     awaited = _awaited_on_claims(connection, raters) if rates_claims(connection) else {}
-    awaited[RatersPage.SCORE] = {person.id for person in raters if waiting_reviews(connection, secret, person)}
+    awaited[RatersPage.SCORE] = awaited_scorers(connection, pool)
     pages = {person.name: [page for page, ids in awaited.items() if person.id in ids] for person in everyone}
     return {name: found for name, found in pages.items() if found}
 

@@ -35,7 +35,7 @@ def study_status(store: Store, *, settled: bool = False) -> Status:
     with store.read() as connection:
         status = _count(connection, store.folder)
         team = _team(connection)
-        waiting = {} if settled else awaited_raters(connection, store.secret)
+        waiting = {} if settled else awaited_raters(connection)
         if not rates_claims(connection):
             status = status.model_copy(update=_NO_CLAIMS)
     status.settled, status.waiting_for = settled, waiting

@@ -4,7 +4,6 @@ from pydantic import BaseModel
 
 from reviewbench.rating.blinding_check import next_pair
 from reviewbench.rating.cards.resolution import open_ties
-from reviewbench.rating.eligibility import rater_pool
 from reviewbench.rating.matching.matching_work import ready_cases
 from reviewbench.rating.rubric.review_scoring import waiting_reviews
 from reviewbench.rating.sign_in import Person
@@ -15,7 +14,7 @@ from reviewbench.store.study_store import Store
 class Todo(BaseModel):
     cases_to_match: int
     may_resolve: bool
-    """Ties would have no third rater. Saying whether there are any would tell a vote while ratings can change."""
+    """In a team of any size, a tie can be left with no third rater. Saying whether one is would tell a vote."""
     blinding_pairs: int
     reviews: int
 
@@ -23,11 +22,10 @@ class Todo(BaseModel):
 def other_work(store: Store, person: Person) -> Todo:
     pair = next_pair(store, person)
     with store.read() as connection:
-        raters = stored_protocol(connection).raters
-        has_own_tie = raters == 1 and any(tie.awaits(person.id) for tie in open_ties(connection))
+        rates_alone = stored_protocol(connection).raters == 1
         return Todo(
             cases_to_match=len(ready_cases(connection, person)),
-            may_resolve=has_own_tie or len(rater_pool(connection)) == raters > 1,
+            may_resolve=not rates_alone or any(tie.awaits(person.id) for tie in open_ties(connection)),
             reviews=len(waiting_reviews(connection, store.secret, person)),
             blinding_pairs=pair.remaining if pair else 0,
         )

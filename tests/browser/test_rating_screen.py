@@ -1,6 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from reviewbench.domain.vocabulary import Role
+from reviewbench.study import Study
+from tests.analysis.test_looks import MORE, NOISY, PROTOCOL, QUIET, tables
 from tests.browser.screens import (
     IMAGINED,
     LEAK,
@@ -189,7 +192,8 @@ def test_a_matcher_splits_a_proposal_and_undoes_the_save(rating):
     expect(page.get_by_text("✓ Saved.")).to_be_visible()
     assert verdicts(study) == {U: 3, "pending": 1}
     press(page, "z")
-    expect(page.get_by_text("Do these all make the same claim?")).to_be_visible()
+    expect(page.get_by_text("The save is undone")).to_be_visible()
+    expect(page.get_by_text("This case has 4 concerns")).to_be_visible()
     assert verdicts(study) == {U: 3}
 
 
@@ -206,3 +210,27 @@ def test_a_wording_moved_at_the_last_step_is_checked_against_the_references(rati
     press(page, "1", "n")
     expect(page.get_by_text("Which concerns describe this known defect?")).to_be_visible()
     expect(page.locator(".tick")).to_have_count(4)
+
+
+def test_a_revision_that_undoes_a_settled_look_reopens_the_study_for_raters_and_lead(make_study, serve, new_page):
+    store = make_study(1, PROTOCOL, **tables(rated=10, old=[*NOISY, *MORE], new=[*QUIET, *MORE]))
+    study, server = Study(store), serve(store)
+    study.dedup()
+    rater = Rater(store, "rater-1")
+    rating, progress = new_page(), new_page()
+    links = {rating: f"{server.url}/join/{rater.token}", progress: server.link("lead-1", Role.LEAD)}
+
+    def says_stop():
+        answers = [study.look().result == "settled", study.status().settled]
+        for page, link in links.items():
+            page.goto(link)
+        expect(claim(rating)).to_be_visible()
+        expect(progress.get_by_text("Audit log")).to_be_visible()
+        banner, step = rating.get_by_text("so you can stop"), progress.get_by_text("raters can stop").first
+        return [*answers, banner.is_visible(), step.is_visible()]
+
+    assert says_stop() == [True] * 4
+    for past in rater.history():
+        if past.verdict == U:
+            rater.rate(past.card, S, severity="medium", replaces=past.id)
+    assert says_stop() == [False] * 4

@@ -44,6 +44,7 @@ def test_a_lead_reads_the_decision_opens_a_lost_concern_and_downloads_the_export
     expect(page.get_by_text("old-arm")).to_have_count(0)
 
     page.get_by_role("link", name="Results").click()
+    expect(page.get_by_text("This study is not finished, and revealing now has a cost")).to_be_visible()
     page.get_by_role("button", name="Reveal results by arm").click()
     expect(page.locator(".headline")).to_have_text(f"Keep old-arm for now. The evidence is not enough to adopt {NEW}.")
     expect(page.get_by_text("Some of the ratings here are simulated")).to_be_visible()

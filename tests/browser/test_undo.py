@@ -1,5 +1,7 @@
 """Z undoes a rater's last action and nothing else, and the screen says "saved" only when it is."""
 
+from contextlib import contextmanager
+
 import pytest
 from playwright.sync_api import expect
 
@@ -125,6 +127,50 @@ def test_stepping_back_is_undone_by_z_or_in_history(rating):
     page.get_by_role("button", name="You stepped back from").click()
     expect(claim(page)).to_be_visible()
     assert stored(study) == [(X, None)]
+
+
+def test_z_takes_back_half_an_answer_and_leaves_the_card_before_alone(rating):
+    study, page = rating
+    press(page, "2")
+    second = claim(page).inner_text()
+    press(page, "1", "z")
+    assert claim(page).inner_text() == second
+    press(page, "3")
+    saved(page)
+    assert stored(study) == [(U, None), (X, None)]
+
+
+def test_keys_pressed_before_the_server_replies_reach_no_other_card(make_study, serve, sign_in):
+    study = concerns_study(make_study, 2, cases=2)
+    page = sign_in(serve(study), "rater-1")
+    expect(claim(page)).to_be_visible()
+
+    @contextmanager
+    def awaiting(call):
+        held = []
+        page.route(f"**/api/{call}", lambda route: held.append(route))
+        yield
+        page.wait_for_timeout(200)
+        for route in held:
+            route.continue_()
+        page.unroute(f"**/api/{call}")
+
+    first = claim(page).inner_text()
+    with awaiting("deck"):
+        press(page, "p")
+        page.get_by_label("First claim").fill("One half.")
+        page.get_by_label("Second claim").fill("The other half.")
+        press(page, "Control+Enter")
+        expect(claim(page)).not_to_have_text(first)
+        press(page, "Control+Enter")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert verdicts(study) == {"pending": 5}
+
+    with awaiting("undo"):
+        press(page, "z", "2")
+    expect(claim(page)).to_have_text(first)
+    saved(page)
+    assert (rating_rows(study), verdicts(study)) == ([], {"pending": 4})
 
 
 def test_full_storage_keeps_the_card_and_never_says_saved(rating):

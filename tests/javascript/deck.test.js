@@ -56,6 +56,16 @@ test("the card on screen stays, whether the server moves it or drops it", async 
   }
 });
 
+test("a card that has moved to another round is not shown twice", async () => {
+  const { cards, refill } = await dealt(["a.first", "practice.1", "practice.2"], [{ ticket: "b.first" }]);
+  await refill(["a.tiebreak", "b.tiebreak", "practice.1", "practice.2"]);
+  assert.equal(shown(cards), "a.firstpractice.1practice.2");
+  cards.next();
+  await refill(["practice.1", "a.tiebreak"]);
+  cards.putBack([card("a.first")], { undone: true });
+  assert.equal(shown(cards), "a.firstpractice.1");
+});
+
 test("an unsent answer counts as done, unless it is a flag or was undone", async () => {
   const unsent = [
     { ticket: "a" },

@@ -47,6 +47,7 @@ def test_stepping_back_withdraws_votes_and_coming_back_restores_them(make_study)
         come_back(study, author.person, case)
         come_back(study, author.person, case)
         assert (verdicts(study), len(author.deck())) == ({S: 1, "pending": 2}, 2)
+        assert [past.id for past in author.history()] == [kept_id]
         assert [(row.severity, row.evidence, row.seconds) for row in rating_rows(study)] == [("high", "Line 3.", 5)]
     author.rate(kept, action="undo", replaces=kept_id)
     assert verdicts(study) == {"pending": 3}

@@ -31,6 +31,14 @@ def resolvers(study):
     return [name for name, pages in study_status(study).waiting_for.items() if "resolve" in pages]
 
 
+def test_raters_are_led_to_resolve_when_the_third_has_passed_on_their_tie(make_study):
+    study, a, _ = tied(make_study)
+    third = Rater(study, "rater-3")
+    third.rate(*third.deck(), action="skip")
+    assert resolvers(study) == ["rater-1", "rater-2"]
+    assert other_work(study, a.person).may_resolve
+
+
 def test_a_settled_tie_stays_settled_when_it_is_merged_with_a_duplicate(make_study):
     study, a, b = tied(make_study)
     a.resolve_all(S), b.resolve_all(S)

@@ -40,7 +40,7 @@ def score(rater, card, value, answer_id):
 
 
 def mark(rater, card, action):
-    sent = Answers(answers=[Answer(id=f"{action}-{card.ticket}", ticket=f"{card.ticket}.{action}")])
+    sent = Answers(answers=[Answer(id=f"{action}-{card.ticket}", ticket=card.ticket, action=action)])
     assert not save_answers(rater.study, rater.person, sent).refused
 
 
@@ -110,6 +110,9 @@ def test_an_undo_withdraws_the_scores_and_the_review_is_asked_for_again(make_stu
     rater = Rater(study, "rater-1")
     (card,) = next_reviews(study, rater.person).cards
     score(rater, card, 3, "a")
+    assert save_answers(
+        study, rater.person, Answers(answers=[Answer(id="b", ticket=card.ticket, action="flag")])
+    ).refused
     assert next_reviews(study, rater.person).last == card
     mark(rater, card, "undo")
     again = next_reviews(study, rater.person)

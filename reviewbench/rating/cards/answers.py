@@ -122,7 +122,7 @@ def _save(connection: Connection, protocol: Protocol, person: Person, tickets: T
     if answer.ticket.startswith(calibration.TICKET_PREFIX):
         calibration.record_practice(connection, protocol, person, answer.id, answer.ticket, answer.verdict)
     elif answer.ticket.startswith(review_scoring.TICKET_PREFIX):
-        given = answer.model_dump(include={"ticket", "scores", "seconds"})
+        given = answer.model_dump(include={"ticket", "action", "scores", "seconds"})
         review_scoring.record_scores(connection, tickets.secret, person, submission=answer.id, **given)
     else:
         _save_on_claim(connection, protocol, person, tickets, answer)

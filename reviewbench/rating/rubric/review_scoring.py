@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice, takewhile
 
 from pydantic import BaseModel
@@ -25,7 +25,6 @@ from reviewbench.support.hashing import digest
 
 TICKET_PREFIX = "review."
 _FETCHED_AHEAD = 8
-_ACTION_BY_SUFFIX = {"": Action.RATE, "skip": Action.SKIP, "undo": Action.UNDO}
 
 _REVIEWS = (
     select(runs.c.id, runs.c.case_id, cases.c.key, cases.c.position, cases.c.diff.is_not(None).label("has_diff"))
@@ -37,7 +36,6 @@ _REVIEWS = (
 
 class ReviewCard(BlindReview):
     ticket: str
-    """An answer gives scores under this ticket, skips under `TICKET.skip`, and withdraws either under `TICKET.undo`."""
     case: str | None
     """The key of the case, where it has a diff to check the review against."""
 
@@ -85,16 +83,10 @@ def waiting_reviews(connection: Connection, secret: str, person: Person) -> dict
     bases, raters = review_bases(connection), stored_protocol(connection).raters
     if not bases:
         return {}
-    query = _REVIEWS
-    if rates_claims(connection):
-        cards_to_come = select(findings.c.case_id).where(IS_LIVE, ~findings.c.blinded)
-        query = query.where(cases.c.id.not_in(select(concerns.c.case_id).where(OPEN_TO_ME).union(cards_to_come)))
-    scorers, skippers = _scorers_and_skippers(connection, bases)
     questions = questions_asked(connection)
     waiting = {
         _ticket(secret, person, row, bases[row.id], questions): row
-        for row in connection.execute(query, {"me": person.id})
-        if row.id in bases and person.id not in scorers[row.id] | skippers[row.id] and len(scorers[row.id]) < raters
+        for row in _open_reviews(connection, person.id, _short_of_scores(connection, bases))
     }
     pool = rater_pool(connection, present_only=True) | {person.id}
     mine = {
@@ -104,6 +96,12 @@ def waiting_reviews(connection: Connection, secret: str, person: Person) -> dict
     return dict(sorted(waiting.items(), key=lambda item: (not mine[item[1].key], item[1].position, item[0])))
 
 
+def awaited_scorers(connection: Connection, person_ids: Iterable[int]) -> set[int]:
+    """Those of these people for whom a review is waiting."""
+    short = _short_of_scores(connection, review_bases(connection))
+    return {person_id for person_id in person_ids if short and _open_reviews(connection, person_id, short)}
+
+
 def record_scores(
     connection: Connection,
     secret: str,
@@ -111,19 +109,20 @@ def record_scores(
     *,
     submission: str,
     ticket: str,
+    action: str,
     scores: Mapping[str, int],
     seconds: float | None,
 ) -> None:
     """A person's newest answer on a review replaces their earlier one."""
-    case_key, _, rest = ticket.removeprefix(TICKET_PREFIX).partition(".")
-    suffix = rest.partition(".")[2]
+    if not isinstance(action, Action):
+        raise UserError("A review can only be scored or skipped.")
+    case_key = ticket.removeprefix(TICKET_PREFIX).partition(".")[0]
     bases = review_bases(connection, connection.scalar(select(cases.c.id).filter_by(key=case_key)) or 0)
     questions = questions_asked(connection)
     reviews = connection.execute(_REVIEWS.where(cases.c.key == case_key), {"me": person.id})
     dealt = {_ticket(secret, person, run, bases[run.id], questions): run.id for run in reviews if run.id in bases}
-    run_id, action = dealt.get(ticket.removesuffix(f".{suffix}")), _ACTION_BY_SUFFIX.get(suffix)
-    rubric = stored_protocol(connection).rubric
-    if run_id is None or action is None or rubric is None:
+    run_id, rubric = dealt.get(ticket), stored_protocol(connection).rubric
+    if run_id is None or rubric is None:
         raise UserError("This review was not dealt to you, or it or the rubric has changed since. Reload the page.")
     if action == Action.RATE:
         rubric.check(scores)
@@ -187,6 +186,23 @@ def _last_answered(connection: Connection, secret: str, person: Person) -> Revie
 def _card(connection: Connection, ticket: str, run: AnyRow) -> ReviewCard:
     shown = blind_review(connection, run.id).model_dump()
     return ReviewCard(ticket=ticket, case=run.key if run.has_diff else None, **shown)
+
+
+def _short_of_scores(connection: Connection, bases: dict[int, str]) -> dict[int, set[int]]:
+    """The runs that need another score, each with those who have scored or skipped it."""
+    scorers, skippers = _scorers_and_skippers(connection, bases)
+    raters = stored_protocol(connection).raters
+    return {run_id: scorers[run_id] | skippers[run_id] for run_id in bases if len(scorers[run_id]) < raters}
+
+
+def _open_reviews(connection: Connection, person_id: int, short: dict[int, set[int]]) -> list[AnyRow]:
+    """A review waits until this person has no cards left on its case."""
+    query = _REVIEWS
+    if rates_claims(connection):
+        cards_to_come = select(findings.c.case_id).where(IS_LIVE, ~findings.c.blinded)
+        query = query.where(cases.c.id.not_in(select(concerns.c.case_id).where(OPEN_TO_ME).union(cards_to_come)))
+    rows = connection.execute(query, {"me": person_id})
+    return [row for row in rows if row.id in short and person_id not in short[row.id]]
 
 
 def _scorers_and_skippers(

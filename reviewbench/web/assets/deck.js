@@ -4,6 +4,16 @@ import { call } from "./api.js";
 const LOW = 24;
 const RENEW_MILLISECONDS = 20_000;
 
+// A card gets another ticket when others' ratings move it to another round. It is still the same card.
+/** @param {string} ticket */
+const cardOf = (ticket) => (ticket.startsWith("practice.") ? ticket : ticket.split(".")[0]);
+
+/** @param {HeldCard[]} taken @param {HeldCard[]} cards */
+function without(taken, cards) {
+  const names = new Set(taken.map((card) => cardOf(card.ticket)));
+  return cards.filter((card) => !names.has(cardOf(card.ticket)));
+}
+
 // The first card, and those that repeat its message on other lines of its case. `_turn` in card_queue.py agrees.
 /** @param {HeldCard[]} cards */
 export function repeatsOf([first, ...others]) {
@@ -28,8 +38,8 @@ export function deck({ unsent, onChange }) {
     // The server may not know of these yet, and would deal them again.
     const answered = (answeredMeanwhile = new Set());
     for (const { action, ticket } of unsent()) {
-      if (action === "undo") answered.delete(ticket);
-      else if (action !== "flag") answered.add(ticket);
+      if (action === "undo") answered.delete(cardOf(ticket));
+      else if (action !== "flag") answered.add(cardOf(ticket));
     }
     const showing = state.cards[0]?.ticket;
     try {
@@ -37,9 +47,9 @@ export function deck({ unsent, onChange }) {
       const reply = await call("deck", { showing, holding: [...known.keys()] });
       for (const card of reply.cards) known.set(card.ticket, card);
       const kept = state.cards.filter((card, index) => index === 0 || card.interrupted);
-      const fresh = reply.order.filter((ticket) => !answered.has(ticket)).map((ticket) => known.get(ticket));
+      const fresh = reply.order.filter((ticket) => !answered.has(cardOf(ticket))).map((ticket) => known.get(ticket));
       const ahead = reply.order.length - fresh.length;
-      state.cards = [...kept, ...fresh.filter((card) => !kept.some((other) => other.ticket === card.ticket))];
+      state.cards = [...kept, ...without(kept, fresh)];
       Object.assign(state, { done: reply.done + ahead, left: reply.left - ahead, pace: reply.seconds_per_card });
       Object.assign(state, { loaded: true, trouble: "", canStop: reply.can_stop });
     } catch (error) {
@@ -64,10 +74,9 @@ export function deck({ unsent, onChange }) {
     isLow: () => state.cards.length < LOW,
     // Takes the answered cards off the screen.
     next(answered = state.cards.slice(0, 1)) {
-      const tickets = new Set(answered.map((card) => card.ticket));
-      state.cards = state.cards.filter((card) => !tickets.has(card.ticket));
+      state.cards = without(answered, state.cards);
       for (const card of answered) {
-        answeredMeanwhile?.add(card.ticket);
+        answeredMeanwhile?.add(cardOf(card.ticket));
         count(card, 1);
       }
       onChange();
@@ -75,19 +84,18 @@ export function deck({ unsent, onChange }) {
     // Drops cards that the rater has made void, the one on screen too.
     /** @param {(card: HeldCard) => unknown} isVoid */
     discard(isVoid) {
-      for (const card of state.cards.filter(isVoid)) answeredMeanwhile?.add(card.ticket);
+      for (const card of state.cards.filter(isVoid)) answeredMeanwhile?.add(cardOf(card.ticket));
       state.cards = state.cards.filter((card) => !isVoid(card));
       onChange();
     },
     // Shows cards again, ahead of the one on screen.
     /** @param {HeldCard[]} cards @param {{ undone: boolean }} options */
     putBack(cards, { undone }) {
-      const tickets = new Set(cards.map((card) => card.ticket));
       if (state.cards[0]) state.cards[0].interrupted = true;
-      state.cards = [...cards, ...state.cards.filter((other) => !tickets.has(other.ticket) && !other.revising)];
+      state.cards = [...cards, ...without(cards, state.cards).filter((other) => !other.revising)];
       for (const card of cards) {
         if (card !== cards[0]) card.interrupted = true;
-        answeredMeanwhile?.delete(card.ticket);
+        answeredMeanwhile?.delete(cardOf(card.ticket));
         if (undone) count(card, -1);
       }
       onChange();

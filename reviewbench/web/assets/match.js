@@ -188,6 +188,8 @@ export function start(root) {
       act: (label, change) => button(label, () => apply(change)),
       showCode: (place) => code.show(screen.case, place),
       toggle(key) {
+        // Whoever ticks a row has read the question.
+        lastAnswer.key = "";
         context.ticked = context.ticked.includes(key)
           ? context.ticked.filter((other) => other !== key)
           : [...context.ticked, key];

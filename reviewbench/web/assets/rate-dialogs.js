@@ -124,13 +124,18 @@ export function showHistory(root, { onRevise, onComeBack }) {
  */
 function ask(root, title, explanation, fields, label, action) {
   const problem = h("p", { className: "needed", role: "alert" });
+  let isWaiting = false;
   /** @param {Action} run */
   const attempt = (run) => async () => {
+    // By a second press, the next card may already lie behind the form.
+    if (isWaiting) return;
+    isWaiting = true;
     try {
       await run();
       shown.close();
     } catch (error) {
       fill(problem, error.message);
+      isWaiting = false;
     }
   };
   const confirm = button(label, attempt(action), { className: "primary", key: "Ctrl+Enter" });

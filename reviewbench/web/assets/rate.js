@@ -49,7 +49,7 @@ export function start(root, { guidelines }) {
     ],
     p: ["Split", () => card && !card.practice && askToSplit(root, card.claim, split)],
     f: ["Flag", () => card && !card.practice && askToFlag(root, flag)],
-    h: ["History", () => mail.flush().then(() => showHistory(root, { onRevise: revise, onComeBack }))],
+    h: ["History", () => attempt(openHistory)],
     "?": ["Help", () => showHelp(root, guidelines)],
   };
   const tools = box(
@@ -107,12 +107,12 @@ export function start(root, { guidelines }) {
     if (isWaiting) return;
     try {
       const reply = action();
-      isWaiting = reply instanceof Promise;
+      form.element.inert = isWaiting = reply instanceof Promise;
       if (isWaiting) await reply;
     } catch (error) {
       say(error.message, "trouble");
     }
-    isWaiting = false;
+    form.element.inert = isWaiting = false;
   }
 
   /** @param {Judgment} judgment */
@@ -147,6 +147,7 @@ export function start(root, { guidelines }) {
 
   // A step leaves the trail only once it is undone, so that Z never falls through to an earlier one.
   function undo() {
+    if (form.isBegun()) return form.cancel();
     const last = trail.last();
     if (!last) return say(`There is nothing to undo. ${IN_HISTORY}`);
     if (last.kind === "final") return say(last.why);
@@ -193,6 +194,11 @@ export function start(root, { guidelines }) {
     cards.discard(() => true);
     cards.putBack(whole, { undone: false });
     cards.refill();
+  }
+
+  async function openHistory() {
+    await mail.flush();
+    showHistory(root, { onRevise: revise, onComeBack });
   }
 
   /** @param {Api.PastAnswer} past */
@@ -316,7 +322,8 @@ export function start(root, { guidelines }) {
 
   const leave = () => (card?.revising ? { escape: keepAnswer } : {});
   const toolKeys = Object.fromEntries(Object.entries(actions).map(([key, [, action]]) => [key, action]));
-  shortcuts(root, () => ({ ...toolKeys, ...(card && { ...code.keys, ...places.keys(), ...leave(), ...form.keys() }) }));
+  const cardKeys = () => card && { ...code.keys, ...places.keys(), ...leave(), ...form.keys() };
+  shortcuts(root, () => (isWaiting ? {} : { ...toolKeys, ...cardKeys() }));
   listen(root, "storage", () => {
     const answeredElsewhere = mail.waiting().map((other) => other.ticket);
     cards.dropAhead((other) => answeredElsewhere.includes(other.ticket));

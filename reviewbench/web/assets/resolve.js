@@ -69,6 +69,7 @@ export function start(root) {
 
   // Puts back the outcome that the last one replaced, if there was one.
   function undo() {
+    if (form.isBegun()) return form.cancel();
     const tie = answered.at(-1);
     const { ticket, claim } = tie.card;
     /** @type {Judgment} */
@@ -164,7 +165,7 @@ export function start(root) {
 
   shortcuts(root, () => ({
     ...(waiting.length ? { ...code.keys, ...form.keys() } : { enter: begin }),
-    z: answered.length && undo,
+    z: (answered.length || form.isBegun()) && undo,
   }));
   mail.flush().then(offer);
 }

@@ -54,7 +54,7 @@ export function start(root, { rubric, criteria, scale, guidelines }) {
     }
     if (answersGiven !== givenBefore) return;
     /** @param {Api.ReviewCard} card */
-    const isUnsent = (card) => unsent.some((ticket) => ticket.startsWith(card.ticket));
+    const isUnsent = (card) => unsent.includes(card.ticket);
     const [shown] = cards;
     cards = [shown, ...reply.cards.filter((card) => card.ticket !== shown?.ticket && !isUnsent(card))].filter(Boolean);
     if (!unsent.length) left = reply.left;
@@ -99,7 +99,7 @@ export function start(root, { rubric, criteria, scale, guidelines }) {
   }
 
   function skip() {
-    answer({ ticket: `${cards[0].ticket}.skip`, action: "skip" });
+    answer({ ticket: cards[0].ticket, action: "skip" });
   }
 
   /** @param {Omit<Api.Answer, "id">} given */
@@ -118,7 +118,7 @@ export function start(root, { rubric, criteria, scale, guidelines }) {
     }
     const card = answered.at(-1);
     if (!card) return;
-    send({ ticket: `${card.ticket}.undo`, action: "undo" }, card);
+    send({ ticket: card.ticket, action: "undo" }, card);
     cards = [answered.pop(), ...cards.filter((other) => other.ticket !== card.ticket)];
     left += 1;
     present();

@@ -186,6 +186,9 @@ export function verdictForm({ onDone, onCitedChange, origin = () => null }) {
     draw();
   }
 
+  // Undo takes back an answer that is begun, so that a wrong first key does not withdraw the one before.
+  const isBegun = () => Boolean(card && chosen.verdict);
+
   // Adds a line, or takes it out. A range takes the place of the latest citation, and of any that it holds.
   /** @param {Place[]} places */
   function cite(places, isRange = false) {
@@ -229,5 +232,5 @@ export function verdictForm({ onDone, onCitedChange, origin = () => null }) {
     };
   }
 
-  return { element, show, redraw: draw, cite, keys, cited: () => cited };
+  return { element, show, redraw: draw, isBegun, cancel, cite, keys, cited: () => cited };
 }
