@@ -2,12 +2,16 @@
 
 from abc import abstractmethod
 from collections import defaultdict
+from collections.abc import Sequence
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import takewhile
+from typing import Annotated
 
 import numpy as np
+from pydantic import Field, PlainSerializer, SkipValidation
 
+from reviewbench.analysis.figures.deferred_rows import DeferredRows
 from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.tally import SUPPORTED, UNSUPPORTED, Array, Tally
 from reviewbench.domain.vocabulary import PENDING, Category, Origin, Severity, Verdict
@@ -86,8 +90,10 @@ class Coverage(Figures):
     runs: dict[str, dict[str, int]]
     """By case and arm: the n in "k of n runs"."""
     references: list[ReferenceRow]
-    concerns: list[ConcernRow]
-
+    concerns: Annotated[Sequence[ConcernRow], SkipValidation, PlainSerializer(list, list[ConcernRow])]
+    """A large study has so many that they are made only for a page that shows them."""
+    notable: list[ConcernRow] = Field(exclude=True, repr=False)
+    """The concerns that are serious or match a reference, which is all that the summary needs."""
     unsettled: dict[str, list[str]]
     """By case that is yet to be matched: the arms whose findings there may prove to be any of its defects."""
 
@@ -111,7 +117,7 @@ class Coverage(Figures):
     @cached_property
     def _matching(self) -> dict[tuple[str, str], list[ConcernRow]]:
         matching = defaultdict(list)
-        for row in self.concerns:
+        for row in self.notable:
             for name in row.references:
                 matching[row.case, name].append(row)
         return dict(matching)
@@ -119,6 +125,13 @@ class Coverage(Figures):
     @cached_property
     def defects(self) -> list[Defect]:
         """One row for each: a reference stands for the concerns that match it. Serious ones lead."""
+        return self._defects_among(self.concerns)
+
+    @cached_property
+    def _serious(self) -> list[Defect]:
+        return list(takewhile(lambda row: row.serious, self._defects_among(self.notable)))
+
+    def _defects_among(self, concerns: Sequence[ConcernRow]) -> list[Defect]:
         references = [
             row.model_copy(update={"serious": True})
             if not row.serious and any(each.serious for each in self.describing(row))
@@ -126,12 +139,10 @@ class Coverage(Figures):
             for row in self.references
         ]
         # Both lists are gravest first already, and a stable sort keeps that.
-        return sorted(
-            [*references, *(row for row in self.concerns if not row.references)], key=lambda row: not row.serious
-        )
+        return sorted([*references, *(row for row in concerns if not row.references)], key=lambda row: not row.serious)
 
     def serious(self) -> list[Defect]:
-        return list(takewhile(lambda row: row.serious, self.defects))
+        return self._serious
 
     def missed_by_all(self) -> list[ReferenceRow]:
         return [row for row in self.references if self.is_missed_by_all(row)]
@@ -179,14 +190,14 @@ def coverage(tally: Tally) -> Coverage:
     is_open[[each.case for each in tally.snapshot.concerns if not each.grouped]] = True
     raised = [tally.by_case(concerns.case, each) for each in concerns.published]
     spoke = np.reshape(raised, (len(tally.arms), len(cases))) > 0
+    notable = concerns.serious.copy()
+    notable[tally.references.matches[:, 0]] = True
     return Coverage(
         unsettled={cases[at].name: list(arms) for at, arms in enumerate(_by_column(tally, spoke & is_open)) if arms},
         runs={case.name: runs[at] for at, case in enumerate(tally.snapshot.cases)},
         references=sorted(_reference_rows(tally), key=_gravity),
-        concerns=sorted(
-            _concern_rows(tally),
-            key=lambda row: (_VERDICT_ORDER.get(row.verdict, 3), row.origin == Origin.PREEXISTING, _gravity(row)),
-        ),
+        concerns=DeferredRows(partial(_concern_rows, tally, np.arange(len(notable)))),
+        notable=_concern_rows(tally, np.flatnonzero(notable)),
     )
 
 
@@ -202,10 +213,12 @@ def _by_column(tally: Tally, table: Array) -> list[dict[str, int]]:
     return columns
 
 
-def _concern_rows(tally: Tally) -> list[ConcernRow]:
+def _concern_rows(tally: Tally, chosen: Array) -> list[ConcernRow]:
+    """Supported ones lead, gravest first."""
     snapshot, concerns = tally.snapshot, tally.concerns
-    columns = _by_column(tally, concerns.published), _by_column(tally, concerns.withheld), concerns.serious.tolist()
-    return [
+    facts, serious_ones = [snapshot.concerns[at] for at in chosen.tolist()], concerns.serious[chosen].tolist()
+    columns = (_by_column(tally, table[:, chosen]) for table in (concerns.published, concerns.withheld))
+    rows = [
         ConcernRow.model_validate(
             concern._asdict()
             | {
@@ -216,8 +229,11 @@ def _concern_rows(tally: Tally) -> list[ConcernRow]:
                 "withheld": withheld,
             }
         )
-        for concern, caught, withheld, serious in zip(snapshot.concerns, *columns, strict=True)
+        for concern, caught, withheld, serious in zip(facts, *columns, serious_ones, strict=True)
     ]
+    return sorted(
+        rows, key=lambda row: (_VERDICT_ORDER.get(row.verdict, 3), row.origin == Origin.PREEXISTING, _gravity(row))
+    )
 
 
 def _reference_rows(tally: Tally) -> list[ReferenceRow]:
