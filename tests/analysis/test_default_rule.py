@@ -315,3 +315,12 @@ def test_an_open_clause_shows_no_range_that_would_meet_it(decide):
     del made["ratings"]
     precision = clause(decide(made), "precision_margin")
     assert precision["result"] == "open" and "could be" not in precision["sentence"]
+
+
+def test_a_few_times_of_zero_do_not_make_a_slower_arm_faster(decide):
+    made = tables(seconds=(30, 40), cases=range(300))
+    for run in made["runs"][1::24]:
+        run["seconds"] = 0
+    assert {run["arm"] for run in made["runs"] if not run["seconds"]} == {"new"}
+    found = decide(made, "time_tolerance = 1")
+    assert found["gains"] == [] and clause(found, "max_time_increase")["value"] == pytest.approx(0.925, abs=0.001)

@@ -22,8 +22,8 @@ from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.support.units import percent
 
 LEAST_RECORDED = 0.9
-# A review that was timed at zero still has a logarithm.
-_LEAST_SECONDS = 0.001
+# A time of zero was rounded down. Taken at its word, a few such runs would outweigh all the others in a ratio.
+_ROUNDED_DOWN_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,8 @@ def _time(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
     slots = cases.slots
     if lacking := _if_lacking("time", pairing, cases, slots.seconds, rule.max_time_increase):
         return lacking
-    ours, theirs = _without_savings_by_failure(pairing, cases, np.maximum(slots.seconds, _LEAST_SECONDS))
+    seconds = np.where(slots.seconds == 0, _ROUNDED_DOWN_SECONDS, slots.seconds)
+    ours, theirs = _without_savings_by_failure(pairing, cases, seconds)
     ratio = ratios.typical_ratio(cases, ours, theirs)
     tolerance = rule.time_tolerance / exp(ratios.typical_ratio(cases, theirs, np.where(ours > 0, 1, 0)).value)
     rise = _at_most("max_time_increase", "The typical change in review time", notation.CHANGE, certain(ratio))
