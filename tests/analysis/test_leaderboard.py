@@ -46,7 +46,7 @@ def test_the_matched_share_stands_in_for_precision_until_someone_rates(make_stud
     arms = cli_json("report", study.folder)["arms"]
     assert [arms[arm]["matched_share"]["value"] for arm in ("good", "poor")] == [0.75, 0.5]
     said = " ".join(cli("report", study.folder).split())
-    assert "Right, at least" in said and "a floor on precision" in said
+    assert "How often right, at least" in said and "a floor on precision" in said
 
 
 def test_recall_is_a_share_even_where_only_the_tuning_cases_have_references(make_study):

@@ -92,7 +92,7 @@ def test_the_baseline_and_the_volume_hold_across_choices_tabs_and_pages(make_stu
     for arm in ("reviewer-02", "reviewer-03", "reviewer-01", "reviewer-02"):
         page.get_by_role("combobox", name="Baseline").click()
         page.get_by_role("option", name=arm).click()
-        expect(page.locator(".summary tr", has_text="today's")).to_contain_text(arm)
+        expect(page.locator(".summary tr", has_text="current")).to_contain_text(arm)
     page.get_by_label("Reviews a month").fill("40")
     page.keyboard.press("Enter")
     expect(page.get_by_text("Cost is for 40 reviews a month.")).to_be_visible()
@@ -102,7 +102,7 @@ def test_the_baseline_and_the_volume_hold_across_choices_tabs_and_pages(make_stu
     expect(page.locator(".matrix")).to_be_visible()
     page.get_by_role("link", name="Results").click()
     expect(page.get_by_label("Reviews a month")).to_have_value("40")
-    expect(page.locator("tr", has_text="reviewer-02").first).to_contain_text(re.compile("today's|baseline"))
+    expect(page.locator("tr", has_text="reviewer-02").first).to_contain_text(re.compile("current|baseline"))
 
 
 @pytest.mark.parametrize("arms", [2, 12])

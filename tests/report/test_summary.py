@@ -138,3 +138,11 @@ def test_the_finished_demo_reaches_a_decision_and_says_that_it_is_simulated(tmp_
     assert "Adopt zelvik in place of marrowby." in summary and "simulated" in summary
     assert "to deduplicate" not in cli("status", study.folder).replace("(0 to deduplicate)", "")
     study.engine.dispose()
+
+
+def test_long_names_do_not_lengthen_the_summary(make_study, tmp_path):
+    made = generated_tables(12, cases=12)
+    for row in (*made["runs"], *made["findings"]):
+        row["arm"] = f"the big model at a low {row['arm'][-2:]} heat with our old rule set on"
+    summary = page(make_study(protocol="", **made), tmp_path).css_first("#summary")
+    assert len(summary.text(separator=" ").split()) <= 300 and summary.css("svg circle")

@@ -113,7 +113,7 @@ def test_a_study_of_whole_reviews_does_not_wait_for_findings_to_be_checked(make_
     for card in next_reviews(study, rater.person).cards:
         score(rater, card, 2 if card.review == "Terse." else 5, card.review)
     text = said(study, "--markdown")
-    assert "|new|5.00|" in text and "(today's)|2.00|" in text and "Weigh the scores" in text
+    assert "|new|5.00|" in text and "(current)|2.00|" in text and "Weigh the scores" in text
 
 
 def test_long_names_stay_apart_in_the_chart():
@@ -121,3 +121,12 @@ def test_long_names_stay_apart_in_the_chart():
     figure = Estimate(value=0.5, low=0.4, high=0.6)
     chart = quality_chart([Reviewed(name, figure, figure, False) for name in names], "", units.percent, "")
     assert [label.text.rpartition("-")[2] for label in chart.labels] == ["short", "full"]
+
+
+def test_a_second_reviewer_that_passes_is_named(summary):
+    runs = {(f"c{at}", arm, 1): BUGS for at in range(80) for arm in ("old", "new")}
+    made = small_tables(runs | {(f"c{at}", "best", 1): some("bug", 4) for at in range(80)}, VERDICTS)
+    for run in made["runs"]:
+        run["seconds"] = 100 if run["arm"] == "old" else 50
+    text = summary(made)
+    assert "Adopt best in place of old." in text and "new would also do, but caught no more." in text

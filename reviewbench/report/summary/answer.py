@@ -40,6 +40,13 @@ _CLAUSES = {
     "benefit": ("is no better", "is better in any way"),
 }
 """What a missed clause says of a reviewer, and what an open one has yet to show."""
+_NO_BETTER = {
+    "recall": "caught no more",
+    "precision": "proved right no more often",
+    "seconds": "ran no faster",
+    "cost": "cost no less",
+}
+"""By the rule's `rank_by`: why one reviewer is chosen of several that pass."""
 _EXPLAINED = 3
 _NAMED = 2
 _TUNING_BAR = "serious_margin.tuning"
@@ -68,6 +75,10 @@ def plain_answer(report: Report) -> PlainAnswer:
     reasons = [_reason(report, arm, decisions[arm]) for arm in explained]
     if decision.outcome == Outcome.ADOPT:
         headline = Note(f"Adopt {best} in place of {baseline}.", "good", headline=True)
+        if rivals := [arm for arm in challengers[1:] if decisions[arm].outcome == Outcome.ADOPT]:
+            reasons.append(
+                f"{units.listed(rivals, _NAMED)} would also do, but {_NO_BETTER[report.rule.settings.rank_by]}."
+            )
         step = f"Switch to {best}."
         if report.rule.cases == Split.TUNING:
             step = "Before you switch, confirm this on the changes held back for testing, which have not been run."

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import date
+from functools import cache, partial
+from itertools import product
 from statistics import fmean
 
 from reviewbench.analysis.decision.deciding import Outcome
 from reviewbench.analysis.figures.coverage import Defect
 from reviewbench.analysis.figures.estimates import Estimate
-from reviewbench.analysis.leaderboard import RankedBy
+from reviewbench.analysis.leaderboard import Entry, RankedBy
 from reviewbench.analysis.study_report import Report
 from reviewbench.domain.vocabulary import Split
 from reviewbench.report.quality_chart import Reviewed, quality_chart
@@ -19,8 +21,9 @@ from reviewbench.support.phrases import counted, excerpt
 
 MOST_WORDS = 300
 _CAVEATS = 3
-_ROOM = [(30, 12), (20, 12), (20, 8), (14, 8), (14, 5), (10, 5)]
+_ROOM = [(30, 12), (20, 12), (20, 8), (14, 8), (14, 5), (10, 5), (10, 3)]
 """The most words for a lost bug and the most rows of reviewers, from roomy to tight."""
+_FEWER_DRAWN = (8, 3)
 _STATUS = {Outcome.ADOPT: Cell("", "adopt", "good"), Outcome.REJECT: Cell("", "rejected")}
 
 
@@ -46,10 +49,12 @@ def summary_section(report: Report, study: str, day: date | None = None) -> Sect
         closing.insert(0, Points("Bear in mind", caveats))
 
     # Every lost bug is quoted if that can be done. Failing that, the tightest layout quotes as many as fit.
+    # Only when names are too many or too long for that does the chart leave reviewers out.
     layouts = [(*room, len(lost)) for room in _ROOM] + [(*_ROOM[3], n) for n in range(min(len(lost), 12), 0, -1)]
-    chart = list(_chart(report))
-    for words, rows, quoted in [*layouts, (*_ROOM[-1], min(len(lost), 1))]:
-        middle: list[Block] = [*_lost(report, answer, lost, words, quoted), *chart, _reviewers(report, answer, rows)]
+    layouts.append((*_ROOM[-1], min(len(lost), 1)))
+    chart = cache(partial(_chart, report, answer))
+    for drawn, (words, rows, quoted) in product((len(report.arms), *_FEWER_DRAWN), layouts):
+        middle = [*_lost(report, answer, lost, words, quoted), *chart(drawn), _reviewers(report, answer, rows)]
         section = Section("summary", title, [*opening, *middle, *closing])
         if count_words(section) <= MOST_WORDS:
             break
@@ -123,32 +128,38 @@ def _found(report: Report) -> tuple[str, units.Unit]:
     return "Bugs per review", lambda value: f"{value:.1f}"
 
 
-def _chart(report: Report) -> Iterator[Charts]:
+def _foremost(report: Report, answer: PlainAnswer, most: int) -> list[Entry]:
+    """The reviewers that the answer is about, and as many of the leaders as there is room for."""
+    wanted = {report.baseline, *answer.candidates} - {None}
+    others = [entry.arm for entry in report.leaderboard if entry.arm not in wanted][: max(most - len(wanted), 0)]
+    return [entry for entry in report.leaderboard if entry.arm in wanted or entry.arm in others]
+
+
+def _chart(report: Report, answer: PlainAnswer, most: int) -> list[Block]:
     (right, is_floor), (heading, unit) = _rightness(report), _found(report)
+    arms = [entry.arm for entry in _foremost(report, answer, most)]
     marks = [
         Reviewed(arm, found, right[arm], is_baseline=arm == report.baseline)
-        for arm in (entry.arm for entry in report.leaderboard)
+        for arm in arms
         if (found := report.ranked_by.of(report.arms[arm])).low is not None and right[arm].low is not None
     ]
-    if marks:
-        rightness = "How often it is right, at least" if is_floor else "How often it is right"
-        caption = "Up and to the right is better. Lines show how far each could be off."
-        if undrawn := sorted(set(report.arms) - {mark.name for mark in marks}):
-            caption += f" Too little is known to draw {units.listed(undrawn, 3)}."
-        yield Charts("", caption, [quality_chart(marks, heading, unit, rightness)])
+    if not marks:
+        return []
+    rightness = "How often it is right, at least" if is_floor else "How often it is right"
+    caption = "Up and to the right is better. Lines show how far each could be off."
+    if undrawn := sorted(set(arms) - {mark.name for mark in marks}):
+        caption += f" Too little is known to draw {units.listed(undrawn, 3)}."
+    return [Charts("", caption, [quality_chart(marks, heading, unit, rightness)])]
 
 
 def _reviewers(report: Report, answer: PlainAnswer, most: int) -> Table:
     (right, is_floor), (heading, unit) = _rightness(report), _found(report)
-    wanted = {report.baseline, *answer.candidates}
-    others = [entry.arm for entry in report.leaderboard if entry.arm not in wanted][
-        : max(most - len(wanted - {None}), 0)
-    ]
+    wanted, entries = {report.baseline, *answer.candidates}, _foremost(report, answer, most)
     rows = []
-    for entry in (each for each in report.leaderboard if each.arm in wanted or each.arm in others):
+    for entry in entries:
         figures, decision = report.arms[entry.arm], report.decision.get(entry.arm)
         status = _STATUS.get(decision.outcome, Cell("")) if decision and decision.outcome else Cell("")
-        name = Cell(entry.arm, "today's") if entry.arm == report.baseline else status._replace(text=entry.arm)
+        name = Cell(entry.arm, "current") if entry.arm == report.baseline else status._replace(text=entry.arm)
         values = [
             (report.ranked_by.of(figures).value, unit),
             (right[entry.arm].value, units.percent),
@@ -159,6 +170,8 @@ def _reviewers(report: Report, answer: PlainAnswer, most: int) -> Table:
         rows.append([name, places(entry, report), *(Cell(UNKNOWN if v is None else write(v)) for v, write in values)])
 
     notes = []
+    if any(entry.best_place != entry.worst_place for entry in entries):
+        notes.append("Overlapping places are too close to call.")
     if any(figures.cost.monthly_usd is not None for figures in report.arms.values()):
         notes.append(f"Cost is for {report.monthly_reviews:,} reviews a month.")
     if is_floor and any(each.value is not None for each in right.values()):
@@ -169,9 +182,10 @@ def _reviewers(report: Report, answer: PlainAnswer, most: int) -> Table:
         notes.append("The answer rests on the changes held back for testing; this table covers all.")
     if len(rows) < len(report.arms):
         notes.append(f"The full report has {len(report.arms) - len(rows)} more.")
-    rightness = "Right, at least" if is_floor else "Right"
+    rightness = "How often right, at least" if is_floor else "How often right"
     scored = f"Mean score, of {report.rubric.scale}" if report.rubric else ""
-    return Table("", ("Reviewer", "Place", heading, rightness, scored, "Time", "Monthly cost"), rows, " ".join(notes))
+    headings = ("Reviewer", "Place", heading, rightness, scored, "Review time", "Monthly cost")
+    return Table("", headings, rows, " ".join(notes))
 
 
 def _score(report: Report, arm: str) -> float | None:
