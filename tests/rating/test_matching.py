@@ -306,3 +306,10 @@ def test_only_a_matcher_gets_the_fix_and_it_names_no_arm(make_study):
     assert not any("marker" in shown.model_dump_json() for shown in (*cards, overview))
     fix = rater.open().references[0].fix
     assert (fix.diff, fix.message.startswith("Close it"), "omega" in fix.message.lower()) == ("+ marker()", True, False)
+
+
+def test_a_title_does_not_lead_a_rater_to_the_pull_request(make_study):
+    study = make_study(1, cases=[{"case": "c1", "title": "Add a cart (#4127)"}], findings=[finding("f1")])
+    cli("dedup", study.folder)
+    (card,) = Rater(study, "rater-1").deck()
+    assert case_overview(study, CaseRequest(case=card.case)).title == "Add a cart"
