@@ -59,6 +59,12 @@ def test_a_whole_answer_keeps_its_content_and_loses_its_signature(make_study):
     assert next_reviews(study, Rater(study, "rater-1").person).cards[0].review == PLAIN
 
 
+def test_a_review_s_title_does_not_lead_to_the_pull_request(make_study):
+    case = {"case": "c1", "title": "Add a cart (#4242)", "context": "Review this change."}
+    study = make_study(1, RUBRIC, cases=[case], findings=[finding("f1")])
+    assert next_reviews(study, Rater(study, "rater-1").person).cards[0].title == "Add a cart"
+
+
 def test_the_newest_scores_count_and_others_are_refused(make_study):
     study = scoring_study(make_study, 1, ["One."])
     rater, other = Rater(study, "rater-1"), Rater(study, "rater-2")

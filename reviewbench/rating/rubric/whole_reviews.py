@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 
 from reviewbench.blinding.arm_names import read_names
 from reviewbench.blinding.blinder import blind_texts
+from reviewbench.intake.changes.merge_messages import without_numbers
 from reviewbench.rating.code.places import Place, places_in_case
 from reviewbench.store.derived.current_scores import IS_IN_REVIEW
 from reviewbench.store.tables import cases, findings, runs
@@ -38,7 +39,8 @@ def blind_review(connection: Connection, run_id: int) -> BlindReview:
     case = connection.execute(query).one()
     published = select(findings).where(findings.c.run_id == run_id, IS_IN_REVIEW)
     rows = connection.execute(published.order_by(findings.c.id)).all()
-    title, prompt, gold_review = blind_texts(connection, case.id, [text or "" for text in case[1:4]], plain=False)
+    asked = without_numbers(case.title or ""), case.context, case.gold_review
+    title, prompt, gold_review = blind_texts(connection, case.id, [text or "" for text in asked], plain=False)
     locate = places_in_case(connection, case.key)
     texts = [_with_place(row.text, locate(row.path, row.line, row.end_line, row.side)) for row in rows]
     if is_one_answer := case[4] and len(rows) == 1 and not rows[0].path:
