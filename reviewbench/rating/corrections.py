@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy import ColumnElement, Connection, select
 
 from reviewbench.concerns.editing.regrouping import log_case_event, undo
-from reviewbench.concerns.editing.splitting import split_wording
+from reviewbench.concerns.editing.splitting import checked_parts, split_wording
 from reviewbench.domain.fields import Text
 from reviewbench.domain.vocabulary import Action, EventKind, Exposure, Round
 from reviewbench.rating.cards.answers import Answer, Answers, Token, record_answers
@@ -38,10 +38,11 @@ def split_card(store: Store, person: Person, request: SplitRequest) -> SavedEdit
         if round_ != Round.DECOY:
             return SavedEdit(id=split_wording(connection, finding_key, request.claims, person.name))
         # A decoy's verdict must stand, and saying so would show it to be one. It is skipped instead.
-        case_id = connection.execute(select(findings.c.case_id).filter_by(key=finding_key)).scalar_one()
+        decoy = connection.execute(select(findings).filter_by(key=finding_key)).one()
+        checked_parts(connection, decoy, request.claims)
         skip = Answer(id=secrets.token_hex(16), ticket=request.ticket, action=Action.SKIP, evidence="Two claims.")
         record_answers(connection, store.secret, person, Answers(answers=[skip]))
-        return SavedEdit(id=log_case_event(connection, EventKind.CARD_SPLIT, person.name, case_id, skip=skip.id))
+        return SavedEdit(id=log_case_event(connection, EventKind.CARD_SPLIT, person.name, decoy.case_id, skip=skip.id))
 
 
 def undo_change(store: Store, person: Person, change: SavedEdit) -> None:

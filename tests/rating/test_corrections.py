@@ -12,6 +12,7 @@ from reviewbench.rating.cards.own_answers import HistoryRequest, own_history
 from reviewbench.rating.code.case_overview import CaseRequest
 from reviewbench.rating.corrections import SplitRequest, come_back, split_card, step_back, undo_change
 from reviewbench.support import limits
+from reviewbench.support.errors import UserError
 from tests.rating.simulated import Rater, concerns_study, rating_rows, save_answers, verdicts
 from tests.rating.test_queue import late_study
 from tests.support import S, U, X, cli, finding
@@ -73,6 +74,16 @@ def test_the_split_of_a_decoy_is_undone_like_any_other(make_study, add_tables):
     assert edit.id
     undo_change(study, rater.person, edit)
     rater.rate(decoy, U)
+
+
+def test_a_split_into_nothing_new_is_refused_on_a_decoy_as_on_any_card(make_study, add_tables):
+    study, rater = late_study(make_study, add_tables)
+    dealt = rater.deck()
+    assert {card.claim.startswith("Late") for card in dealt} == {True, False}
+    for card in dealt:
+        with pytest.raises(UserError, match="Keep one claim in each box"):
+            split_card(study, rater.person, SplitRequest(ticket=card.ticket, claims=[card.claim] * 2))
+    assert rater.deck() == dealt
 
 
 def test_an_oversized_reason_costs_only_its_own_answer(make_study):

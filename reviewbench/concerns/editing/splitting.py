@@ -25,9 +25,7 @@ def split_wording(connection: Connection, finding_key: str, claims: Sequence[str
     wording = next((item for item in wordings if any(row.key == finding_key for row in item.findings)), None)
     if wording is None:
         raise UserError("This card has already been split.")
-    parts = blind_texts(connection, case_id, [claim.strip() for claim in claims if claim.strip()], plain=False)
-    if len(parts) < 2 or len({*parts, wording.first.neutral_text}) <= len(parts):
-        raise UserError("Keep one claim in each box, and delete the other claims from it.")
+    parts = checked_parts(connection, wording.first, claims)
 
     event_id = log_case_event(connection, EventKind.CARD_SPLIT, actor, case_id)
     moves = {original.id: Placement(None, confirmed=False, retired=True) for original in wording.findings}
@@ -39,6 +37,14 @@ def split_wording(connection: Connection, finding_key: str, claims: Sequence[str
     confirm_a_wording_where_none_is(connection, [case_id], event_id)
     settle_cases(connection, stored_protocol(connection).raters, [case_id])
     return event_id
+
+
+def checked_parts(connection: Connection, whole: AnyRow, claims: Sequence[str]) -> list[str]:
+    """The claims as raters will see them. They must differ from each other, and from the finding that they split."""
+    parts = blind_texts(connection, whole.case_id, [claim.strip() for claim in claims if claim.strip()], plain=False)
+    if len(parts) < 2 or len({*parts, whole.neutral_text}) <= len(parts):
+        raise UserError("Keep one claim in each box, and delete the other claims from it.")
+    return parts
 
 
 def repeat_splits(connection: Connection, case_ids: Collection[int], new_ids: Collection[int], event_id: int) -> None:
