@@ -36,6 +36,17 @@ def split(page):
     expect(page.get_by_role("dialog")).to_be_hidden()
 
 
+@contextmanager
+def awaiting(page, call):
+    held = []
+    page.route(f"**/api/{call}", lambda route: held.append(route))
+    yield
+    page.wait_for_timeout(200)
+    for route in held:
+        route.continue_()
+    page.unroute(f"**/api/{call}")
+
+
 def revise_newest(page):
     press(page, "h")
     expect(page.get_by_role("dialog").locator(".list button").first).to_be_focused()
@@ -145,18 +156,8 @@ def test_keys_pressed_before_the_server_replies_reach_no_other_card(make_study, 
     page = sign_in(serve(study), "rater-1")
     expect(claim(page)).to_be_visible()
 
-    @contextmanager
-    def awaiting(call):
-        held = []
-        page.route(f"**/api/{call}", lambda route: held.append(route))
-        yield
-        page.wait_for_timeout(200)
-        for route in held:
-            route.continue_()
-        page.unroute(f"**/api/{call}")
-
     first = claim(page).inner_text()
-    with awaiting("deck"):
+    with awaiting(page, "deck"):
         press(page, "p")
         page.get_by_label("First claim").fill("One half.")
         page.get_by_label("Second claim").fill("The other half.")
@@ -166,11 +167,35 @@ def test_keys_pressed_before_the_server_replies_reach_no_other_card(make_study, 
     expect(page.get_by_role("dialog")).to_be_hidden()
     assert verdicts(study) == {"pending": 5}
 
-    with awaiting("undo"):
+    with awaiting(page, "undo"):
         press(page, "z", "2")
     expect(claim(page)).to_have_text(first)
     saved(page)
     assert (rating_rows(study), verdicts(study)) == ([], {"pending": 4})
+
+
+def test_a_form_stays_until_the_server_replies_so_that_its_refusal_is_seen(rating):
+    study, page = rating
+    press(page, "p")
+    with awaiting(page, "split"):
+        press(page, "Control+Enter", "Escape", "Escape")
+        page.get_by_role("dialog").locator("header button").click(force=True)
+        press(page, "Escape", "2")
+    expect(page.get_by_role("dialog")).to_contain_text("Keep one claim in each box")
+    press(page, "Escape")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    assert stored(study) == []
+
+
+def test_no_form_opens_on_a_card_that_an_undo_is_about_to_replace(rating):
+    _, page = rating
+    whole = claim(page).inner_text()
+    split(page)
+    with awaiting(page, "undo"):
+        press(page, "z")
+        page.get_by_role("button", name="Skip").click()
+    expect(claim(page)).to_have_text(whole)
+    assert not page.get_by_role("dialog").is_visible()
 
 
 def test_full_storage_keeps_the_card_and_never_says_saved(rating):

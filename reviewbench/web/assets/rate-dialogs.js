@@ -1,6 +1,7 @@
 // What opens over the rating card: help, history, and the forms for skipping, flagging and splitting.
 import { call } from "./api.js";
 import { box, button, dialog, fill, h, inline, kbd, muted, prose, where } from "./dom.js";
+import { listen } from "./events.js";
 import { LONGEST_NOTE, VERDICTS, titled } from "./verdict-form.js";
 
 const LABEL_MEANINGS = {
@@ -113,7 +114,7 @@ export function showHistory(root, { onRevise, onComeBack }) {
   load();
 }
 
-// A form whose action may be refused. The refusal shows in it, and what was typed stays.
+// A form whose action may be refused. It stays until the reply, so a refusal shows in it with what was typed.
 /**
  * @param {HTMLElement} root
  * @param {string} title
@@ -129,17 +130,19 @@ function ask(root, title, explanation, fields, label, action) {
   const attempt = (run) => async () => {
     // By a second press, the next card may already lie behind the form.
     if (isWaiting) return;
-    isWaiting = true;
+    header.inert = isWaiting = true;
     try {
       await run();
       shown.close();
     } catch (error) {
       fill(problem, error.message);
-      isWaiting = false;
     }
+    header.inert = isWaiting = false;
   };
   const confirm = button(label, attempt(action), { className: "primary", key: "Ctrl+Enter" });
   const shown = dialog(root, title, h("p", {}, explanation), fields(attempt), problem, confirm);
+  const header = shown.querySelector("header");
+  listen(shown, "keydown", (event) => isWaiting && event.key === "Escape" && event.preventDefault());
   shown.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) confirm.click();
   });

@@ -55,7 +55,7 @@ export function start(root, { guidelines }) {
   const tools = box(
     "tools",
     Object.entries(actions).map(([key, [label, action]]) =>
-      button(label, action, { key: key.toUpperCase(), className: "quiet" }),
+      button(label, () => isWaiting || action(), { key: key.toUpperCase(), className: "quiet" }),
     ),
   );
   const bar = h("progress", { "aria-label": "Your progress" });
