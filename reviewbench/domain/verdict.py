@@ -106,9 +106,10 @@ def _by_majority(votes: Sequence[Vote], raters: int) -> Standing:
 
     leader, backers = _leader(everyone)
     backing_any = sum(verdict is not None for verdict in everyone.values())
-    if len(everyone) > len(first):
-        return Standing(leader if 2 * backers > backing_any else Verdict.UNRESOLVED)
-    if 2 * (backers + 1) > backing_any + 1:
+    if len(everyone) > len(first) and 2 * backers > backing_any:
+        return Standing(leader)
+    # A tie-break that only fills the place of a withdrawn rating has not had its turn at the tie.
+    if len(everyone) <= max(len(first), raters) and 2 * (backers + 1) > backing_any + 1:
         return Standing(PENDING, wanted=1, round=Round.TIEBREAK)
     return Standing(Verdict.UNRESOLVED)
 

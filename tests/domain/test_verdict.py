@@ -114,3 +114,11 @@ def test_order_repeats_and_decoys_change_nothing(cast, raters, data):
     assert standing(data.draw(st.permutations(cast * 2)), raters) == result
     assert standing([vote for vote in cast if vote.round != "decoy"], raters) == result
     assert (result.verdict == "pending") == (result.wanted > 0)
+
+
+def test_a_tie_break_that_fills_the_place_of_a_withdrawn_rating_leaves_the_tie_open():
+    remaining = [*votes(S), Vote(8, "tiebreak", U)]
+    assert standing(remaining, 2)[:3] == ("pending", 1, "tiebreak")
+    assert standing([*remaining, Vote(9, "tiebreak", S)], 2).verdict == S
+    assert standing([*remaining, Vote(9, "tiebreak", "unresolved")], 2).verdict == "unresolved"
+    assert standing([*votes(S), Vote(8, "tiebreak", S)], 2).verdict == S
