@@ -14,7 +14,7 @@ from urllib.parse import urljoin
 PAGES = """
 import runpy, sys
 from pathlib import Path
-from reviewbench.bundled import bundled
+from reviewbench.support.bundled import bundled
 assert Path(sys.prefix) in bundled("pages").parents, "the copy under test must be the installed one"
 app = runpy.run_path(str(bundled("app.py")))
 names = app["RATING"] | app["SCORING"] | app["LEADING"] | app["BY_ARM"]

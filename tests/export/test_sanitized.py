@@ -46,7 +46,7 @@ def test_secrets_planted_in_every_text_field_reach_no_file(make_study, tmp_path,
         ],
         findings=[planted("findings", arm=old, part_of="")],
         matches=[planted("matches")],
-        ratings=[planted("ratings", verdict=S, category="correctness")],
+        ratings=[planted("ratings", verdict=S, category="runtime")],
     )
     with (study.folder / "study.toml").open("a") as protocol:
         protocol.write("min_precision = 0.5\n")
