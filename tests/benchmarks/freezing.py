@@ -33,7 +33,12 @@ def history(commits):
         yield commit(tip + 1, "Begin", tip, edit=tip)
         yield commit(tip + 2, "Finish", tip + 1, edit=tip)
         yield commit(tip + 3, f"Merge pull request #{tip} from team/topic\n\nA change", tip, tip + 2, edit=tip)
-        yield commit(tip + 4, f"A squash (#{tip + 1})", tip + 3, edit=tip + 1)
+        yield commit(tip + 4, f"Fix a wrong value (#{tip + 1})", tip + 3, edit=tip + 1)
+
+
+def write_history(folder, commits):
+    new_repository(folder).run("fast-import", "--quiet", send="".join(history(commits)).encode())
+    return folder
 
 
 def cpu_seconds():
@@ -46,7 +51,7 @@ def main():
         for commits, cases in SIZES:
             repository, study = Path(scratch, f"repo-{commits}"), Path(scratch, f"study-{commits}-{cases}")
             if not repository.exists():
-                new_repository(repository).run("fast-import", "--quiet", send="".join(history(commits)).encode())
+                write_history(repository, commits)
             cli("init", study)
             command = [sys.executable, "-m", "reviewbench", "case", study, "--repo", repository, "--last", str(cases)]
             started, used = time.perf_counter(), cpu_seconds()

@@ -1,10 +1,11 @@
-"""Times each command and page: python -m tests.benchmarks.scale [--label-studio VENV] [SIZE...]
+"""Times each command and page: python -m tests.benchmarks.scale [--label-studio VENV] [--potato VENV] [SIZE...]
 
 Commands run as users run them, start-up included. Pages are timed in Chromium, from the click to their content.
 """
 
 import argparse
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -16,27 +17,35 @@ from playwright.sync_api import sync_playwright
 
 from reviewbench.domain.vocabulary import Role
 from reviewbench.store.study_store import Store
-from tests.benchmarks.peers import label_studio
+from tests.benchmarks.freezing import write_history
+from tests.benchmarks.peers import label_studio, potato
 from tests.benchmarks.studies import ARMS, write_study_tables
 from tests.browser.screens import go_to
 from tests.browser.serving import Server, launch_chromium
+from tests.runner.support import completion, model_arm, serving
+from tests.support import S, U, cli, read_csv, write_tables
 
 PAGES = {
     "Upload": "text=What do you have?",
+    "Known defects": ".defects .story",
     "Agreement": "text=First-round agreement",
-    "Results": "text=At a glance",
+    "Results": ".summary .headline",
     "Coverage": "[data-opens]",
     "Export": "a[href*=sanitized]",
     "Rate": ".row.cited",
     "Match": "text=/to match/",
     "Resolve": "text=Resolve disagreements",
     "Blinding check": "text=Nothing to guess",
+    "Score reviews": ".score :text('to score')",
     "Progress": "text=Audit log",
 }
-# A small parent keeps this process's own memory out of the child's peak.
+PROTOCOL = f'baseline = "{ARMS[0]}"\n[adoption]\n[rubric.criteria]\naccuracy = "Is it true?"\n'
+PEERS_RATINGS = 6000
+PATIENCE_SECONDS = 60
+# A small parent keeps this process's own memory out of the child's peak. A failed check exits with 3.
 MEASURED = (
     "import resource, subprocess, sys, time; started = time.perf_counter();"
-    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+    "assert subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL).returncode in (0, 3);"
     "print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
 )
 
@@ -52,7 +61,7 @@ def time_commands(folder, size):
     ratings = (tables / "ratings.csv").rename(folder / "ratings.csv")
     yield "--help", command("--help")
     yield "init", command("init", study)
-    (study / "study.toml").write_text(f'baseline = "{ARMS[0]}"\n[adoption]\n')
+    (study / "study.toml").write_text(PROTOCOL)
     yield "import, with diffs", command("import", study, tables)
     yield "dedup", command("dedup", study)
     yield "import, as many ratings", command("import", study, ratings)
@@ -61,14 +70,37 @@ def time_commands(folder, size):
     yield "log", command("log", study)
     yield "report", command("report", study)
     yield "report --json", command("report", study, "--json")
+    yield "report --markdown", command("report", study, "--markdown")
     yield "report --html", command("report", study, "--html", folder / "report.html")
     yield "smoke", command("smoke", study)
+    yield "left-out", command("left-out", study)
     yield "export", command("export", study, folder / "public")
     yield "export --private", command("export", study, folder / "private", "--private")
     yield "backup", command("backup", study, folder / "backup.db")
     yield "restore", command("restore", folder / "backup.db", folder / "restored")
     Store.create(folder / "follow-up")
     yield "reuse", command("reuse", folder / "follow-up", study)
+    repository = write_history(folder / "repository", max(size // 10, 500))
+    yield "mine", command("mine", study, "--repo", repository)
+
+    finished = Store.create(folder / "finished", raters=1).folder
+    cli("import", finished, tables)
+    yield "take-back", command("take-back", finished, "1", "--yes")
+    cli("import", finished, write_tables(tables, ratings=one_verdict_each(tables)))
+    yield "plan, from a pilot", command("plan", finished)
+    with serving(lambda _: completion('{"findings": []}')) as server:
+        (finished / "study.toml").write_text(f"raters = 1\n{model_arm(server, name=ARMS[0])}")
+        yield "check", command("check", finished, "--arm", ARMS[0])
+    yield "case --last 30", command("case", finished, "--repo", repository, "--last", "30")
+    yield "arm", command("arm", finished, "lint", "--preset", "ruff")
+
+
+def one_verdict_each(tables):
+    dice = random.Random(1)
+    return [
+        {"finding": row["finding"], "rater": "simulated-1", "verdict": dice.choice([S, S, S, U])}
+        for row in read_csv(tables / "findings.csv")
+    ]
 
 
 def time_pages(folder):
@@ -80,7 +112,7 @@ def time_pages(folder):
         yield "serve, to its first page", f"{time.perf_counter() - started:.2f} s"
         with sync_playwright() as playwright:
             page = launch_chromium(playwright).new_page()
-            page.set_default_timeout(300_000)
+            page.set_default_timeout(1000 * PATIENCE_SECONDS)
             page.goto(server.link("lead-1", Role.LEAD))
             go_to(page, "Results")
             page.get_by_role("button", name="Reveal results by arm").click()
@@ -92,6 +124,7 @@ def time_pages(folder):
                 go_to(page, title)
                 # Playwright's own waiting backs off to half a second.
                 while not page.locator(content).count():
+                    assert time.perf_counter() - started < PATIENCE_SECONDS, page.inner_text("body")
                     page.wait_for_timeout(10)
                 yield f"{title} page", f"{time.perf_counter() - started:.2f} s"
         yield "the server afterwards", f"{psutil.Process(server.process.pid).memory_info().rss // 2**20} MB"
@@ -105,10 +138,18 @@ def time_label_studio(venv, size):
         return f"{label_studio.import_seconds(venv, tables, Path(scratch, 'peer')):.2f} s to import {size:,} items"
 
 
+def time_potato(venv):
+    with tempfile.TemporaryDirectory() as scratch:
+        tables = write_study_tables(Path(scratch, "tables"), PEERS_RATINGS)
+        seconds = potato.agreement_seconds(venv, tables, Path(scratch, "peer"), PEERS_RATINGS)
+        return f"{seconds:.2f} s for the agreement of {PEERS_RATINGS:,} ratings"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", nargs="*", type=int, default=[1000, 10_000, 100_000])
     parser.add_argument("--label-studio", metavar="VENV", type=Path, help="also time its import of the largest size")
+    parser.add_argument("--potato", metavar="VENV", type=Path, help="also time its agreement figure")
     arguments = parser.parse_args()
     columns = []
     for size in arguments.sizes:
@@ -120,6 +161,8 @@ def main():
     print(f"Load average: {os.getloadavg()[0]:.1f}")
     if arguments.label_studio:
         print("Label Studio:", time_label_studio(arguments.label_studio, arguments.sizes[-1]))
+    if arguments.potato:
+        print("Potato:", time_potato(arguments.potato))
 
 
 if __name__ == "__main__":

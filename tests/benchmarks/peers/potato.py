@@ -1,7 +1,9 @@
 """Potato, set up for one key a verdict."""
 
 import json
+import random
 import time
+from statistics import median
 
 from tests.benchmarks.key_clock import clocked_page, time_verdicts, wait_for_item
 from tests.benchmarks.peers.peer_server import PASSWORD, items_of, peer_server
@@ -12,6 +14,7 @@ from tests.support import S, U, X
 MOST_PER_RATER = 2145
 SETTINGS = {
     "annotation_task_name": "Benchmark",
+    "admin_api_key": PASSWORD,
     "task_dir": ".",
     "output_annotation_dir": "answers",
     "data_files": ["items.jsonl"],
@@ -33,15 +36,37 @@ SETTINGS = {
 }
 
 
-def time_potato(venv, browser, tables, folder, verdicts):
+def potato_server(venv, items, folder):
     folder.mkdir()
-    (folder / "items.jsonl").write_text("".join(f"{json.dumps(item)}\n" for item in items_of(tables)))
+    (folder / "items.jsonl").write_text("".join(f"{json.dumps(item)}\n" for item in items))
     # JSON is YAML.
     (folder / "config.yaml").write_text(json.dumps(SETTINGS))
     port = free_port()
     command = [venv.absolute() / "bin/potato", "start", "config.yaml", "--host", "127.0.0.1", "--port", str(port)]
+    return peer_server(command, port, folder)
+
+
+def agreement_seconds(venv, tables, folder, ratings):
+    """The median time of its agreement figure, once three raters have given so many ratings through its API."""
+    dice, raters = random.Random(1), SETTINGS["num_annotators_per_item"]
+    items = items_of(tables)[: ratings // raters]
+    with potato_server(venv, items, folder) as client:
+        for rater in range(raters):
+            client.cookies.clear()
+            client.post("/register", data={"email": f"simulated-{rater}", "pass": PASSWORD}, follow_redirects=True)
+            for item in items:
+                verdict = dice.choice([S, S, S, U])
+                answer = {"instance_id": item["id"], "annotations": {f"verdict:{verdict}": verdict}}
+                client.post("/updateinstance", json=answer).raise_for_status()
+        replies = [client.get("/admin/api/agreement", headers={"X-API-Key": PASSWORD}) for _ in range(5)]
+    assert replies[0].json()["by_schema"]["verdict"]["total_annotations"] == raters * len(items), replies[0].text
+    return median(reply.elapsed.total_seconds() for reply in replies)
+
+
+def time_potato(venv, browser, tables, folder, verdicts):
+    server = potato_server(venv, items_of(tables), folder)
     started = time.perf_counter()
-    with peer_server(command, port, folder) as client:
+    with server as client:
         first_page = time.perf_counter() - started
         page = clocked_page(browser, "#instance-text")
         started = time.perf_counter()
