@@ -17,7 +17,7 @@ pair = answered or upcoming
 with st.container(width=960):
     st.header("Did one reviewer write both?", anchor=False)
     if pair is None:
-        st.write("Nothing to guess now. Once your rating is done, a few pairs of claims may appear here.")
+        st.write("Nothing to guess now. You may be asked about a few pairs of claims when you have no cards left.")
         st.stop()
 
     st.write(

@@ -46,7 +46,9 @@ figures = {
     "Ratings needed": status.ratings_needed,
     "Of them, tie-breaks": status.tiebreaks_needed,
     "Cases to match": status.cases_to_match,
-} | ({"Scores needed": status.scores_needed} if status.scores_needed else {})
+}
+occasional = {"Scores needed": status.scores_needed, "Defects to confirm": status.candidates_to_confirm}
+figures |= {label: number for label, number in occasional.items() if number}
 for column, (label, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
     column.metric(label, f"{value:,}", border=True)
 if status.flagged_cards:

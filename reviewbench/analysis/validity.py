@@ -11,6 +11,7 @@ from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
 from reviewbench.analysis.figures.tally import SUPPORTED, Array, Tally
 from reviewbench.analysis.snapshot.study_facts import ProtocolFacts, Snapshot
+from reviewbench.domain.verdict import GRAVE
 from reviewbench.domain.vocabulary import KNOWN_DEFECT, PENDING, Round, RunStatus, Split
 from reviewbench.support.phrases import counted, excerpt
 from reviewbench.support.units import listed
@@ -216,6 +217,7 @@ def _concerns(tally: Tally) -> Iterator[Weakness]:
         count,
         f"Supported concerns and references with no severity, which never count as serious: {count:,}.",
     )
+    yield _disputed_severity(tally)
     count = sum(finding.late for finding in snapshot.findings)
     yield (
         "late_findings",
@@ -224,17 +226,28 @@ def _concerns(tally: Tally) -> Iterator[Weakness]:
     )
 
 
+def _disputed_severity(tally: Tally) -> Weakness:
+    """Nobody breaks a tie on severity, and the graver one stands."""
+    snapshot, serious = tally.snapshot, np.flatnonzero(tally.concerns.serious).tolist()
+    lead_of_grave = {at: 0 for at in serious if not snapshot.concerns[at].references}
+    for rating in snapshot.judgments:
+        if rating.concern in lead_of_grave and rating.severity:
+            lead_of_grave[rating.concern] += 1 if rating.severity in GRAVE else -1
+    count = sum(lead <= 0 for lead in lead_of_grave.values())
+    sentence = f"Serious concerns that half or more of their raters graded lower: {count:,} of {len(serious):,}."
+    return "disputed_severity", count, sentence
+
+
 def _raters(snapshot: Snapshot, agreement: Agreement) -> Iterator[Weakness]:
     raters, blinding = agreement.raters, agreement.blinding
     if raters and (len(raters) == 1 or snapshot.plan.raters == 1):
         yield "single_rater", 1, "A verdict here rests on a single rater, so a rater's mistake goes unchecked."
     alpha, observed = agreement.alpha.value, agreement.observed
     if alpha is not None and alpha < CHANCE_ALPHA and agreement.concerns >= ENOUGH_TO_JUDGE_A_RATER:
-        yield (
-            "chance_agreement",
-            1,
-            f"Raters agree little or no better than chance would have them (alpha {alpha:.2f}).",
-        )
+        sentence = f"Raters agree little or no better than chance would have them (alpha {alpha:.2f})."
+        if observed and observed >= LOW_OBSERVED:
+            sentence += f" They gave the same verdict {observed:.0%} of the time only because one verdict dominates."
+        yield "chance_agreement", 1, sentence
     if alpha is not None and observed is not None and alpha < LOW_ALPHA and observed < LOW_OBSERVED:
         yield "low_agreement", 1, f"Raters often disagree: they gave the same verdict {observed:.0%} of the time."
     for code, what in (

@@ -74,7 +74,7 @@ def case(folder: Path, **options: Any) -> None:
         what = counted(frozen.added["cases"], "new case")
     references = f" and {counted(frozen.added['references'], 'reference')}" if frozen.added["references"] else ""
     say(f"Froze {what}{references}." if frozen.added else f"Nothing new: the study already has {what}.")
-    say(f"Next: reviewbench run {folder}")
+    say(f"Next: {study.status().next_command}")
 
 
 @click.command()

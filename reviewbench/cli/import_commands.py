@@ -122,8 +122,9 @@ def reuse(folder: Path, earlier: Path) -> None:
 @study_argument
 def dedup(folder: Path) -> None:
     """Give new findings neutral wording, and propose concerns within each case."""
-    if run_dedup(Study.open(folder)):
-        click.echo(f"Next: reviewbench invite {folder} NAME, then reviewbench serve {folder}")
+    study = Study.open(folder)
+    if run_dedup(study):
+        say(f"Next: {study.status().next_command}")
 
 
 def run_dedup(study: Study) -> bool:

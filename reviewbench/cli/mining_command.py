@@ -56,7 +56,7 @@ def mine(folder: Path, repo: Path, last: int, accept_stated: bool, as_json: bool
     if mined.waiting:
         say(f"Next: reviewbench serve {folder}, and confirm {counted(mined.waiting, 'candidate')} under Known defects.")
     elif mined.accepted:
-        say(f"Next: reviewbench run {folder}")
+        say(f"Next: {study.status().next_command}")
     elif not mined.candidates and mined.commits == last:
         say("To look further back, give a larger --last.")
 

@@ -43,7 +43,7 @@ _RUN_FIELDS = (
     *("repetition", "status", "seconds", "queue_seconds", "cost_usd", "cost_basis", "concurrency"),
     *("mandatory_pages_complete", "treatment_delivered", "format_compliant"),
 )
-_CONCERN_FIELDS = ("verdict", "category", "severity", "origin", "proposed", "grouped")
+_CONCERN_FIELDS = ("message", "verdict", "category", "severity", "origin", "proposed", "grouped")
 _RATING_FIELDS = (
     *("round", "verdict", "category", "severity", "origin", "seconds"),
     *("simulated", "after_reveal", "after_matching", "not_blind", "reused"),

@@ -119,7 +119,7 @@ def _shown(store: Store, row: AnyRow) -> ShownCandidate:
     shown = ShownCandidate(
         **row._asdict(),
         message=evidence.message,
-        diff=whole_diff(files_of_stored_diff(evidence.diff)),
+        diff=whole_diff(sorted(files_of_stored_diff(evidence.diff), key=lambda file: file.path != row.path)),
         title=evidence.title,
     )
     with store.read() as connection:

@@ -9,6 +9,7 @@ from reviewbench.support.phrases import counted, excerpt, joined
 
 _INVITE = "invite STUDY NAME"
 _MOST_NAMED = 8
+_MOST_REASONS = 3
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,8 @@ class Team:
     """Those of them who have not been seen for a day."""
     unmatchable_cases: int
     """Every one of them has stepped back from these."""
+    skip_reasons: list[str]
+    """Why they passed on concerns that are now stuck, the commonest first."""
 
 
 class NextStep(NamedTuple):
@@ -34,12 +37,18 @@ def next_step(status: Status, team: Team) -> NextStep:
     waiting = {page: _waiting(status, team, page) for page in RatersPage}
     close = "close STUDY" if status.stuck else None
     or_close = " Or close what is stuck as unresolved." if status.stuck else ""
+    reasons = [f"“{excerpt(reason)}”" for reason in team.skip_reasons[:_MOST_REASONS]]
+    why_skipped = f" Raters skipped some, saying {joined(reasons)}." if reasons else ""
+    nobody_left = f"Nobody is left to rate or break the tie on {stuck}.{why_skipped}"
+    other_work = waiting[RatersPage.RATE] or waiting[RatersPage.MATCH]
+    meanwhile = other_work and f" There is other work to do meanwhile.{other_work}"
     steps: list[tuple[Any, ...]] = [
         (status.settled, "An interim look settled the study, so raters can stop. Read the results.", "report STUDY"),
         (
-            status.candidates_to_confirm and not status.cases,
-            f"Confirm {counted(status.candidates_to_confirm, 'candidate')} under Known defects, to make cases of them.",
+            status.candidates_to_confirm and not status.runs,
+            f"Confirm {counted(status.candidates_to_confirm, 'candidate')} under Known defects before the runs.",
             "serve STUDY",
+            "run STUDY" if status.runs_to_make else None,
         ),
         (
             not status.cases,
@@ -68,14 +77,14 @@ def next_step(status: Status, team: Team) -> NextStep:
         ),
         (
             waiting[RatersPage.RESOLVE],
-            f"Nobody is left to rate or break the tie on {stuck}. Raters can settle their own ties under Resolve."
-            f"{waiting[RatersPage.RESOLVE]} You can also invite another rater.{or_close}",
+            f"{nobody_left} Raters can settle their own ties under Resolve."
+            f"{waiting[RatersPage.RESOLVE]} You can also invite another rater.{or_close}{meanwhile}",
             "serve STUDY",
             close,
         ),
         (
             status.stuck,
-            f"Nobody is left to rate or break the tie on {stuck}. Invite another rater.{or_close}",
+            f"{nobody_left} Invite another rater.{or_close}{meanwhile}",
             _INVITE,
             close,
         ),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, FromClause, func, select
 
-from reviewbench.domain.vocabulary import CLAIM_VERDICTS, PENDING, EventKind, Round, Verdict
+from reviewbench.domain.vocabulary import CLAIM_VERDICTS, PENDING, Action, EventKind, Round, Verdict
 from reviewbench.mining.candidate_queue import waiting_candidates
 from reviewbench.oversight.awaited_raters import awaited_raters
 from reviewbench.oversight.next_step import Team, next_step
@@ -16,7 +16,8 @@ from reviewbench.rating.rubric.review_scoring import scores_needed
 from reviewbench.rating.sign_in import HAS_WORKING_LINK
 from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.store.derived.current_scores import rates_claims
-from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, count_new_findings
+from reviewbench.store.derived.current_state import IS_ANSWER, IS_LIVE, IS_OWN, IS_RATING, count_new_findings
+from reviewbench.store.engine.bulk_rows import rows_where_in
 from reviewbench.store.exposure import IS_RECUSAL
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
@@ -25,6 +26,7 @@ from reviewbench.support.phrases import counted
 
 _IS_PERSONS_RATING = IS_RATING & (ratings.c.round != Round.CLOSED) & ~ratings.c.reused
 _RAISED = select(findings.c.concern_id).where(IS_LIVE, IS_OWN, findings.c.confirmed)
+_SKIPS = select(ratings.c.evidence).join(findings).where(IS_ANSWER, ratings.c.action == Action.SKIP)
 _NO_CLAIMS = {"verdicts": dict.fromkeys([*CLAIM_VERDICTS, PENDING], 0)} | dict.fromkeys(
     ("concerns", "findings_to_deduplicate", "ratings_needed", "tiebreaks_needed", "cases_to_match", "stuck"), 0
 )
@@ -33,8 +35,9 @@ _NO_CLAIMS = {"verdicts": dict.fromkeys([*CLAIM_VERDICTS, PENDING], 0)} | dict.f
 def study_status(store: Store, *, settled: bool = False) -> Status:
     """Whether a look has `settled` the study depends on the figures, which nothing here reads."""
     with store.read() as connection:
-        status = _count(connection, store.folder)
-        team = _team(connection)
+        stuck = [concern.id for concern in stuck_concerns(connection)]
+        status = _count(connection, store.folder, len(stuck))
+        team = _team(connection, stuck)
         waiting = {} if settled else awaited_raters(connection)
         if not rates_claims(connection):
             status = status.model_copy(update=_NO_CLAIMS)
@@ -54,7 +57,7 @@ def _command(arguments: str, folder: Path) -> str:
     return "reviewbench " + arguments.replace("STUDY", shlex.quote(folder.as_posix()))
 
 
-def _count(connection: Connection, folder: Path) -> Status:
+def _count(connection: Connection, folder: Path, stuck: int) -> Status:
     def count(table: FromClause, *conditions: ColumnElement[bool]) -> int:
         return connection.execute(select(func.count()).select_from(table).where(*conditions)).scalar_one()
 
@@ -83,7 +86,7 @@ def _count(connection: Connection, folder: Path) -> Status:
         tiebreaks_needed=needed[Round.TIEBREAK],
         cases_to_match=count(cases, cases.c.needs_matching),
         scores_needed=scores_needed(connection),
-        stuck=len(stuck_concerns(connection)),
+        stuck=stuck,
         flagged_cards=count(events, events.c.kind == EventKind.CARD_FLAGGED),
         people=everyone,
     )
@@ -114,12 +117,18 @@ def _people(connection: Connection) -> list[PersonProgress]:
     ]
 
 
-def _team(connection: Connection) -> Team:
+def _team(connection: Connection, stuck: list[int]) -> Team:
     pool = rater_pool(connection)
     absent = select(people.c.name).where(people.c.id.in_(pool - rater_pool(connection, present_only=True)))
     stepped_back = select(func.count()).where(
         exposures.c.case_id == cases.c.id, IS_RECUSAL, exposures.c.person_id.in_(pool)
     )
     unmatchable = select(cases.c.id).where(cases.c.needs_matching, stepped_back.scalar_subquery() >= len(pool))
-    names = sorted(connection.scalars(absent))
-    return Team(len(pool), stored_protocol(connection).raters, names, len(connection.scalars(unmatchable).all()))
+    reasons = Counter(row.evidence for row in rows_where_in(connection, _SKIPS, findings.c.concern_id, stuck))
+    return Team(
+        size=len(pool),
+        needed=stored_protocol(connection).raters,
+        absent=sorted(connection.scalars(absent)),
+        unmatchable_cases=len(connection.scalars(unmatchable).all()),
+        skip_reasons=sorted(filter(None, reasons), key=lambda reason: (-reasons[reason], reason)),
+    )

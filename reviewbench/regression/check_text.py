@@ -46,6 +46,8 @@ def _headline(result: CheckResult) -> str:
     headline, serious = _HEADLINES[result.outcome].format(result.arm), sum(each.serious for each in result.lost)
     if result.passed and serious:
         return f"{headline} overall, but it missed {counted(serious, 'serious defect')} that it had caught"
+    if result.outcome is CheckOutcome.UNDECIDED and result.lost:
+        return f"{headline}, but it missed {counted(len(result.lost), 'true finding')} that it had made"
     return headline
 
 

@@ -324,3 +324,8 @@ def test_a_few_times_of_zero_do_not_make_a_slower_arm_faster(decide):
     assert {run["arm"] for run in made["runs"] if not run["seconds"]} == {"new"}
     found = decide(made, "time_tolerance = 1")
     assert found["gains"] == [] and clause(found, "max_time_increase")["value"] == pytest.approx(0.925, abs=0.001)
+
+
+def test_a_limit_that_comes_from_the_time_tolerance_is_given_in_seconds_too(decide):
+    said = clause(decide(tables(seconds=(0.1, 0.1))), "max_time_increase")["sentence"]
+    assert said.endswith("at most +10,000%, which is 10 s more.")

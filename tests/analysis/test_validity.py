@@ -105,3 +105,27 @@ def test_references_that_came_after_the_runs_or_a_reveal_are_reported(make_study
     add_tables(study, findings=[finding("f2", case="c2")], references=references("r1", "c2"))
     found = caveats(study)
     assert (found["late_references"]["count"], found["references_after_reveal"]["count"]) == (1, 1)
+
+
+def test_a_defect_that_is_serious_only_by_a_tie_is_counted(make_study):
+    grades = {"f1": ("high", "low"), "f2": ("critical", "high"), "f3": ("medium", "low")}
+    ratings = [
+        rating(name, f"rater-{at}", S, severity=severity)
+        for name, given in grades.items()
+        for at, severity in enumerate(given)
+    ]
+    found = caveats(make_study(findings=list(map(finding, grades)), ratings=ratings))
+    assert found["disputed_severity"]["sentence"].endswith("graded lower: 1 of 2.")
+
+
+def test_one_answer_to_many_repeats_is_not_hasty(make_study, tmp_path):
+    findings = [
+        finding(f"f{message}-{line}", text=f"Message {message}.", path="a.py", line=line)
+        for message in range(10)
+        for line in range(1, 21)
+    ]
+    study = make_study(1, findings=findings, ratings=[rating(row["finding"], "r", S, seconds=1) for row in findings])
+    (rater,) = build_report(study).agreement.raters
+    assert (rater.ratings, rater.median_seconds, rater.too_fast) == (200, 20, False)
+    cli("export", study.folder, tmp_path / "public")
+    assert "very fast:" not in (tmp_path / "public/report.html").read_text(encoding="utf-8")

@@ -19,7 +19,7 @@ FILES = 500
 
 
 def history(commits):
-    """A stream for fast-import, in which pull requests of two commits alternate with squashes."""
+    """A stream for fast-import, in which pull requests of two commits alternate with squashes that fix them."""
 
     def commit(mark, message, *parents, edit):
         file = f"src/part_{edit % FILES // 25}/module_{edit % FILES}.py"
@@ -33,7 +33,7 @@ def history(commits):
         yield commit(tip + 1, "Begin", tip, edit=tip)
         yield commit(tip + 2, "Finish", tip + 1, edit=tip)
         yield commit(tip + 3, f"Merge pull request #{tip} from team/topic\n\nA change", tip, tip + 2, edit=tip)
-        yield commit(tip + 4, f"Fix a wrong value (#{tip + 1})", tip + 3, edit=tip + 1)
+        yield commit(tip + 4, f"Fix a wrong value (#{tip + 1})", tip + 3, edit=tip + FILES)
 
 
 def write_history(folder, commits):

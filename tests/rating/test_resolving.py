@@ -5,7 +5,7 @@ from reviewbench.oversight.invitations import revoke
 from reviewbench.oversight.status import study_status
 from reviewbench.rating.corrections import undo_change
 from reviewbench.rating.todo import other_work
-from tests.rating.simulated import Rater, rating_rows, verdicts
+from tests.rating.simulated import Rater, concerns_study, rating_rows, verdicts
 from tests.support import S, U, X, cli, cli_json, finding, rating
 
 LEAK, ALIKE = "The handle leaks.", "Nothing closes the upload."
@@ -140,3 +140,12 @@ def test_status_offers_close_only_where_something_is_stuck(make_study):
     assert "reviewbench close" not in cli("status", study.folder)
     study, *_ = tied(make_study)
     assert cli_json("status", study.folder)["other_command"] in cli("status", study.folder)
+
+
+def test_the_lead_learns_why_a_stuck_card_was_skipped_and_that_other_work_goes_on(make_study):
+    study = concerns_study(make_study, 2, raters=1)
+    rater = Rater(study, "rater-1")
+    rater.rate(rater.deck()[0], action="skip", evidence="I need more context")
+    step = study_status(study).next_step
+    assert "on 1 concern. Raters skipped some, saying “I need more context”." in step
+    assert step.endswith("There is other work to do meanwhile. Waiting for rater-1.")

@@ -12,7 +12,7 @@ from reviewbench.report.summary.answer import plain_answer
 from reviewbench.support import units
 from tests.analysis import test_leaderboard
 from tests.analysis.studies import small_tables
-from tests.analysis.test_default_rule import BUGS, VERDICTS, some, tables
+from tests.analysis.test_default_rule import BUGS, VERDICTS, critical, some, tables
 from tests.rating.simulated import Rater
 from tests.rating.test_scoring import RUBRIC, score
 from tests.report.test_summary import RULE, said
@@ -130,3 +130,17 @@ def test_a_second_reviewer_that_passes_is_named(summary):
         run["seconds"] = 100 if run["arm"] == "old" else 50
     text = summary(made)
     assert "Adopt best in place of old." in text and "new would also do, but caught no more." in text
+
+
+def test_accepting_a_price_is_not_said_to_be_enough_while_quality_is_in_doubt(summary):
+    more = "Even then, adopting it would take more evidence."
+    assert more in summary(tables(cost=(0.1, 1), cases=range(12)))
+    settled = summary(tables(cost=(0.1, 1)))
+    assert "raise `max_cost_increase`" in settled and more not in settled
+
+
+def test_a_silent_reviewer_and_a_handful_of_known_bugs_are_said_to_be_so(summary):
+    text = summary(
+        tables(old=[], new=lambda at: ["grave"] if at < 2 else BUGS, cases=FEW, references=critical(range(2)))
+    )
+    assert "The study has 2 known bugs. old reported nothing." in text and "Overlapping" not in text

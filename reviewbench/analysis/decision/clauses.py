@@ -114,6 +114,8 @@ class Bound:
     at_least: bool
     evidence: Scenarios[Evidence]
     strictly: bool = False
+    limit_means: str = ""
+    """The limit in the lead's own unit, where the figure has another."""
 
     def result(self, rates: Rates) -> Result:
         if self._is_unmeasured():
@@ -153,7 +155,8 @@ class Bound:
         figure = self.figure(rates)
         write = self.notation.telling_apart(self.limit, figure.low, figure.high)
         words = ("more than", "less than") if self.strictly else ("at least", "at most")
-        demand = f"The rule asks for {words[0] if self.at_least else words[1]} {write(self.limit)}."
+        meaning = f", which is {self.limit_means}" if self.limit_means else ""
+        demand = f"The rule asks for {words[0] if self.at_least else words[1]} {write(self.limit)}{meaning}."
         said = f"{self.subject} is " + ("not known yet" if figure.value is None else write(figure.value))
         if figure.low is not None and figure.high is not None:
             return f"{said}, and could be {write.span(figure.low, figure.high)}. {demand}"

@@ -55,7 +55,9 @@ def _time(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
     gain = Way(Gain.FASTER, [fall, replace(fall, subject=subject, evidence=certain(completed))])
     if rule.max_time_increase == "any":
         return Price(gain=gain)
-    return Price(replace(rise, limit=1 + max(rule.max_time_increase, tolerance)), gain)
+    if tolerance > rule.max_time_increase:
+        return Price(replace(rise, limit=1 + tolerance, limit_means=f"{rule.time_tolerance:g} s more"), gain)
+    return Price(replace(rise, limit=1 + rule.max_time_increase), gain)
 
 
 def _cost(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:

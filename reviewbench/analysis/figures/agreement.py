@@ -15,7 +15,7 @@ from reviewbench.analysis.figures.intervals import ERROR_RATE
 from reviewbench.analysis.figures.label_agreement import LabelAgreement, count_labels, label_agreement
 from reviewbench.analysis.figures.sql import workspace
 from reviewbench.analysis.figures.tally import Columns, Tally
-from reviewbench.analysis.snapshot.study_facts import Guess, RatingFacts
+from reviewbench.analysis.snapshot.study_facts import Guess, RatingFacts, Snapshot
 from reviewbench.domain.vocabulary import CLAIM_VERDICTS, Category, Round, Severity, Verdict
 
 ENOUGH_TO_JUDGE_A_RATER = 10
@@ -95,7 +95,7 @@ def agreement(tally: Tally) -> Agreement:
         category=category,
         severity=severity,
         pairs=by_pair,
-        raters=_raters(snapshot.ratings, first, names, by_pair),
+        raters=_raters(snapshot, first, names, by_pair),
         blinding=_blinding(snapshot.history.guesses, snapshot.history.flagged_cards),
     )
 
@@ -130,13 +130,22 @@ def _stands_apart(own: tuple[float | None, int], others: tuple[float | None, int
     return theirs - ours > max(APART_BY, 2 * error)
 
 
-def _raters(ratings: list[RatingFacts], first: Columns, names: list[str], pairs: list[RaterPair]) -> list[Rater]:
+def _time_on_each_message(ratings: list[RatingFacts], snapshot: Snapshot) -> list[float]:
+    """Repeats of a message share the time of one answer, and each share alone would look hasty."""
+    spent: dict[int, float] = defaultdict(float)
+    for rating in ratings:
+        if rating.seconds is not None:
+            spent[snapshot.concerns[rating.concern].message] += rating.seconds
+    return list(spent.values())
+
+
+def _raters(snapshot: Snapshot, first: Columns, names: list[str], pairs: list[RaterPair]) -> list[Rater]:
     given: dict[str, list[RatingFacts]] = defaultdict(list)
     decoys: dict[str, list[RatingFacts]] = defaultdict(list)
-    for rating in ratings:
+    for rating in snapshot.ratings:
         if rating.round != Round.CLOSED:
             (decoys if rating.round == Round.DECOY else given)[rating.rater].append(rating)
-    times = {name: [each.seconds for each in given[name] if each.seconds is not None] for name in names}
+    times = {name: _time_on_each_message(given[name], snapshot) for name in names}
     medians = {name: median(seconds) for name, seconds in times.items() if seconds}
 
     def describe(at: int, name: str) -> Rater:

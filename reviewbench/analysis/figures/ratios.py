@@ -113,7 +113,9 @@ def typical_ratio(tally: Tally, challenger: Array, baseline: Array) -> Ratio:
     cases = tally.slots.case[usable]
     pairs = np.bincount(cases, minlength=len(tally.chosen))
     logs = tally.by_case(cases, np.log(challenger[usable]) - np.log(baseline[usable])) / np.maximum(pairs, 1)
-    return over_cases(tally, tally.chosen & (pairs > 0), logs, 1, Scale.LOG, "no pair of runs was measured")
+    return over_cases(
+        tally, tally.chosen & (pairs > 0), logs, 1, Scale.LOG, "no pair of runs has two values above zero"
+    )
 
 
 def seconds_percentile(tally: Tally, arm: int, point: int) -> Percentile:

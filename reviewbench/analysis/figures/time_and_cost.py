@@ -5,6 +5,7 @@ import numpy as np
 from reviewbench.analysis.figures import ratios
 from reviewbench.analysis.figures.estimates import Estimate, Figures, percentiles
 from reviewbench.analysis.figures.tally import Array, Tally
+from reviewbench.store.derived.answered_runs import NOT_STARTED
 
 BLEND_SHARES = (0, 0.25, 0.5, 0.75, 1)
 
@@ -71,7 +72,7 @@ class Blend(Figures):
 def metric_values(tally: Tally) -> dict[str, Array]:
     """Queue time and each named metric, by arm and slot."""
     runs, place = tally.snapshot.runs, tally.slots.place
-    names = sorted({name for run in runs for name in run.metrics})
+    names = sorted({name for run in runs for name in run.metrics} - {NOT_STARTED})
     values = {"queue_seconds": place(run.queue_seconds for run in runs)}
     values |= {name: place(run.metrics.get(name) for run in runs) for name in names}
     return {name: table for name, table in values.items() if not np.isnan(table).all()}
@@ -92,7 +93,7 @@ def paired_change(tally: Tally, challenger: Array, baseline: Array) -> PairedCha
     if not both.any():
         return PairedChange(pairs=0, reason="no pair of runs was measured")
     ours, theirs = challenger[both], baseline[both]
-    our_median, their_median = float(np.median(ours)), float(np.median(theirs))
+    our_median, their_median = percentiles(ours.tolist())[50], percentiles(theirs.tolist())[50]
     with np.errstate(all="ignore"):
         change = float(np.median(np.where(ours == theirs, 0, ours / theirs - 1)))
         ratio = float(np.divide(our_median, their_median))

@@ -108,12 +108,16 @@ def snapshot_from(connection: Connection) -> Snapshot:
     matched = {
         unit: tuple(sorted(reference_at[each] for each in ids)) for unit, ids in matches_by_unit(connection).items()
     }
+    messages = {(each.case_id, each.text): at for at, each in enumerate(ordered)}
     return Snapshot(
         plan=_protocol_facts(connection),
         cases=[stored[case_id] for case_id in case_at],
         references=[known[reference_id] for reference_id in reference_at],
         runs=[made[run_id] for run_id in run_at],
-        concerns=[_concern(each, case_at[each.case_id], matched.get(each.unit)) for each in ordered],
+        concerns=[
+            _concern(each, case_at[each.case_id], matched.get(each.unit), messages[each.case_id, each.text])
+            for each in ordered
+        ],
         findings=[
             FindingFacts(run_at[run_id], RETIRED if retired else unit_at[unit], published, original, late)
             for unit, run_id, retired, published, original, late in arrived
@@ -163,9 +167,9 @@ def _protocol_facts(connection: Connection) -> ProtocolFacts:
     )
 
 
-def _concern(unit: _Unit, case: int, matched: tuple[int, ...] | None) -> ConcernFacts:
+def _concern(unit: _Unit, case: int, matched: tuple[int, ...] | None, message: int) -> ConcernFacts:
     grouped = unit.concern_id is not None
-    wording = (unit.finding, unit.text, unit.path, unit.line, unit.end_line, unit.side)
+    wording = (unit.finding, unit.text, unit.path, unit.line, unit.end_line, unit.side, message)
     if not (grouped and unit.confirmed):
         return ConcernFacts(case, unit.finding, PENDING, None, None, None, matched, grouped, grouped, *wording)
     name = unit.finding if _MADE_UP_NAME.fullmatch(unit.concern) else unit.concern

@@ -76,6 +76,8 @@ class ConcernFacts(NamedTuple):
     line: int | None = None
     end_line: int | None = None
     side: str | None = None
+    message: int = 0
+    """A number that a case's concerns share if they repeat one message. Raters answer those together."""
 
 
 class FindingFacts(NamedTuple):

@@ -180,7 +180,8 @@ def _to_settle(report: Report, arm: str, decision: Decision) -> str:
     is_barred = any(clause.name == _TUNING_BAR for clause in unmet)
     if decision.trade_off and not is_barred:
         keys = joined([f"`{clause.name}`" for clause in unmet if clause.result == Result.MISSED])
-        return f"Decide whether the gain is worth the price. To accept that price, raise {keys} in study.toml."
+        step = f"Decide whether the gain is worth the price. To accept that price, raise {keys} in study.toml."
+        return step if all(map(_is_failed, unmet)) else f"{step} Even then, adopting it would take more evidence."
     if any(clause.name == "no_missing_runs" for clause in unmet):
         return "Run the missing reviews."
     if report.next_step:

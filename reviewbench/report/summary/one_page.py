@@ -170,8 +170,12 @@ def _reviewers(report: Report, answer: PlainAnswer, most: int) -> Table:
         rows.append([name, places(entry, report), *(Cell(UNKNOWN if v is None else write(v)) for v, write in values)])
 
     notes = []
-    if any(entry.best_place != entry.worst_place for entry in entries):
+    if any(entry.place and entry.best_place != entry.worst_place for entry in entries):
         notes.append("Overlapping places are too close to call.")
+    if report.ranked_by is RankedBy.RECALL:
+        notes.append(f"The study has {counted(report.size.references, 'known bug')}.")
+    if silent := [entry.arm for entry in entries if not report.arms[entry.arm].published.findings]:
+        notes.append(f"{units.listed(silent, 2)} reported nothing.")
     if any(figures.cost.monthly_usd is not None for figures in report.arms.values()):
         notes.append(f"Cost is for {report.monthly_reviews:,} reviews a month.")
     if is_floor and any(each.value is not None for each in right.values()):

@@ -22,6 +22,7 @@ _GRAVEST = {
     "few_cases": "Only {changes} reviewed, so only large differences show.",
 }
 _LESSER = {
+    "disputed_severity": "Serious bugs that some who checked them thought less serious: {count:,}.",
     "low_agreement": "The people who checked findings often disagree.",
     "changed_settings": "A reviewer's settings changed during the study.",
     "treatment_not_delivered": "Some reviews did not get the whole change.",

@@ -134,7 +134,8 @@ export function start(root, { guidelines }) {
     else trail.push({ kind: "answer", ids, cards: answered, evidence, unticked: places.unticked() });
     isStale = true;
     cards.next(answered);
-    if (answered.length > 1) say(`Answered at ${answered.length} places. Z undoes them all.`);
+    const did = judgment.action === "skip" ? "Skipped" : "Answered";
+    if (answered.length > 1) say(`${did} at ${answered.length} places. Z undoes them all.`);
     if (practice && judgment.verdict) showFeedback(root, practice, judgment.verdict);
   }
 

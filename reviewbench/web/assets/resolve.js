@@ -2,7 +2,7 @@
 import { call } from "./api.js";
 import { claimPanel } from "./claim.js";
 import { activeClock } from "./clock.js";
-import { box, button, counted, fill, h, inline, message, muted, pageLink } from "./dom.js";
+import { box, button, counted, fill, h, inline, message, muted, pageLink, where } from "./dom.js";
 import { shortcuts } from "./events.js";
 import { outbox } from "./outbox.js";
 import { verdictForm } from "./verdict-form.js";
@@ -104,8 +104,8 @@ export function start(root) {
   function row(tie) {
     const mine = tie.proposal && `You proposed ${spoken(tie.proposal.verdict)}.`;
     const label = [
-      h("span", { className: "one-line" }, tie.card.claim),
-      muted([mine, prospect(tie)].filter(Boolean).join(" ")),
+      h("span", { className: "one-line" }, inline(tie.card.claim)),
+      muted([tie.card.place && `${where(tie.card.place)} ·`, mine, prospect(tie)].filter(Boolean).join(" ")),
     ];
     return button(label, () => ((waiting = [tie]), draw()));
   }

@@ -6,6 +6,7 @@ from typing import Any
 
 import streamlit as st
 from streamlit.components.v2.types import ComponentRenderer
+from streamlit.delta_generator import DeltaGenerator
 
 from reviewbench.report.html_report import asset, fragment
 from reviewbench.report.sections.blocks import Block
@@ -53,14 +54,20 @@ def monthly_reviews() -> int | None:
     return volume
 
 
+def _beside(label: str) -> DeltaGenerator:
+    """A place for a control, which keeps to its label when a narrow page wraps."""
+    pair = st.container(horizontal=True, vertical_alignment="center", width="content")
+    pair.markdown(label, width="content")
+    return pair
+
+
 def _choose_baseline(study: Study) -> str | None:
     arms = study.arms()
     if len(arms) < 2:
         return None
     planned = study.store.protocol.baseline
     lasting = _lasting(_CHOSEN_BASELINE, planned if planned in arms else None)
-    st.markdown("Baseline", width="content")
-    baseline: str | None = st.selectbox(
+    baseline: str | None = _beside("Baseline").selectbox(
         "Baseline", arms, None, placeholder="Choose an arm", label_visibility="collapsed", width=200, **lasting
     )
     return baseline
@@ -71,7 +78,8 @@ def title_row(title: str, study: Study, *, usual_volume: int | None = None) -> s
     with st.container(horizontal=True, vertical_alignment="center"):
         st.header(title, anchor=False)
         if usual_volume:
-            st.markdown(_VOLUME, width="content")
             lasting = _lasting(_VOLUME, usual_volume)
-            st.number_input(_VOLUME, 1, 10**9, step=100, label_visibility="collapsed", width=150, **lasting)
+            _beside(_VOLUME).number_input(
+                _VOLUME, 1, 10**9, step=100, label_visibility="collapsed", width=150, **lasting
+            )
         return _choose_baseline(study)
