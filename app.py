@@ -6,7 +6,7 @@ from reviewbench.domain.vocabulary import Role
 from reviewbench.rating.rubric.review_scoring import kinds_of_work
 from reviewbench.support.bundled import bundled
 from reviewbench.web.panels.styling import dress_page
-from reviewbench.web.visit import require
+from reviewbench.web.visit import Visit, require
 
 RATING = {"rate": "Rate", "match": "Match", "resolve": "Resolve", "blinding": "Blinding check"}
 SCORING = {"score": "Score reviews"}
@@ -14,12 +14,16 @@ LEADING = {"progress": "Progress", "upload": "Upload", "defects": "Known defects
 BY_ARM = {"results": "Results", "coverage": "Coverage", "export": "Export"}
 
 
-def navigate() -> None:
-    dress_page()
-    visit = require()
+def pages_for(visit: Visit) -> dict[str, str]:
+    """Titles by address. A person's link leads to the first."""
     rates_claims, scores_reviews = kinds_of_work(visit.store)
     titles = LEADING | BY_ARM if visit.person.role == Role.LEAD else {}
-    titles |= (RATING if rates_claims else {}) | (SCORING if scores_reviews else {})
+    return titles | (RATING if rates_claims else {}) | (SCORING if scores_reviews else {})
+
+
+def navigate() -> None:
+    dress_page()
+    titles = pages_for(require())
     pages = [st.Page(bundled("pages") / f"{name}.py", title=title) for name, title in titles.items()]
     # The default page has no address of its own, so a hidden one takes that place and forwards.
     home = st.Page(lambda: st.switch_page(pages[0]), title="ReviewBench", default=True, visibility="hidden")

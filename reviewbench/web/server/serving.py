@@ -4,7 +4,9 @@ import logging
 import runpy
 import socket
 import threading
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 
 import streamlit as st
@@ -57,11 +59,13 @@ class _Assets(StaticFiles):
         return response
 
 
-def _join(request: Request) -> Response:
+def _join(pages_for: Callable[[visit.Visit], Iterable[str]], request: Request) -> Response:
     store, token = request.scope["store"], request.path_params["token"]
-    if authenticate(store, token) is None:
+    person = authenticate(store, token)
+    if person is None:
         return sign_in_notice(403, DEAD_LINK)
-    response = RedirectResponse("/", 303, {"cache-control": "no-store"})
+    first_page, *_ = pages_for(visit.Visit(store, person))
+    response = RedirectResponse(f"/{first_page}", 303, {"cache-control": "no-store"})
     secure = request.url.scheme == "https" or request.headers.get("x-forwarded-proto") == "https"
     response.set_cookie(cookie_name(store), token, max_age=365 * DAY, httponly=True, secure=secure, samesite="lax")
     return response
@@ -78,17 +82,17 @@ def serve(store: Store, listener: socket.socket) -> None:
     """Serve on a bound socket until interrupted."""
     visit.host(store)
     # Given a function, Streamlit never runs a file in pages/ by its URL.
-    navigate = runpy.run_path(str(bundled("app.py")))["navigate"]
+    navigation = runpy.run_path(str(bundled("app.py")))
 
     def draw_page() -> None:
         try:
-            navigate()
+            navigation["navigate"]()
         except StorageError as error:
             _LOG.error("%s", error)
             st.error(NO_DATABASE)
 
     routes = [
-        Route("/join/{token}", _join),
+        Route("/join/{token}", partial(_join, navigation["pages_for"])),
         Mount("/assets", _Assets(directory=ASSETS)),
         *api.ROUTES,
         *downloads.ROUTES,
