@@ -16,6 +16,8 @@ def click(page, name):
 def test_a_link_is_made_once_and_ended_only_after_asking(make_study, serve, sign_in):
     study = make_study()
     lead = sign_in(serve(study), "lead-1", Role.LEAD)
+    # Scrolling to a list as it opens would close it again.
+    lead.set_viewport_size({"width": 1280, "height": 1100})
     link = lead.locator("code", has_text="/join/")
 
     def works(address):

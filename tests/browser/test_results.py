@@ -65,7 +65,7 @@ def test_a_lead_reads_the_decision_opens_a_lost_concern_and_downloads_the_export
     page.get_by_role("option", name=NEW).click()
     expect(page.locator(".matrix tbody tr")).to_have_count(1)
     page.reload()
-    page.get_by_role("combobox", name="serious").click()
+    page.get_by_role("combobox", name="show").click()
     page.get_by_role("option").first.click()
     expect(page.locator(".matrix tbody tr")).to_have_count(1)
     page.reload()
@@ -86,7 +86,7 @@ def test_a_lead_reads_the_decision_opens_a_lost_concern_and_downloads_the_export
 
 def test_the_baseline_and_the_volume_hold_across_choices_tabs_and_pages(make_study, serve, sign_in):
     study = make_study(protocol='baseline = "reviewer-01"\n[adoption]', **generated_tables(3, cases=6))
-    log_reveal(study, None, "cli")
+    log_reveal(study, "lead-1", "app")
     page = sign_in(serve(study), "lead-1", Role.LEAD)
     page.get_by_role("link", name="Results").click()
     for arm in ("reviewer-02", "reviewer-03", "reviewer-01", "reviewer-02"):
@@ -114,6 +114,10 @@ def test_the_summary_prints_on_one_sheet_and_fits_a_phone(make_study, new_page, 
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     page.evaluate("document.body.replaceChildren(document.querySelector('#summary'))")
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 710, "height": 950})
+    chart, table = (page.locator(part).bounding_box() for part in ("svg", "table"))
+    assert chart["height"] > 200 and chart["y"] + chart["height"] < table["y"]
     for paper in ("A4", "Letter"):
         assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format=paper))) == 1
 

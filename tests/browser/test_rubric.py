@@ -55,6 +55,8 @@ def test_raters_score_whole_reviews_of_plain_prompts(make_study, serve, sign_in,
     lead = sign_in(server, "lead-1", Role.LEAD)
     go_to(lead, "Results")
     lead.get_by_role("button", name="Reveal results by arm").click()
+    expect(lead.locator(".summary tr", has_text="zephyrix")).to_contain_text("4.25")
+    lead.get_by_role("tab", name="Whole reviews").click()
     expect(lead.get_by_role("row").filter(has_text="zephyrix").first).to_contain_text("4.50")
 
     cli("export", study.folder, tmp_path / "public")

@@ -119,6 +119,8 @@ def test_a_text_that_is_no_claim_is_neither_true_nor_unjudged(make_study):
 
 def test_too_few_cases_or_families_never_pass(study, make_study):
     assert check(study, TRUE, "--case", "c0", "--case", "c1").exit_code == 1
+    silent = check(study, [None] * len(TRUE), "--case", "c0", "--case", "c1")
+    assert "too little to judge arm 'bot' by, but it missed 2 true findings" in " ".join(silent.stdout.split())
     related = make_study(1, REPLAY, **tables(**{case: {"family": "one"} for case in CASES[3:]}))
     result = check(related, TRUE)
     assert result.exit_code == 1 and "on 4 of these cases" in result.stderr

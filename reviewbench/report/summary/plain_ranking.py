@@ -11,31 +11,31 @@ _NAMED = 2
 _FINISH = "Finish checking the findings, then read this again."
 
 
-class Standing(NamedTuple):
+class PlainRanking(NamedTuple):
     headline: str
     reasons: list[str]
     next_step: str
 
 
-def plain_ranking(report: Report) -> Standing:
+def plain_ranking(report: Report) -> PlainRanking:
     board = report.leaderboard
     if len(board) == 1:
-        return Standing(f"Only {board[0].arm} has been studied.", [], "Add a second reviewer to compare.")
+        return PlainRanking(f"Only {board[0].arm} has been studied.", [], "Add a second reviewer to compare.")
     if not report.claims_are_rated:
         step = "Finish scoring, then read this again." if report.next_step else "Weigh the scores against the costs."
         reason = "People score whole reviews here. Nobody checks whether each finding is right."
-        return Standing("This study scores the reviewers, and does not choose one.", [reason], step)
+        return PlainRanking("This study scores the reviewers, and does not choose one.", [reason], step)
     if all(report.ranked_by.of(figures).value is None for figures in report.arms.values()):
-        return Standing("It is too early to rank the reviewers.", ["Their findings are not checked yet."], _FINISH)
+        return PlainRanking("It is too early to rank the reviewers.", ["Their findings are not checked yet."], _FINISH)
 
     leaders = [each for each in board if each.place == 1]
     is_uneven = any(0 < len(ran) < len(board) for ran in report.coverage.runs.values())
     if is_uneven and len(leaders) != 1:
         reason = "They did not all review the same changes."
-        return Standing("No reviewer is shown to be ahead.", [reason], "Run the missing reviews.")
+        return PlainRanking("No reviewer is shown to be ahead.", [reason], "Run the missing reviews.")
     if not leaders:
         reason = "They were compared on too few changes."
-        return Standing("It is too early to rank the reviewers.", [reason], "Add more changes.")
+        return PlainRanking("It is too early to rank the reviewers.", [reason], "Add more changes.")
 
     finds = "finds the most bugs" if report.ranked_by is RankedBy.YIELD else "catches the most known bugs"
     names = [each.arm for each in leaders]
@@ -43,7 +43,7 @@ def plain_ranking(report: Report) -> Standing:
     reasons = _certainty(board, leaders)
     if is_uneven:
         reasons.append("They did not all review the same changes, so places rest on the changes that they share.")
-    return Standing(headline, reasons, _to_decide(report))
+    return PlainRanking(headline, reasons, _to_decide(report))
 
 
 def _certainty(board: list[Entry], leaders: list[Entry]) -> list[str]:
