@@ -3,7 +3,7 @@
 import streamlit as st
 
 from reviewbench.rating.blinding_check import next_pair, record_guess
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 from reviewbench.web.visit import require
 
 GUESSES = (("Same reviewer", True, "1"), ("Different reviewers", False, "2"))

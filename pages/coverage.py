@@ -9,7 +9,7 @@ from reviewbench.domain.vocabulary import Side
 from reviewbench.report.html_report import fragment
 from reviewbench.report.sections.blocks import simulation_warning
 from reviewbench.report.sections.coverage_matrix import Matrix, evidence_blocks
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 from reviewbench.web.panels.code_panel import show_code
 from reviewbench.web.panels.results_panel import monthly_reviews, show_blocks, show_html, title_row
 from reviewbench.web.visit import require_reveal

@@ -6,7 +6,7 @@ import streamlit as st
 
 from reviewbench.domain.vocabulary import PENDING, Role
 from reviewbench.support.bundled import bundled
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 from reviewbench.web.panels.looks_panel import looks_panel
 from reviewbench.web.panels.people_panel import people_panel
 from reviewbench.web.panels.text_table import text_table

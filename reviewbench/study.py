@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
     from reviewbench.analysis.defect_evidence import ArmWording, Judgment
-    from reviewbench.analysis.figures.agreement import Agreement
     from reviewbench.analysis.figures.coverage import Coverage, Defect
+    from reviewbench.analysis.figures.judging.agreement import Agreement
     from reviewbench.analysis.ledger.look_taking import LookStatus
     from reviewbench.analysis.study_report import Report
     from reviewbench.concerns.dedup import DedupResult
@@ -270,7 +270,7 @@ class Study:
         return audit_log(self.store, newest)
 
     def agreement(self) -> Agreement:
-        from reviewbench.analysis.figures.agreement import agreement
+        from reviewbench.analysis.figures.judging.agreement import agreement
         from reviewbench.analysis.figures.kept_tally import current_tally
 
         return agreement(current_tally(self.store))

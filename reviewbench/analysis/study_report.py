@@ -7,13 +7,13 @@ from reviewbench.analysis.decision import fragility
 from reviewbench.analysis.decision.deciding import Decision, Outcome
 from reviewbench.analysis.decision.ranking import Rank, ranking
 from reviewbench.analysis.figures import quality, time_and_cost
-from reviewbench.analysis.figures.agreement import Agreement, agreement
 from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.figures.coverage import Coverage, coverage
 from reviewbench.analysis.figures.estimates import Figures
-from reviewbench.analysis.figures.judge_audit import Judge, judge_audits
+from reviewbench.analysis.figures.judging.agreement import Agreement, agreement
+from reviewbench.analysis.figures.judging.judge_audit import Judge, judge_audits
+from reviewbench.analysis.figures.judging.rubric_figures import RubricFigures, rubric_figures, unscored_reviews
 from reviewbench.analysis.figures.quality import CaseGroup
-from reviewbench.analysis.figures.rubric_figures import RubricFigures, rubric_figures, unscored_reviews
 from reviewbench.analysis.figures.tally import Tally
 from reviewbench.analysis.leaderboard import Entry, RankedBy, leaderboard, ranked_by
 from reviewbench.analysis.ledger.decision_basis import decision_basis
@@ -26,7 +26,7 @@ from reviewbench.domain.vocabulary import PENDING
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.garbage_collector import collector_paused
-from reviewbench.support.units import listed
+from reviewbench.support.writing.units import listed
 
 MONTHLY_REVIEWS = 1000
 

@@ -6,15 +6,15 @@ from operator import attrgetter
 
 import numpy as np
 
-from reviewbench.analysis.figures.agreement import ENOUGH_TO_JUDGE_A_RATER, Agreement
 from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
+from reviewbench.analysis.figures.judging.agreement import ENOUGH_TO_JUDGE_A_RATER, Agreement
 from reviewbench.analysis.figures.tally import SUPPORTED, Array, Tally
 from reviewbench.analysis.snapshot.study_facts import ProtocolFacts, Snapshot
 from reviewbench.domain.verdict import GRAVE
 from reviewbench.domain.vocabulary import KNOWN_DEFECT, PENDING, Round, RunStatus, Split
-from reviewbench.support.phrases import counted, excerpt
-from reviewbench.support.units import listed
+from reviewbench.support.writing.phrases import counted, excerpt
+from reviewbench.support.writing.units import listed
 
 FEW_FAMILIES = 20
 CHANCE_ALPHA = 0.2

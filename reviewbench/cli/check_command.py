@@ -12,7 +12,7 @@ from reviewbench.cli.options import PATH, json_option, lead_option, study_argume
 from reviewbench.cli.paid_work import cap_option, cases_option, jobs_option
 from reviewbench.study import Study
 from reviewbench.support.errors import GATE_FAILED, UserError
-from reviewbench.support.terminal import say
+from reviewbench.support.writing.terminal import say
 
 if TYPE_CHECKING:
     from reviewbench.regression.check_result import CheckResult

@@ -13,8 +13,8 @@ from reviewbench.domain.vocabulary import Split
 from reviewbench.study import Study
 from reviewbench.support.errors import UserError
 from reviewbench.support.limits import LINES_IN_A_BULK_CASE
-from reviewbench.support.phrases import counted, excerpt, joined
-from reviewbench.support.terminal import say
+from reviewbench.support.writing.phrases import counted, excerpt, joined
+from reviewbench.support.writing.terminal import say
 
 if TYPE_CHECKING:
     from reviewbench.runner.presets.arm_trials import ArmTrial

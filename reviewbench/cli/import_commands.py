@@ -9,8 +9,8 @@ from reviewbench.cli.options import PATH, json_option, lead_option, study_argume
 from reviewbench.domain.vocabulary import Silence
 from reviewbench.study import Study
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import counted
-from reviewbench.support.terminal import say
+from reviewbench.support.writing.phrases import counted
+from reviewbench.support.writing.terminal import say
 
 KINDS = ("cases", "references", "runs", "findings", "matches", "ratings")
 

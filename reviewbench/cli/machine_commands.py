@@ -12,8 +12,8 @@ from reviewbench.cli.paid_work import cap_option, describe_cost, end_early
 from reviewbench.study import Study
 from reviewbench.support.errors import UserError
 from reviewbench.support.interruption import on_interruption
-from reviewbench.support.phrases import counted
-from reviewbench.support.terminal import say
+from reviewbench.support.writing.phrases import counted
+from reviewbench.support.writing.terminal import say
 
 if TYPE_CHECKING:
     from reviewbench.machine.asking import AskingSummary

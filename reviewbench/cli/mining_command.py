@@ -13,8 +13,8 @@ from reviewbench.cli.options import PATH, json_option, study_argument
 from reviewbench.domain.vocabulary import Confidence
 from reviewbench.study import Study
 from reviewbench.support import limits
-from reviewbench.support.phrases import counted, joined
-from reviewbench.support.terminal import say
+from reviewbench.support.writing.phrases import counted, joined
+from reviewbench.support.writing.terminal import say
 
 if TYPE_CHECKING:
     from reviewbench.mining.history_mining import Mined

@@ -11,8 +11,8 @@ from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.study import Study
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Failure, Stop
-from reviewbench.support.phrases import counted
-from reviewbench.support.terminal import printable, say
+from reviewbench.support.writing.phrases import counted
+from reviewbench.support.writing.terminal import printable, say
 
 if TYPE_CHECKING:
     from reviewbench.runner.recording import RunSummary

@@ -8,7 +8,7 @@ from reviewbench.cli.options import json_option, study_argument
 from reviewbench.domain.vocabulary import Verdict
 from reviewbench.study import Study
 from reviewbench.support import limits
-from reviewbench.support.phrases import counted, excerpt, joined
+from reviewbench.support.writing.phrases import counted, excerpt, joined
 
 
 @click.command()

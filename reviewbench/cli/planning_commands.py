@@ -72,7 +72,7 @@ def plan(folder: Path | None, as_json: bool, **options: float | None) -> None:
 
 
 def _print_plan(planned: "StudyPlan") -> None:
-    from reviewbench.support.terminal_tables import show, table
+    from reviewbench.support.writing.terminal_tables import show, table
 
     rows = [["Repetitions", "Cases", "Could be", "Runs", "Ratings", "Rater hours", "Hardest clause"]]
     for each in planned.designs:

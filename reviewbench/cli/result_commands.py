@@ -9,7 +9,7 @@ from reviewbench.cli.options import PATH, lead_option, study_argument
 from reviewbench.study import Study
 from reviewbench.support import limits
 from reviewbench.support.errors import GATE_FAILED, UserError
-from reviewbench.support.terminal import say
+from reviewbench.support.writing.terminal import say
 
 baseline_option = click.option("--baseline", metavar="ARM", help="The arm to compare with, in place of the protocol's.")
 

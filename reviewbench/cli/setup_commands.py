@@ -8,7 +8,7 @@ import click
 from reviewbench.cli.options import PATH, study_argument
 from reviewbench.runner.presets.catalogue import PRESETS
 from reviewbench.study import Study
-from reviewbench.support.terminal import say
+from reviewbench.support.writing.terminal import say
 
 
 @click.command()

@@ -10,8 +10,8 @@ from reviewbench.cli.options import PATH, lead_option, study_argument
 from reviewbench.cli.paid_work import arms_option, cap_option, carry_out, cases_option, jobs_option
 from reviewbench.study import Study
 from reviewbench.support.errors import GATE_FAILED, UserError
-from reviewbench.support.phrases import excerpt
-from reviewbench.support.terminal import say
+from reviewbench.support.writing.phrases import excerpt
+from reviewbench.support.writing.terminal import say
 
 
 @click.command()

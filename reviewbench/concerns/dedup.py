@@ -21,7 +21,7 @@ from reviewbench.store.derived.current_state import IS_LIVE, NEEDS_DEDUP
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.engine.bulk_rows import Values, rows_where_in, update_rows
 from reviewbench.store.events import log_event
-from reviewbench.store.placements import Placement, create_concerns, place
+from reviewbench.store.rows.placements import Placement, create_concerns, place
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, findings

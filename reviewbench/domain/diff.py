@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from reviewbench.domain.diff_names import GIT_PREFIXES, NO_FILE, split_git_header, unquote, without_prefixes
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 ADDED, REMOVED, CONTEXT = "+", "-", " "
 

@@ -8,7 +8,7 @@ from unicodedata import normalize
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationError
 
 from reviewbench.support import limits
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 _COMPOUNDS = {
     word.replace("_", ""): word

@@ -23,7 +23,7 @@ from reviewbench.domain.records import (
     SourceFile,
 )
 from reviewbench.domain.vocabulary import EventKind
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 
 class LoggedEvent(BaseModel):

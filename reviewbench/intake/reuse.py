@@ -42,7 +42,7 @@ from reviewbench.store.tables import (
 )
 from reviewbench.support.errors import UserError
 from reviewbench.support.hashing import digest
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 _FROZEN = ("diff", "base", "head", "context", "contract", "policy")
 

@@ -34,7 +34,7 @@ from reviewbench.support.failures import Cause, Stop
 from reviewbench.support.files import check_size, decode
 from reviewbench.support.http.keys import Redactor
 from reviewbench.support.json_text import dig, json_values
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 _UNKNOWN = (
     "its format is unknown. It is not SARIF, rdjson, findings JSON, ESLint's JSON, lines of path:line: message, "

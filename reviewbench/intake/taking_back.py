@@ -10,7 +10,7 @@ from reviewbench.intake.loading.import_record import MARKED, PastImport, standin
 from reviewbench.store import tables
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.events import log_event, read_events
-from reviewbench.store.placements import confirm_a_wording_where_none_is
+from reviewbench.store.rows.placements import confirm_a_wording_where_none_is
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, events, findings, matches, placements, references, runs

@@ -7,7 +7,7 @@ from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.machine.questions import Inquiry
 from reviewbench.runner.models.providers import model_client
 from reviewbench.runner.spend import expected_cost
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 _SENT = {
     Task.MERGE: "Merges, from neutral claims and their places",

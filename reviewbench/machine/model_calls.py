@@ -16,7 +16,7 @@ from reviewbench.store.machine_answers import FAILURE
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.http.deadline import Deadline
 from reviewbench.support.json_text import encodable
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 _MESSAGE_CHARACTERS = 300
 

@@ -13,12 +13,12 @@ from reviewbench.mining.candidate_queue import IS_WAITING
 from reviewbench.mining.commit_log import read_log
 from reviewbench.mining.defect_rulings import accept
 from reviewbench.mining.defect_search import DefectSearch
-from reviewbench.store.candidate_rows import add_candidates
 from reviewbench.store.engine.bulk_rows import rows_where_in, update_rows
+from reviewbench.store.rows.candidate_rows import add_candidates
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import defect_candidates
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 
 class ProposedDefect(BaseModel):

@@ -8,7 +8,7 @@ from reviewbench.store.derived.standings import settle_concerns
 from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import has_seen_arms, log_event
 from reviewbench.store.person_names import person_ids
-from reviewbench.store.rating_rows import rating_row
+from reviewbench.store.rows.rating_rows import rating_row
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import ratings

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from reviewbench.domain.vocabulary import PENDING
 from reviewbench.oversight.progress_counts import RatersPage, Status
-from reviewbench.support.phrases import counted, excerpt, joined
+from reviewbench.support.writing.phrases import counted, excerpt, joined
 
 _INVITE = "invite STUDY NAME"
 _MOST_NAMED = 8

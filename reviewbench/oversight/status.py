@@ -22,7 +22,7 @@ from reviewbench.store.exposure import IS_RECUSAL
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, events, exposures, findings, links, people, ratings, runs
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 _IS_PERSONS_RATING = IS_RATING & (ratings.c.round != Round.CLOSED) & ~ratings.c.reused
 _RAISED = select(findings.c.concern_id).where(IS_LIVE, IS_OWN, findings.c.confirmed)

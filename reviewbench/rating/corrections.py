@@ -17,7 +17,7 @@ from reviewbench.rating.matching.matching_work import SavedEdit
 from reviewbench.rating.sign_in import Person
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.exposure import expose, has_stepped_back
-from reviewbench.store.rating_rows import restore_ratings, withdraw_ratings
+from reviewbench.store.rows.rating_rows import restore_ratings, withdraw_ratings
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import card_holds, concerns, events, findings, matching_holds, ratings

@@ -12,8 +12,8 @@ from reviewbench.runner.briefing.withholding import Withholding
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Stop
-from reviewbench.support.phrases import counted
-from reviewbench.support.units import dollars
+from reviewbench.support.writing.phrases import counted
+from reviewbench.support.writing.units import dollars
 
 
 def open_assistant(store: Store) -> Inquiry | None:

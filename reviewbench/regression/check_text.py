@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from reviewbench.regression.check_result import BeforeAndNow, CheckResult, QuotedClaim
 from reviewbench.regression.gate import CheckOutcome
-from reviewbench.support import units
-from reviewbench.support.markdown import as_text, markdown_table
-from reviewbench.support.phrases import counted, excerpt
-from reviewbench.support.terminal import say
-from reviewbench.support.terminal_tables import show, table
+from reviewbench.support.writing import units
+from reviewbench.support.writing.markdown import as_text, markdown_table
+from reviewbench.support.writing.phrases import counted, excerpt
+from reviewbench.support.writing.terminal import say
+from reviewbench.support.writing.terminal_tables import show, table
 
 _HEADLINES = {
     CheckOutcome.PASSED: "Passed: arm '{}' shows no regression",

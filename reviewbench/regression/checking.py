@@ -16,7 +16,7 @@ from reviewbench.regression.rerunning import RerunOptions, plan_of, rerun
 from reviewbench.regression.study_copy import StudyCopy
 from reviewbench.smoke.smoke_scope import choose
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 
 def check_arm(

@@ -13,8 +13,8 @@ from reviewbench.analysis.figures.paired_intervals import Multiple
 from reviewbench.domain.protocol.check_settings import CheckSettings
 from reviewbench.regression.judged_cases import Point, Worth
 from reviewbench.regression.recognition import RerunCase
-from reviewbench.support.phrases import counted
-from reviewbench.support.units import percent
+from reviewbench.support.writing.phrases import counted
+from reviewbench.support.writing.units import percent
 
 _MATCHER_MISSES = 0.1
 """The share of true findings that the matcher is always allowed to have missed, if as many are unknown."""

@@ -20,7 +20,7 @@ from reviewbench.store.study_store import Store
 from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Stop
-from reviewbench.support.phrases import counted, excerpt
+from reviewbench.support.writing.phrases import counted, excerpt
 
 _STANDARD_DEVIATIONS = 3
 

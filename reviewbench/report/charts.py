@@ -6,8 +6,8 @@ from math import ceil, floor, log10
 from typing import NamedTuple
 
 from reviewbench.analysis.figures.time_and_cost import Pair
-from reviewbench.support import units
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing import units
+from reviewbench.support.writing.phrases import excerpt
 
 LEFT, TOP, BOTTOM = 58, 12, 42
 _LINE_HEIGHT = 13

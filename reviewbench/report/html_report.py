@@ -16,7 +16,7 @@ from reviewbench.report.sections.coverage_matrix import Matrix
 from reviewbench.report.sections.outline import sections
 from reviewbench.report.summary.one_page import summary_section
 from reviewbench.support.garbage_collector import collector_paused
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 TEMPLATES = Path(__file__).parent / "templates"
 MATRIX_ROWS = 5000

@@ -1,7 +1,7 @@
 """The summary as Markdown, for a message or a wiki. Its table holds what the chart shows."""
 
 from reviewbench.report.sections.blocks import Block, Note, Points, Section, Table
-from reviewbench.support.markdown import as_text, markdown_table
+from reviewbench.support.writing.markdown import as_text, markdown_table
 
 
 def markdown_report(section: Section) -> str:

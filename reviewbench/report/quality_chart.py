@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from reviewbench.analysis.figures.estimates import Estimate
 from reviewbench.report.charts import BOTTOM, LEFT, TOP, Dot, Label, Scatter, axis, even_ticks
-from reviewbench.support import units
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing import units
+from reviewbench.support.writing.phrases import excerpt
 
 _WIDTH, _HEIGHT, _RIGHT = 620, 340, 600
 _LETTER, _LINE = 7.2, 14

@@ -11,8 +11,8 @@ from reviewbench.analysis.study_report import Report
 from reviewbench.report.sections.blocks import ArmCard, Block, Cell, Note, Points, Table
 from reviewbench.report.sections.outline import sections
 from reviewbench.report.summary.one_page import summary_section
-from reviewbench.support import terminal_tables
-from reviewbench.support.terminal import one_line
+from reviewbench.support.writing import terminal_tables
+from reviewbench.support.writing.terminal import one_line
 
 _STYLES = {"good": "green", "warn": "yellow", "bad": "red", "text": "", "next": "bold"}
 

@@ -17,7 +17,7 @@ from reviewbench.runner.spend import Cost, Spend
 from reviewbench.support.failures import Cause, Failure, Stop
 from reviewbench.support.http.deadline import Deadline
 from reviewbench.support.json_text import encodable
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 _ERROR_CHARACTERS = 2000
 _MODEL_CHARACTERS = 200

@@ -28,7 +28,7 @@ from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, runs
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.http.keys import Redactor
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 
 @dataclass

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from reviewbench.runner.budget import estimate
 from reviewbench.runner.run_plan import Plan
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 
 def preview(plan: Plan) -> Iterator[str]:

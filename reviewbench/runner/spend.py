@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reviewbench.domain.protocol.arm_settings import DrivenArm, Prices
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.outputs.review import add_metrics
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 CHARACTERS_PER_TOKEN = 3.5
 """A rough figure for code, used only where no server has counted."""

@@ -17,7 +17,7 @@ from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, findings, references, runs
 from reviewbench.support.doors import option, switch
 from reviewbench.support.errors import UserError, suggest
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 _CASES = select(*cases.c["id", "name", "kind", "answer_key"], SPLIT, IS_PLAIN_PROMPT.label("is_plain")).order_by(
     cases.c.id

@@ -18,7 +18,7 @@ from reviewbench.store.study_folder import PROTOCOL_FILE
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.garbage_collector import collector_paused
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 Results = dict[str, dict[str, CaseRuns]]
 """By arm and case."""

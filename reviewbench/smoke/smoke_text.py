@@ -7,9 +7,9 @@ from reviewbench.smoke.smoke_figures import Summary, summarize
 from reviewbench.smoke.smoke_files import CAUTION, LABEL
 from reviewbench.smoke.smoke_scoring import SmokeScores
 from reviewbench.smoke.variant_effects import WordingEffect
-from reviewbench.support.phrases import counted
-from reviewbench.support.terminal import say
-from reviewbench.support.terminal_tables import show, table
+from reviewbench.support.writing.phrases import counted
+from reviewbench.support.writing.terminal import say
+from reviewbench.support.writing.terminal_tables import show, table
 
 _ARMS_ABREAST = 5
 _CASES_SHOWN = 20

@@ -11,7 +11,7 @@ from reviewbench.domain.protocol.smoke_settings import Bounds, SmokeSettings
 from reviewbench.smoke.smoke_figures import Summary
 from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 
 @dataclass

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 SUBMODULE = "160000"
 # A hook sets these, and they would point git at another repository.

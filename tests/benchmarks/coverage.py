@@ -17,7 +17,7 @@ from reviewbench.analysis.decision.margins import multiples
 from reviewbench.analysis.decision.pairing import Pairing
 from reviewbench.analysis.decision.serious_defects import SeriousDefects
 from reviewbench.analysis.figures import ratios
-from reviewbench.analysis.figures.label_agreement import count_one_question
+from reviewbench.analysis.figures.judging.label_agreement import count_one_question
 from reviewbench.analysis.figures.paired_intervals import Difference, Quotient
 from tests.analysis.simulation import BASELINE, CHALLENGER, Reviewer, simulate, studies_within
 

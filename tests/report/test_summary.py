@@ -10,7 +10,7 @@ from reviewbench.analysis.study_report import build_report
 from reviewbench.demo.build import build_sample
 from reviewbench.report.sections.blocks import Table
 from reviewbench.report.sections.outline import sections
-from reviewbench.support import units
+from reviewbench.support.writing import units
 from tests.analysis.studies import generated_tables, small_tables
 from tests.analysis.test_default_rule import BUGS, critical, some, tables
 from tests.support import S, U, cli, cli_error, cli_json, finding, invoke

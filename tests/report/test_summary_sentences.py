@@ -9,7 +9,7 @@ from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.rating.rubric.review_scoring import next_reviews
 from reviewbench.report.quality_chart import Reviewed, quality_chart
 from reviewbench.report.summary.answer import plain_answer
-from reviewbench.support import units
+from reviewbench.support.writing import units
 from tests.analysis import test_leaderboard
 from tests.analysis.studies import small_tables
 from tests.analysis.test_default_rule import BUGS, VERDICTS, critical, some, tables

@@ -9,7 +9,7 @@ from reviewbench.rating.sign_in import authenticate
 from reviewbench.store import tables
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.events import log_event
-from reviewbench.store.placements import Placement, place
+from reviewbench.store.rows.placements import Placement, place
 from tests.intake.loading.stored import rows, verdicts
 from tests.rating.simulated import next_deck, save_answers
 from tests.support import S, U, X, cli, finding, rating

@@ -11,7 +11,7 @@ from reviewbench.analysis.figures.intervals import MIN_FAMILIES
 from reviewbench.analysis.figures.paired_intervals import Difference
 from reviewbench.analysis.figures.tally import Tally
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
-from reviewbench.support.phrases import joined
+from reviewbench.support.writing.phrases import joined
 
 
 class Gain(StrEnum):

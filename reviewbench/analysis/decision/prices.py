@@ -19,7 +19,7 @@ from reviewbench.analysis.figures.intervals import Evidence, Scale
 from reviewbench.analysis.figures.paired_intervals import Difference, Quotient
 from reviewbench.analysis.figures.tally import Array, Tally
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
-from reviewbench.support.units import percent
+from reviewbench.support.writing.units import percent
 
 LEAST_RECORDED = 0.9
 # A time of zero was rounded down. Taken at its word, a few such runs would outweigh all the others in a ratio.

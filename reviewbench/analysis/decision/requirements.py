@@ -14,7 +14,7 @@ from reviewbench.analysis.figures.intervals import MIN_FAMILIES, Evidence, Ratio
 from reviewbench.analysis.figures.paired_intervals import Difference
 from reviewbench.analysis.figures.tally import PRECISIONS, UNRESOLVED, UNSUPPORTED, Array, Tally
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 
 def evidence(tally: Tally, *arms: int) -> Iterator[Fact]:

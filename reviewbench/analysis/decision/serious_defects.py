@@ -20,7 +20,7 @@ from reviewbench.analysis.decision.margins import multiples
 from reviewbench.analysis.decision.pairing import Both, Pairing, in_each
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
 from reviewbench.analysis.figures.tally import Array, Tally
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 _MORE_EVIDENCE = "To settle it, add cases with serious defects, or repetitions on the cases that have them."
 

@@ -12,7 +12,7 @@ from reviewbench.analysis.ledger.error_budget import analyses_of, looks_among, n
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.domain.protocol.look_settings import Analysis, TakenLook
 from reviewbench.domain.vocabulary import Split
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 _FAR_FROM_FINISHED = 0.25
 """With more than this share of concerns pending, their worst case keeps an equal arm from being adopted."""

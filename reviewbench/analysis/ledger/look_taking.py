@@ -10,8 +10,8 @@ from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.store.derived.look_record import record_analysis
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import counted
-from reviewbench.support.units import listed
+from reviewbench.support.writing.phrases import counted
+from reviewbench.support.writing.units import listed
 
 _CHANGED = "The study changed while the look was being taken, so it was not. Ask again."
 

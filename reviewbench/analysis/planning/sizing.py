@@ -19,8 +19,8 @@ from reviewbench.domain.protocol.study_toml import Protocol
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.support.garbage_collector import collector_paused
-from reviewbench.support.phrases import counted
-from reviewbench.support.units import percent
+from reviewbench.support.writing.phrases import counted
+from reviewbench.support.writing.units import percent
 
 SECONDS_PER_RATING = 90
 _COULD_BE = (0.1, 0.9)

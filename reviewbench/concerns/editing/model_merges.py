@@ -11,7 +11,7 @@ from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.domain.vocabulary import EventKind, Exposure
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.events import log_event
-from reviewbench.store.placements import Placement, confirm_a_wording_where_none_is, place
+from reviewbench.store.rows.placements import Placement, confirm_a_wording_where_none_is, place
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import concerns, exposures
 

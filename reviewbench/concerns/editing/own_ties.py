@@ -10,8 +10,8 @@ from reviewbench.domain.vocabulary import Action, Round
 from reviewbench.store.derived.current_state import IS_RATING
 from reviewbench.store.derived.standings import VOTES
 from reviewbench.store.engine.bulk_rows import AnyRow, insert_rows
-from reviewbench.store.outcome_rows import spread_outcome
-from reviewbench.store.rating_rows import answer_id, rating_row
+from reviewbench.store.rows.outcome_rows import spread_outcome
+from reviewbench.store.rows.rating_rows import answer_id, rating_row
 from reviewbench.store.tables import events, findings, ratings
 
 _JUDGMENT = ("verdict", "category", "severity", "origin", "own_category", "evidence")

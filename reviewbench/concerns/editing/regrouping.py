@@ -12,7 +12,7 @@ from reviewbench.store.derived.current_state import IS_RATING, matches_by_findin
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.engine.bulk_rows import AnyRow, insert_rows, update_rows
 from reviewbench.store.events import log_event
-from reviewbench.store.placements import Placement, create_concerns, place
+from reviewbench.store.rows.placements import Placement, create_concerns, place
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import cases, concerns, events, findings, matches, people, placements, ratings, references
 from reviewbench.support.errors import UserError

@@ -14,7 +14,7 @@ from reviewbench.store.derived.current_state import IS_LIVE
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.engine.bulk_rows import AnyRow, Values, insert_rows, rows_where_in, update_rows
 from reviewbench.store.events import log_event
-from reviewbench.store.placements import Placement, confirm_a_wording_where_none_is, place
+from reviewbench.store.rows.placements import Placement, confirm_a_wording_where_none_is, place
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import concerns, findings
 from reviewbench.support.errors import UserError

@@ -12,7 +12,7 @@ from reviewbench.domain.records import wording_key
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.engine.bulk_rows import AnyRow, Values, insert_rows, rows_where_in
-from reviewbench.store.placements import Placement, confirm_a_wording_where_none_is, create_concerns, place
+from reviewbench.store.rows.placements import Placement, confirm_a_wording_where_none_is, create_concerns, place
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import findings
 from reviewbench.support.errors import UserError

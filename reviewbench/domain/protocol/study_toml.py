@@ -21,7 +21,7 @@ from reviewbench.domain.protocol.rubric_settings import Rubric
 from reviewbench.domain.protocol.smoke_settings import SmokeSettings
 from reviewbench.domain.vocabulary import Category, Verdict
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 
 class CalibrationCard(Settings):

@@ -10,7 +10,7 @@ from reviewbench.support import limits
 from reviewbench.support.errors import UserError
 from reviewbench.support.files import read_text
 from reviewbench.support.json_text import json_values
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 PROSE_FILES = (".md", ".markdown", ".txt")
 # Loose on purpose: a gold review that was taken for a prompt would be sent to the arms.

@@ -12,7 +12,7 @@ from reviewbench.intake.loading.import_record import LastIds
 from reviewbench.intake.loading.load_context import Loading
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.tables import findings, references, runs
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 _SHARE_OF_WORDS = 0.6
 # Rows are compared by their words only with this many others, so that a crowded run takes linear time.

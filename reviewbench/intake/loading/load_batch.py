@@ -16,8 +16,8 @@ from reviewbench.intake.loading.load_context import Loading
 from reviewbench.intake.loading.load_findings import load_findings
 from reviewbench.intake.loading.load_judgments import load_matches, load_ratings
 from reviewbench.intake.loading.load_runs import RunLoader
-from reviewbench.store.candidate_rows import add_candidates, expose_confirmers
 from reviewbench.store.derived.standings import settle_cases
+from reviewbench.store.rows.candidate_rows import add_candidates, expose_confirmers
 from reviewbench.store.stored_protocol import stored_protocol
 
 

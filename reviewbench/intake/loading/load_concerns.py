@@ -8,7 +8,7 @@ from sqlalchemy import select
 from reviewbench.domain.records import Finding, wording_key
 from reviewbench.intake.loading.load_context import Loading, refuse_lookalikes_in_a_case
 from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
-from reviewbench.store.placements import Placement, confirm_a_wording_where_none_is, create_concerns, place
+from reviewbench.store.rows.placements import Placement, confirm_a_wording_where_none_is, create_concerns, place
 from reviewbench.store.tables import concerns, findings, placements
 from reviewbench.support.errors import UserError
 

@@ -15,7 +15,7 @@ from reviewbench.store.engine.bulk_rows import AnyRow, rows_where_in
 from reviewbench.store.events import log_event
 from reviewbench.store.tables import findings
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 RunKey = tuple[int, str, int]
 """Case id, arm and repetition."""

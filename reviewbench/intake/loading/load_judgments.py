@@ -12,7 +12,7 @@ from reviewbench.store.derived.current_state import matches_by_finding
 from reviewbench.store.engine.bulk_rows import Values, insert_rows, rows_where_in
 from reviewbench.store.events import has_seen_arms
 from reviewbench.store.person_names import person_ids
-from reviewbench.store.rating_rows import rating_row
+from reviewbench.store.rows.rating_rows import rating_row
 from reviewbench.store.tables import matches, people, ratings, references
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.hashing import digest

@@ -6,7 +6,7 @@ from reviewbench.intake.markdown.cited_locations import ReviewedCode
 from reviewbench.intake.markdown.comment_claims import split_body, split_inline
 from reviewbench.intake.outputs.review import Claim, Review
 from reviewbench.support.failures import Cause, Failure
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 
 def add_inline_comment(review: Review, body: str, place: dict[str, object]) -> None:

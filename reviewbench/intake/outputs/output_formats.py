@@ -19,7 +19,7 @@ from reviewbench.intake.outputs.sarif import read_sarif
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.json_text import dig, json_values
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 _UNKNOWN = (
     'not a known format: {"findings": [...]}, SARIF, rdjson, lines of path:line: message, '

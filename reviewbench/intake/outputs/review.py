@@ -13,7 +13,7 @@ from reviewbench.domain.vocabulary import CostBasis, Side
 from reviewbench.intake.batch import LeftOutPassage
 from reviewbench.support.failures import Failure
 from reviewbench.support.json_text import encodable
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 _PASSAGES = ("passage", "passages")
 

@@ -10,7 +10,7 @@ from reviewbench.intake.tables.table_files import Files
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError
 from reviewbench.support.files import check_size
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 _ENCRYPTED = 0x1

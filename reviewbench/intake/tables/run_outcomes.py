@@ -7,7 +7,7 @@ from reviewbench.intake.tables.cell_values import is_unknown
 from reviewbench.intake.tables.header import column_name
 from reviewbench.intake.tables.sheet import Cells, Sheet
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 _YES = {"1", "1.0", "true", "t", "yes", "y"}
 _NO = {"0", "0.0", "false", "f", "no", "n"}

@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from reviewbench.intake.tables.header import ROWS_ABOVE_HEADER, Header
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 MOST_ROWS = 2**20
 """As many as a spreadsheet holds. Empty rows count, since they too take time to read."""

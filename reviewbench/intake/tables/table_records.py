@@ -17,7 +17,7 @@ from reviewbench.intake.tables.written_numbers import NumberStyle, possible_mark
 from reviewbench.intake.tables.written_places import separate_places
 from reviewbench.support.errors import UserError
 from reviewbench.support.garbage_collector import collector_paused
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 _WHOLE_NUMBERS = {"repetition", "line", "end_line", "concurrency"}
 _NUMBERS = _WHOLE_NUMBERS | {"seconds", "queue_seconds", "cost_usd"}

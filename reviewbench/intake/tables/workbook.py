@@ -21,7 +21,7 @@ from reviewbench.intake.tables.header import ROWS_ABOVE_HEADER, Header, column_n
 from reviewbench.intake.tables.sheet import UNCALCULATED, Moment, Numeral, Sheet, sheet_from_grid
 from reviewbench.support.errors import UserError
 from reviewbench.support.files import check_size
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 

@@ -31,7 +31,7 @@ from reviewbench.store.derived.standings import settle_concerns
 from reviewbench.store.engine.bulk_rows import AnyRow, Values, insert_rows
 from reviewbench.store.events import has_seen_arms, log_event
 from reviewbench.store.exposure import exposures_on
-from reviewbench.store.rating_rows import answer_id, rating_row
+from reviewbench.store.rows.rating_rows import answer_id, rating_row
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.tables import events, findings, ratings, rubric_scores
 from reviewbench.support import limits

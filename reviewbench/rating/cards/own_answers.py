@@ -13,7 +13,7 @@ from reviewbench.rating.sign_in import Person
 from reviewbench.store.derived.current_state import IS_ANSWER, IS_LIVE
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.exposure import exposures_on
-from reviewbench.store.rating_rows import answer_id
+from reviewbench.store.rows.rating_rows import answer_id
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, findings, ratings
 

@@ -16,7 +16,7 @@ from reviewbench.rating.sign_in import Person
 from reviewbench.store.derived.standings import VOTES
 from reviewbench.store.engine.bulk_rows import AnyRow, Values, rows_where_in
 from reviewbench.store.exposure import expose, exposures_on
-from reviewbench.store.outcome_rows import spread_outcome
+from reviewbench.store.rows.outcome_rows import spread_outcome
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import concerns, findings, people, ratings

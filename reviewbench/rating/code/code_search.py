@@ -5,7 +5,7 @@ from pydantic import BaseModel
 from reviewbench.rating.code.case_code import CaseCode, Revision, load_case_code, split_lines
 from reviewbench.rating.code.code_listing import Line
 from reviewbench.store.study_store import Store
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 MOST_HITS = 200
 _MOST_NAMES = 50

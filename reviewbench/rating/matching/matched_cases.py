@@ -11,7 +11,7 @@ from reviewbench.rating.sign_in import Person
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, concerns, exposures, findings
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 CASES_IN_A_PAGE = 50
 _CLAIM_CHARACTERS = 140

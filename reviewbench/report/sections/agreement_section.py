@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from reviewbench.analysis.figures.agreement import Agreement, Blinding, Rater
-from reviewbench.analysis.figures.label_agreement import LabelAgreement
+from reviewbench.analysis.figures.judging.agreement import Agreement, Blinding, Rater
+from reviewbench.analysis.figures.judging.label_agreement import LabelAgreement
 from reviewbench.report.sections.blocks import UNKNOWN, Block, Cell, Note, Points, Section, Table, estimate, figure
-from reviewbench.support import units
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing import units
+from reviewbench.support.writing.phrases import counted
 
 
 def agreement_section(agreement: Agreement) -> Section:

@@ -10,7 +10,7 @@ from reviewbench.analysis.figures.intervals import TOO_FEW
 from reviewbench.analysis.leaderboard import Entry
 from reviewbench.analysis.study_report import Report
 from reviewbench.report.charts import Scatter
-from reviewbench.support import units
+from reviewbench.support.writing import units
 
 UNKNOWN = "–"
 TOO_FEW_CASES = "Too few cases"

@@ -23,8 +23,8 @@ from reviewbench.report.sections.blocks import (
     track_of,
     weighting_note,
 )
-from reviewbench.support import units
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing import units
+from reviewbench.support.writing.phrases import counted
 
 _FIGURES = {
     "precision": ("Precision", units.percent, units.points),

@@ -21,8 +21,8 @@ from reviewbench.report.sections.blocks import (
     figure,
     in_words,
 )
-from reviewbench.support import units
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing import units
+from reviewbench.support.writing.phrases import counted
 
 _CHANGE_HEADINGS = ("Baseline's median", "Its median", "Ratio of medians", "Median paired change", "Typical pair")
 _SPREAD_HEADINGS = ("Median", "Middle half", "90th percentile", "95th percentile", "Range")

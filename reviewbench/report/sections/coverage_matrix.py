@@ -10,7 +10,7 @@ from reviewbench.domain.protocol.adoption_rule import SERIOUS
 from reviewbench.domain.vocabulary import Verdict
 from reviewbench.report.sections.blocks import Block, Cell, Note, Table, arm_order
 from reviewbench.report.sections.losses_section import describe, k_of_n, labels
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 REFERENCE = "reference"
 MISSED_BY_ALL = "missed by all"

@@ -23,8 +23,8 @@ from reviewbench.report.sections.blocks import (
     weighting_note,
 )
 from reviewbench.report.sections.losses_section import k_of_n, quoted
-from reviewbench.support import units
-from reviewbench.support.phrases import counted, joined
+from reviewbench.support.writing import units
+from reviewbench.support.writing.phrases import counted, joined
 
 _TONES = {Result.MET: "good", Result.OPEN: "warn", Result.MISSED: "bad"}
 _BADGES = {

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from reviewbench.analysis.figures.judge_audit import Judge
-from reviewbench.analysis.figures.rubric_figures import RubricFigures
+from reviewbench.analysis.figures.judging.judge_audit import Judge
+from reviewbench.analysis.figures.judging.rubric_figures import RubricFigures
 from reviewbench.analysis.study_report import Report
 from reviewbench.report.sections.blocks import Block, Cell, Note, Section, Table, estimate, figure, track_of
 from reviewbench.report.sections.rubric_section import criteria, score_cells
-from reviewbench.support import units
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing import units
+from reviewbench.support.writing.phrases import counted
 
 _TONES = {True: "good", False: "bad", None: "warn"}
 

@@ -7,8 +7,8 @@ from reviewbench.analysis.study_report import Report
 from reviewbench.domain.protocol.adoption_rule import SERIOUS
 from reviewbench.domain.vocabulary import Category, Origin
 from reviewbench.report.sections.blocks import UNKNOWN, Block, Cell, Note, Section, Table, challengers, in_words
-from reviewbench.support.phrases import counted, excerpt
-from reviewbench.support.units import named
+from reviewbench.support.writing.phrases import counted, excerpt
+from reviewbench.support.writing.units import named
 
 NOT_YET_KNOWN = "Not yet known"
 LISTED = 10

@@ -1,9 +1,9 @@
 """How good is each arm's review as a whole?"""
 
-from reviewbench.analysis.figures.rubric_figures import RubricFigures, Scored
+from reviewbench.analysis.figures.judging.rubric_figures import RubricFigures, Scored
 from reviewbench.analysis.study_report import Report
 from reviewbench.report.sections.blocks import Block, Cell, Note, Section, Table, arm_cell, arm_order, estimate
-from reviewbench.support import units
+from reviewbench.support.writing import units
 
 
 def rubric_section(report: Report) -> Section:

@@ -9,8 +9,8 @@ from reviewbench.analysis.study_report import Report
 from reviewbench.domain.vocabulary import Split
 from reviewbench.report.sections.blocks import Note
 from reviewbench.report.summary.plain_ranking import plain_ranking
-from reviewbench.support import units
-from reviewbench.support.phrases import joined
+from reviewbench.support.writing import units
+from reviewbench.support.writing.phrases import joined
 
 _GAINS = {
     Gain.MORE_PRECISE: "is right more often",

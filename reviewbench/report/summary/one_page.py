@@ -16,8 +16,8 @@ from reviewbench.report.quality_chart import Reviewed, quality_chart
 from reviewbench.report.sections.blocks import UNKNOWN, Block, Cell, Charts, Note, Points, Section, Table, places
 from reviewbench.report.summary.answer import PlainAnswer, plain_answer
 from reviewbench.report.summary.plain_caveats import plain_caveats
-from reviewbench.support import units
-from reviewbench.support.phrases import counted, excerpt
+from reviewbench.support.writing import units
+from reviewbench.support.writing.phrases import counted, excerpt
 
 MOST_WORDS = 300
 _CAVEATS = 3

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reviewbench.analysis.decision.deciding import Outcome
 from reviewbench.analysis.study_report import Report
 from reviewbench.report.sections.blocks import FEW_SERIOUS
-from reviewbench.support.phrases import counted, joined
+from reviewbench.support.writing.phrases import counted, joined
 
 _GRAVEST = {
     "rule_after_reveal": "The decision rule was changed after results were seen.",

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from reviewbench.analysis.leaderboard import Entry, RankedBy
 from reviewbench.analysis.study_report import Report
-from reviewbench.support import units
-from reviewbench.support.phrases import counted, joined
+from reviewbench.support.writing import units
+from reviewbench.support.writing.phrases import counted, joined
 
 _NAMED = 2
 _FINISH = "Finish checking the findings, then read this again."

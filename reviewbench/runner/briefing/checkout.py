@@ -12,7 +12,7 @@ from reviewbench.runner.briefing.brief import Brief, for_checkout
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import source_files
 from reviewbench.support.git import SUBMODULE, Git, TreeEntry, new_repository
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 File = tuple[str, str, bytes]
 """Mode, path and content."""

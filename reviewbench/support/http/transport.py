@@ -21,7 +21,7 @@ from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.http.deadline import Deadline
 from reviewbench.support.http.keys import Redactor
 from reviewbench.support.json_text import dig
-from reviewbench.support.phrases import excerpt
+from reviewbench.support.writing.phrases import excerpt
 
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 30

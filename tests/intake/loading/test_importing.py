@@ -13,7 +13,7 @@ from reviewbench.intake.tables.table_files import read_folder
 from reviewbench.store import tables
 from reviewbench.store.derived.current_state import matches_by_finding
 from reviewbench.store.events import log_event
-from reviewbench.store.placements import Placement, place
+from reviewbench.store.rows.placements import Placement, place
 from reviewbench.support import limits
 from tests.intake.loading.stored import everything, rows, run_keys, verdicts
 from tests.support import SHARED, S, U, cli, cli_error, finding, needs_shared, rating, sqlite_only, write_tables

@@ -13,7 +13,7 @@ from reviewbench.intake.changes.change import Change
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import counted, joined
+from reviewbench.support.writing.phrases import counted, joined
 
 
 class FrozenCase(NamedTuple):

@@ -19,7 +19,7 @@ from reviewbench.store.study_folder import REPOSITORIES_FOLDER
 from reviewbench.store.study_store import Store
 from reviewbench.support.doors import option
 from reviewbench.support.errors import UserError
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 _KEPT_REPLIES = "github.unfinished"
 _FOR_ONE_CASE = ("id", "url", "title", "gold_review", "answer_key")

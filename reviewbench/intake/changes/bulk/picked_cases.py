@@ -7,7 +7,7 @@ from reviewbench.intake.batch import Batch
 from reviewbench.intake.changes.change import Change
 from reviewbench.store.study_store import Store
 from reviewbench.store.tables import cases, references
-from reviewbench.support.phrases import counted
+from reviewbench.support.writing.phrases import counted
 
 _FROZEN_ALREADY = {"title", "base", "head", "diff"}
 

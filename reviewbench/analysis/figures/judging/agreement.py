@@ -12,7 +12,7 @@ from scipy.special import bdtrc
 
 from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.intervals import ERROR_RATE
-from reviewbench.analysis.figures.label_agreement import LabelAgreement, count_labels, label_agreement
+from reviewbench.analysis.figures.judging.label_agreement import LabelAgreement, count_labels, label_agreement
 from reviewbench.analysis.figures.sql import workspace
 from reviewbench.analysis.figures.tally import Columns, Tally
 from reviewbench.analysis.snapshot.study_facts import Guess, RatingFacts, Snapshot

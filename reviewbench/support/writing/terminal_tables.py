@@ -10,7 +10,7 @@ from rich.console import Console, JustifyMethod, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from reviewbench.support.terminal import one_line
+from reviewbench.support.writing.terminal import one_line
 
 _PIPED_WIDTH = 120
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from reviewbench.support.terminal import one_line
+from reviewbench.support.writing.terminal import one_line
 
 _CODE_SPAN = re.compile(r"(`[^`|]+`)")
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~&#!$]|^(?:[-+=]|(\d+)([.)])(?!\S))")

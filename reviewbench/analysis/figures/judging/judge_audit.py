@@ -12,14 +12,14 @@ from reviewbench.analysis.figures import ratios
 from reviewbench.analysis.figures.counting import count
 from reviewbench.analysis.figures.estimates import Estimate, Figures
 from reviewbench.analysis.figures.intervals import ERROR_RATE, Ratio
-from reviewbench.analysis.figures.label_agreement import LabelAgreement, count_one_question, label_agreement
+from reviewbench.analysis.figures.judging.label_agreement import LabelAgreement, count_one_question, label_agreement
 from reviewbench.analysis.figures.paired_intervals import Difference
 from reviewbench.analysis.figures.tally import VERDICTS, Tally
 from reviewbench.analysis.snapshot.study_facts import JudgeFacts, Snapshot
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule
 from reviewbench.domain.vocabulary import CLAIM_VERDICTS, PENDING, Round, Verdict
-from reviewbench.support.phrases import counted
-from reviewbench.support.units import listed, number, percent, points
+from reviewbench.support.writing.phrases import counted
+from reviewbench.support.writing.units import listed, number, percent, points
 
 ENOUGH_CONCERNS = 30
 GOOD_ALPHA = 0.667

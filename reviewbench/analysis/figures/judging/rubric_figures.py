@@ -7,7 +7,7 @@ import numpy as np
 
 from reviewbench.analysis.figures.estimates import Estimate, Figures
 from reviewbench.analysis.figures.intervals import Ratio, Scale
-from reviewbench.analysis.figures.label_agreement import count_one_question
+from reviewbench.analysis.figures.judging.label_agreement import count_one_question
 from reviewbench.analysis.figures.tally import Array, Tally
 from reviewbench.analysis.snapshot.study_facts import ScoreFacts, Snapshot
 from reviewbench.domain.vocabulary import RunStatus

@@ -1,0 +1,1 @@
+"""New rows for the tables that several packages write to."""

@@ -1,0 +1,1 @@
+"""Words and figures as people read them, in a message, a terminal or Markdown."""
