@@ -16,6 +16,7 @@ from tests.browser.screens import (
     saved,
     two_arm_study,
 )
+from tests.browser.test_undo import revise_newest
 from tests.rating.simulated import Rater, rating_rows, verdicts
 from tests.support import S, U, X, cli, finding
 
@@ -94,7 +95,9 @@ def test_a_preselected_origin_can_be_changed_and_own_categories_follow_the_four(
     expect(claim(page)).to_be_visible()
     press(page, "1")
     expect(page.get_by_role("button", name="Introduced")).to_have_attribute("aria-pressed", "true")
-    press(page, *"5t2", *"111", "4")
+    press(page, *"5t3")
+    revise_newest(page)
+    press(page, *"152", *"111", "4")
     out_of_cards(page)
     assert [(row.category, row.own_category, row.severity, row.origin) for row in rating_rows(study)] == [
         ("runtime", "security", "high", "preexisting"),

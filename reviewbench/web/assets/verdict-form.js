@@ -63,8 +63,9 @@ export function verdictForm({ onDone, onCitedChange, origin = () => null }) {
     submit();
   });
 
+  // A revision takes as many keys as the first answer did, and does not undo its origin unasked.
   /** @returns {Record<string, string>} */
-  const labels = () => ({ origin: origin(), ...chosen });
+  const labels = () => ({ origin: origin() && (card.revising?.origin ?? origin()), ...chosen });
   const nextLabel = () => chosen.verdict === "supported" && Object.keys(LABELS).find((name) => !labels()[name]);
   /** @param {string} name */
   const valuesOf = (name) => [...LABELS[name], ...(name === "category" ? Object.keys(card.own_categories) : [])];
@@ -147,9 +148,8 @@ export function verdictForm({ onDone, onCitedChange, origin = () => null }) {
         "aria-pressed": labels()[name] === value,
       });
     const isPreselected = name === "origin" && labels().origin && !chosen.origin;
-    const heading =
-      name !== "verdict" &&
-      box("heading", titled(name), isPreselected && " (preselected: the change wrote the cited lines)");
+    const why = card.revising?.origin ? "as you gave it before" : "the change wrote the cited lines";
+    const heading = name !== "verdict" && box("heading", titled(name), isPreselected && ` (preselected: ${why})`);
     return h(
       "div",
       { className: `options ${name}`, role: "group", "aria-label": titled(name) },
