@@ -35,10 +35,10 @@ _NO_CLAIMS = {"verdicts": dict.fromkeys([*CLAIM_VERDICTS, PENDING], 0)} | dict.f
 def study_status(store: Store, *, settled: bool = False) -> Status:
     """Whether a look has `settled` the study depends on the figures, which nothing here reads."""
     with store.read() as connection:
-        stuck = [concern.id for concern in stuck_concerns(connection)]
+        stuck = {concern.id for concern in stuck_concerns(connection)}
         status = _count(connection, store.folder, len(stuck))
         team = _team(connection, stuck)
-        waiting = {} if settled else awaited_raters(connection)
+        waiting = {} if settled else awaited_raters(connection, stuck)
         if not rates_claims(connection):
             status = status.model_copy(update=_NO_CLAIMS)
     status.settled, status.waiting_for = settled, waiting
@@ -117,7 +117,7 @@ def _people(connection: Connection) -> list[PersonProgress]:
     ]
 
 
-def _team(connection: Connection, stuck: list[int]) -> Team:
+def _team(connection: Connection, stuck: set[int]) -> Team:
     pool = rater_pool(connection)
     absent = select(people.c.name).where(people.c.id.in_(pool - rater_pool(connection, present_only=True)))
     stepped_back = select(func.count()).where(

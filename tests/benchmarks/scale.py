@@ -36,10 +36,11 @@ PAGES = {
     "Match": "text=/to match/",
     "Resolve": "text=Resolve disagreements",
     "Blinding check": "text=Nothing to guess",
-    "Score reviews": ".score :text('to score')",
     "Progress": "text=Audit log",
+    "Score reviews": ".score :text('to score')",
 }
-PROTOCOL = f'baseline = "{ARMS[0]}"\n[adoption]\n[rubric.criteria]\naccuracy = "Is it true?"\n'
+PROTOCOL = f'baseline = "{ARMS[0]}"\n[adoption]\n'
+RUBRIC = '[rubric.criteria]\naccuracy = "Is it true?"\n'
 PEERS_RATINGS = 6000
 PATIENCE_SECONDS = 60
 # A small parent keeps this process's own memory out of the child's peak. A failed check exits with 3.
@@ -118,6 +119,11 @@ def time_pages(folder):
             page.get_by_role("button", name="Reveal results by arm").click()
             page.wait_for_selector(PAGES["Results"])
             for title, content in PAGES.items():
+                if title == "Score reviews":
+                    (folder / "study/study.toml").write_text(PROTOCOL + RUBRIC)
+                    server.study.sync_protocol()
+                    page.reload()
+                    page.wait_for_selector(PAGES["Progress"])
                 # As if a rater had just saved, so that nothing comes from a cache.
                 with server.study.write():
                     started = time.perf_counter()

@@ -99,9 +99,12 @@ class Tie:
         return any(standing(agreed, self.raters).verdict != PENDING for agreed in agreements)
 
 
-def open_ties(connection: Connection) -> list[Tie]:
-    """The ties that nobody else can break, and any other that its raters have begun to settle."""
-    stuck = {concern.id for concern in stuck_concerns(connection)}
+def open_ties(connection: Connection, stuck: set[int] | None = None) -> list[Tie]:
+    """The ties that nobody else can break, and any other that its raters have begun to settle.
+
+    A caller that already knows which concerns are `stuck` can say so.
+    """
+    stuck = {concern.id for concern in stuck_concerns(connection)} if stuck is None else stuck
     begun = set(connection.scalars(VOTES.where(ratings.c.round == Round.RESOLUTION)))
     query = select(*concerns.c["id", "case_id", "card_id"]).where(concerns.c.round == Round.TIEBREAK)
     tied = list(rows_where_in(connection, query.where(concerns.c.wanted > 0), concerns.c.id, stuck | begun))

@@ -1,5 +1,7 @@
 """Which rubric scores count now."""
 
+from functools import cache
+
 from sqlalchemy import Connection, func, select
 
 from reviewbench.domain.vocabulary import Action, RunStatus
@@ -23,7 +25,8 @@ def review_bases(connection: Connection, case_id: int | None = None) -> dict[int
     size = select(func.count()).where(findings.c.run_id == runs.c.id, IS_IN_REVIEW).scalar_subquery()
     query = select(runs.c.id, size).where(runs.c.status == RunStatus.COMPLETED)
     rows = connection.execute(query if case_id is None else query.where(runs.c.case_id == case_id))
-    return {run_id: digest(rubric.scale, count, *sorted(rubric.criteria)) for run_id, count in rows}
+    basis = cache(lambda count: digest(rubric.scale, count, *sorted(rubric.criteria)))
+    return {run_id: basis(count) for run_id, count in rows.all()}
 
 
 def questions_asked(connection: Connection) -> str:
