@@ -21,10 +21,10 @@ class GroupCommit:
         self._waiting: list[tuple[Work, bool, asyncio.Future[Any]]] = []
         self._writer: asyncio.Task[None] | None = None
 
-    async def write(self, work: Callable[[Connection], Result], *, changes_results: bool) -> Result:
-        """Returns only once the work is committed."""
+    async def write(self, work: Callable[[Connection], Result], *, saves_answers: bool) -> Result:
+        """Returns only once the work is committed. Apart from raters' answers, it must change no result."""
         outcome: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
-        self._waiting.append((work, changes_results, outcome))
+        self._waiting.append((work, saves_answers, outcome))
         if self._writer is None or self._writer.done():
             self._writer = asyncio.create_task(self._drain())
         return await asyncio.shield(outcome)
@@ -37,7 +37,9 @@ class GroupCommit:
 
     async def _commit(self, group: list[tuple[Work, bool, asyncio.Future[Any]]]) -> None:
         def together() -> list[Any]:
-            with self._study.write(changes_results=any(changes for _, changes, _ in group)) as connection:
+            with self._study.write(
+                changes_results=any(saves for _, saves, _ in group), only_answers=True
+            ) as connection:
                 return [work(connection) for work, _, _ in group]
 
         try:

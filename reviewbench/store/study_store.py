@@ -43,6 +43,7 @@ from reviewbench.support.hashing import digest
 TEMPLATE = Path(__file__).parent / "study.template.toml"
 
 _NEXT_REVISION = tables.study.update().values(revision=tables.study.c.revision + 1)
+_NEXT_ANSWERS = _NEXT_REVISION.values(answer_revisions=tables.study.c.answer_revisions + 1)
 
 
 class Store:
@@ -113,11 +114,14 @@ class Store:
             yield stack.enter_context(transaction(engine, writing=False))
 
     @contextmanager
-    def write(self, *, changes_results: bool = True) -> Iterator[Connection]:
-        """The only writer until it ends. Everything in it is saved, or nothing."""
+    def write(self, *, changes_results: bool = True, only_answers: bool = False) -> Iterator[Connection]:
+        """The only writer until it ends. Everything in it is saved, or nothing.
+
+        `only_answers` promises that it changes no case, run, finding, match or setting, so those need not be reread.
+        """
         with self._write_lock, transaction(self.engine, writing=True) as connection:
             if changes_results:
-                connection.execute(_NEXT_REVISION)
+                connection.execute(_NEXT_ANSWERS if only_answers else _NEXT_REVISION)
             yield connection
 
     @property

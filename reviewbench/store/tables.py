@@ -37,6 +37,8 @@ study = _table(
     "study",
     *_required(Text, "key", "secret", "protocol"),
     *_required(Integer, "revision"),
+    # How many of the revisions brought nothing but raters' answers.
+    Column("answer_revisions", Integer, nullable=False, server_default="0"),
     # Where raters reach the server, for their links.
     *_optional(Text, "address"),
 )

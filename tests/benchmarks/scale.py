@@ -22,6 +22,7 @@ from tests.benchmarks.peers import label_studio, potato
 from tests.benchmarks.studies import ARMS, write_study_tables
 from tests.browser.screens import go_to
 from tests.browser.serving import Server, launch_chromium
+from tests.rating.simulated import Rater
 from tests.runner.support import completion, model_arm, serving
 from tests.support import S, U, cli, read_csv, write_tables
 
@@ -104,6 +105,16 @@ def one_verdict_each(tables):
     ]
 
 
+def time_page(page, title):
+    started = time.perf_counter()
+    go_to(page, title)
+    # Playwright's own waiting backs off to half a second.
+    while not page.locator(PAGES[title]).count():
+        assert time.perf_counter() - started < PATIENCE_SECONDS, page.inner_text("body")
+        page.wait_for_timeout(10)
+    return f"{time.perf_counter() - started:.2f} s"
+
+
 def time_pages(folder):
     started = time.perf_counter()
     server = Server(Store.open(folder / "study"))
@@ -118,21 +129,20 @@ def time_pages(folder):
             go_to(page, "Results")
             page.get_by_role("button", name="Reveal results by arm").click()
             page.wait_for_selector(PAGES["Results"])
-            for title, content in PAGES.items():
+            rater = Rater(server.study, "rater-1")
+            for title in ("Agreement", "Results", "Coverage"):
+                rater.rate(rater.deck()[0], U)
+                yield f"{title} page, after a rating", time_page(page, title)
+            for title in PAGES:
                 if title == "Score reviews":
                     (folder / "study/study.toml").write_text(PROTOCOL + RUBRIC)
                     server.study.sync_protocol()
                     page.reload()
                     page.wait_for_selector(PAGES["Progress"])
-                # As if a rater had just saved, so that nothing comes from a cache.
+                # As if more had been imported, so that nothing comes from a cache.
                 with server.study.write():
-                    started = time.perf_counter()
-                go_to(page, title)
-                # Playwright's own waiting backs off to half a second.
-                while not page.locator(content).count():
-                    assert time.perf_counter() - started < PATIENCE_SECONDS, page.inner_text("body")
-                    page.wait_for_timeout(10)
-                yield f"{title} page", f"{time.perf_counter() - started:.2f} s"
+                    pass
+                yield f"{title} page", time_page(page, title)
         yield "the server afterwards", f"{psutil.Process(server.process.pid).memory_info().rss // 2**20} MB"
     finally:
         server.kill()

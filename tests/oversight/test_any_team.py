@@ -16,6 +16,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 from sqlalchemy import select
 
+from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
+from reviewbench.analysis.snapshot.snapshot_updating import read_again
 from reviewbench.concerns.dedup import deduplicate
 from reviewbench.concerns.editing.regrouping import MatchedGroup
 from reviewbench.domain.vocabulary import Role, Verdict, rating_slot
@@ -73,6 +75,7 @@ class AnyTeam(RuleBasedStateMachine):
         self.make_study, self.add_tables, self.clock = make_study, add_tables, clock
         self.numbers = itertools.count(1)
         self.members, self.revoked = [], set()
+        self.kept = None
         self.intents = {}
         """By person, finding and slot: the case, and the verdict or None for a skip."""
 
@@ -308,9 +311,14 @@ class AnyTeam(RuleBasedStateMachine):
             for key, person_id, round_, verdict in stored["answers"]
             if round_ not in ("resolution", "closed")
         }
-        with self.study.write() as connection:
+        with self.study.write(changes_results=False) as connection:
             settle_cases(connection, self.raters, None)
         assert self.stored() == stored
+
+    @invariant()
+    def figures_that_are_kept_up_to_date_equal_those_read_afresh(self):
+        self.kept = read_again(self.study, self.kept)
+        assert self.kept.snapshot == read_snapshot(self.study)
 
     def teardown(self):
         if self.members:

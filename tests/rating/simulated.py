@@ -23,7 +23,7 @@ LABELS = {"category": "runtime", "severity": "high", "origin": "introduced"}
 
 
 def save_answers(study, person, sent):
-    with study.write() as connection:
+    with study.write(only_answers=True) as connection:
         return record_answers(connection, study.secret, person, sent)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from sqlalchemy import Connection, func, select
@@ -25,11 +26,11 @@ from reviewbench.store.derived.answered_runs import TOOK_PART
 from reviewbench.store.derived.case_splits import SPLIT
 from reviewbench.store.derived.current_scores import rates_claims
 from reviewbench.store.derived.current_state import IS_LIVE, IS_OWN, IS_RATING, UNIT, matches_by_unit
-from reviewbench.store.engine.bulk_rows import AnyRow, AnySelect
+from reviewbench.store.engine.bulk_rows import AnyRow, AnySelect, rows_where_in
 from reviewbench.store.events import read_events
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
-from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, runs
+from reviewbench.store.tables import cases, concerns, findings, people, ratings, references, runs, study
 
 # The store makes up such a name at random, so two studies of the same tables would differ by it.
 _MADE_UP_NAME = re.compile(r"concern-[0-9a-f]{10}")
@@ -57,6 +58,19 @@ class _Unit(NamedTuple):
     side: str
 
 
+class KeptSnapshot(NamedTuple):
+    """A snapshot, with what it takes to bring it up to date. Each dict is by database id."""
+
+    snapshot: Snapshot
+    ratings: dict[int, RatingFacts]
+    concern_at: dict[int, int]
+    run_at: dict[int, int]
+    last_rating: int
+    other_revisions: int
+
+
+OTHER_REVISIONS = select(study.c.revision - study.c.answer_revisions)
+LABEL_NAMES = ("verdict", "category", "severity", "origin")
 _CASES = select(cases.c.id, *cases.c["name", "family", "kind"], SPLIT, cases.c.clean, cases.c.needs_matching)
 _REFERENCES = select(references.c.id, references.c.case_id, *references.c[*ReferenceFacts._fields[1:]])
 _RUNS = select(runs.c.id, runs.c.case_id, *runs.c[*RunFacts._fields[1:]]).where(TOOK_PART).order_by(runs.c.id)
@@ -68,16 +82,17 @@ _UNITS = (
     select(
         UNIT,
         *findings.c["case_id", "name", "confirmed", "concern_id"],
-        *concerns.c["name", "verdict", "category", "severity", "origin"],
+        *concerns.c["name", *LABEL_NAMES],
         func.coalesce(findings.c.neutral_text, findings.c.text),
         *findings.c["path", "line", "end_line", "side"],
     )
     .outerjoin_from(findings, concerns)
     .where(findings.c.name.in_(_FIRST_OF_EACH_UNIT))
 )
-_SET_ASIDE = select(func.count()).select_from(ratings).join(findings).where(IS_RATING, findings.c.retired)
+_RETIRED = select(findings.c.id).where(findings.c.retired)
+_SET_ASIDE = select(func.count()).select_from(ratings).where(IS_RATING, ratings.c.finding_id.in_(_RETIRED))
 _RATINGS = (
-    select(findings.c.concern_id, people.c.name, *ratings.c[*RatingFacts._fields[2:]])
+    select(ratings.c.id, findings.c.concern_id, people.c.name, *ratings.c[*RatingFacts._fields[2:]])
     .join_from(ratings, findings)
     .join(people)
     .where(IS_RATING, findings.c.confirmed, ~findings.c.retired)
@@ -91,6 +106,10 @@ def read_snapshot(store: Store) -> Snapshot:
 
 
 def snapshot_from(connection: Connection) -> Snapshot:
+    return read_whole(connection).snapshot
+
+
+def read_whole(connection: Connection) -> KeptSnapshot:
     stored = {case_id: CaseFacts._make(facts) for case_id, *facts in connection.execute(_CASES).all()}
     case_at = _positions(sorted(stored, key=lambda case_id: stored[case_id].name))
     known = _on_cases(connection, _REFERENCES, ReferenceFacts, case_at)
@@ -109,7 +128,7 @@ def snapshot_from(connection: Connection) -> Snapshot:
         unit: tuple(sorted(reference_at[each] for each in ids)) for unit, ids in matches_by_unit(connection).items()
     }
     messages = {(each.case_id, each.text): at for at, each in enumerate(ordered)}
-    return Snapshot(
+    snapshot = Snapshot(
         plan=_protocol_facts(connection),
         cases=[stored[case_id] for case_id in case_at],
         references=[known[reference_id] for reference_id in reference_at],
@@ -123,16 +142,41 @@ def snapshot_from(connection: Connection) -> Snapshot:
             for unit, run_id, retired, published, original, late in arrived
             if unit not in non_claims
         ],
-        ratings=[
-            RatingFacts._make((concern_at[concern_id], *facts))
-            for concern_id, *facts in connection.execute(_RATINGS).all()
-            if concern_id in concern_at
-        ],
+        ratings=[],
         settings=read_settings(connection),
-        history=history_of(read_events(connection), connection.execute(_SET_ASIDE).scalar_one()),
         non_claims=_runs_raising(arrived, non_claims, run_at),
+    )
+    return with_judgments(connection, snapshot, read_ratings(connection, concern_at), concern_at, run_at)
+
+
+def read_ratings(
+    connection: Connection, concern_at: dict[int, int], concern_ids: set[int] | None = None
+) -> dict[int, RatingFacts]:
+    return {
+        rating_id: RatingFacts._make((concern_at[concern_id], *facts))
+        for rating_id, concern_id, *facts in rows_where_in(connection, _RATINGS, findings.c.concern_id, concern_ids)
+        if concern_id in concern_at
+    }
+
+
+def with_judgments(
+    connection: Connection,
+    snapshot: Snapshot,
+    given: dict[int, RatingFacts],
+    concern_at: dict[int, int],
+    run_at: dict[int, int],
+) -> KeptSnapshot:
+    """Adds all else that an answer can change."""
+    snapshot = replace(
+        snapshot,
+        ratings=list(given.values()),
+        history=history_of(read_events(connection), connection.execute(_SET_ASIDE).scalar_one()),
         scores=read_scores(connection, run_at),
         judges=read_judges(connection, concern_at),
+    )
+    last_rating = connection.scalar(select(func.max(ratings.c.id))) or 0
+    return KeptSnapshot(
+        snapshot, given, concern_at, run_at, last_rating, connection.execute(OTHER_REVISIONS).scalar_one()
     )
 
 

@@ -50,7 +50,7 @@ def _simple(model: type[BaseModel], handler: Callable[[Store, Person, Any], Base
     return lambda request, body: run_in_threadpool(respond, request, body)
 
 
-def _shared(model: type[BaseModel], work: Callable[..., BaseModel], *, changes_results: bool) -> Call:
+def _shared(model: type[BaseModel], work: Callable[..., BaseModel], *, saves_answers: bool) -> Call:
     """For the calls that every rater makes all the time. They share transactions, the check of the link included."""
 
     async def respond(request: Request, body: bytes) -> BaseModel:
@@ -65,14 +65,14 @@ def _shared(model: type[BaseModel], work: Callable[..., BaseModel], *, changes_r
                 return None
             return work(connection, store.secret, person, model.model_validate_json(body))
 
-        if (result := await writer.write(checked, changes_results=changes_results)) is None:
+        if (result := await writer.write(checked, saves_answers=saves_answers)) is None:
             raise SignedOut
         return result
 
     return respond
 
 
-_deal = _shared(deck.DeckRequest, deck.deal_deck, changes_results=False)
+_deal = _shared(deck.DeckRequest, deck.deal_deck, saves_answers=False)
 
 
 async def _deck(request: Request, body: bytes) -> BaseModel | None:
@@ -84,7 +84,7 @@ async def _deck(request: Request, body: bytes) -> BaseModel | None:
 
 _CALLS: dict[str, Call] = {
     "deck": _deck,
-    "answers": _shared(answers.Answers, answers.record_answers, changes_results=True),
+    "answers": _shared(answers.Answers, answers.record_answers, saves_answers=True),
     "history": _simple(own_answers.HistoryRequest, own_answers.own_history),
     "todo": _simple(Nothing, lambda store, person, _: todo.other_work(store, person)),
     "reviews": _simple(review_scoring.ReviewsRequest, review_scoring.next_reviews),

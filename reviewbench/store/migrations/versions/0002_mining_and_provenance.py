@@ -27,6 +27,7 @@ def upgrade() -> None:
     for table in IMPORTED:
         op.execute(f"ALTER TABLE {table} ADD COLUMN import_id INTEGER REFERENCES events (id)")
     _let_imports_be_taken_back()
+    op.add_column("study", sa.Column("answer_revisions", sa.Integer(), nullable=False, server_default="0"))
     for table, names in TEXT_COLUMNS.items():
         for name in names:
             op.add_column(table, sa.Column(name, sa.Text()))
