@@ -86,6 +86,13 @@ def test_a_split_into_nothing_new_is_refused_on_a_decoy_as_on_any_card(make_stud
     assert rater.deck() == dealt
 
 
+@pytest.mark.parametrize("attempt", range(6))
+def test_a_reload_brings_back_a_decoy_as_it_does_any_card(make_study, add_tables, attempt):
+    """Each study shuffles its cards afresh, so some of these begin with a decoy."""
+    _, rater = late_study(make_study, add_tables)
+    assert rater.deck() == rater.deck()
+
+
 def test_an_oversized_reason_costs_only_its_own_answer(make_study):
     study = concerns_study(make_study, 3, raters=1)
     rater = Rater(study, "rater-1")

@@ -125,7 +125,7 @@ def test_a_page_that_is_already_open_says_so_too(pooler, make_study):
         with sync_playwright() as playwright:
             page = launch_chromium(playwright).new_page()
             page.goto(server.link("lead-1", Role.LEAD))
-            page.wait_for_url("**/progress", timeout=60_000)
+            expect(page.get_by_text("Audit log")).to_be_visible(timeout=60_000)
             pooler.stop()
             page.get_by_role("link", name="Upload").click()
             expect(page.get_by_text(NO_DATABASE)).to_be_visible(timeout=30_000)

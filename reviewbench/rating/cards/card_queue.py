@@ -90,17 +90,24 @@ def deal(connection: Connection, protocol: Protocol, person_id: int, showing: st
     # The card on screen has no hold if its answer was just undone, or its hold ran out.
     current = current or next((row for row in chosen if row.key == showing), None)
 
+    def shuffled(row: AnyRow) -> str:
+        return digest(person_id, *_turn(row))
+
+    if current and not showing:
+        # A decoy has no hold, and would give itself away if a reload brought the card behind it.
+        decoys = [row for row in chosen if row.round == Round.DECOY and row.case_id == current.case_id]
+        current = min([current, *decoys], key=shuffled)
+
     def order(row: AnyRow) -> tuple[bool, bool, bool, str, str, str, int]:
         is_current = current is not None and row.id == current.id
         in_current_turn = current is not None and _turn(row) == _turn(current)
         in_current_case = current is not None and row.case_id == current.case_id
-        shuffled = digest(person_id, *_turn(row))
         return (
             not is_current,
             not in_current_turn,
             not in_current_case,
             row.position,
-            shuffled,
+            shuffled(row),
             row.path or "",
             row.line or 0,
         )
