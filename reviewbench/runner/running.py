@@ -18,6 +18,7 @@ from reviewbench.runner.run_holds import INTERRUPTION, Holds, is_abandoned, reco
 from reviewbench.runner.run_plan import Plan, spent_so_far
 from reviewbench.runner.workers import Workers
 from reviewbench.store.events import log_event
+from reviewbench.store.study_store import results_changed
 from reviewbench.support.failures import Failure, Stop
 
 _TICK_SECONDS = 0.1
@@ -87,11 +88,12 @@ class Runner:
         """Store what has finished and claim what comes next, in one transaction."""
         for attempt in finished:
             del self._active[attempt.slot]
-        with self._plan.store.write(changes_results=bool(finished) or not self._active) as connection:
+        with self._plan.store.write(changes_results=not self._active) as connection:
             others = self._holds.of_others(connection)
             abandoned = [slot for slot, hold in others.items() if is_abandoned(hold)]
             recovered = [recover(connection, others.pop(slot)) for slot in abandoned]
             if finished or recovered:
+                results_changed(connection)
                 again = self._recorder.save(connection, finished, self._holds.own(connection), recovered)
                 self._pending.extendleft(reversed(again))
                 self._holds.release(connection, [attempt.slot for attempt in finished])

@@ -46,6 +46,11 @@ _NEXT_REVISION = tables.study.update().values(revision=tables.study.c.revision +
 _NEXT_ANSWERS = _NEXT_REVISION.values(answer_revisions=tables.study.c.answer_revisions + 1)
 
 
+def results_changed(connection: Connection) -> None:
+    """For a write that learns only part of the way through that it changes them."""
+    connection.execute(_NEXT_REVISION)
+
+
 class Store:
     key: str
     """Tells this study from others on the same host. Not a secret."""
@@ -190,7 +195,7 @@ class Store:
                 # The release that stored the derived columns may have had other rules for them.
                 fold_stored_names(connection)
                 settle_cases(connection, stored_protocol(connection).raters, None)
-                connection.execute(_NEXT_REVISION)
+                results_changed(connection)
 
     def _upgrade_protocol(self, connection: Connection) -> None:
         """The stored text and the file alike, so that no amendment is logged for a change that nobody made."""

@@ -312,3 +312,20 @@ def test_a_services_turns_are_its_own_count_or_unknown(serve, study_of):
     )
     cli("run", study.folder)
     assert [run.metrics.get("model_turns") for run in rows(study, "runs")] == [9, None]
+
+
+def test_a_killed_runners_attempt_reaches_the_figures_while_another_is_still_busy(serve, study_of):
+    answer = threading.Event()
+    server = serve(lambda _: (answer.wait(60), completion())[1])
+    study = study_of(model_arm(server), 2)
+    killed, busy = start_runner(study), start_runner(study)
+    try:
+        wait_until(lambda: len(server.requests) == 2)
+        before = study.revision
+        killed.kill()
+        killed.communicate()
+        wait_until(lambda: rows(study, "runs"))
+        assert study.revision > before
+    finally:
+        answer.set()
+        busy.communicate()
