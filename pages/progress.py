@@ -49,8 +49,9 @@ figures = {
 }
 occasional = {"Scores needed": status.scores_needed, "Defects to confirm": status.candidates_to_confirm}
 figures |= {label: number for label, number in occasional.items() if number}
-for column, (label, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
-    column.metric(label, f"{value:,}", border=True)
+with st.container(horizontal=True):
+    for label, value in figures.items():
+        st.metric(label, f"{value:,}", border=True, width=160)
 if status.flagged_cards:
     st.warning(f"Raters flagged {counted(status.flagged_cards, 'card')} as giving an arm away. See the audit log.")
 
