@@ -14,6 +14,7 @@ FILL_STORAGE = """() => {
   for (let size = 1 << 22, n = 0; size; n++)
     try { localStorage.setItem("filler" + n, "x".repeat(size)) } catch { size >>= 1 }
 }"""
+TRAIL_HAS_STEP_BACK = "(wanted) => Object.values(localStorage).join().includes('step-back') === wanted"
 
 
 @pytest.fixture
@@ -122,6 +123,7 @@ def test_stepping_back_is_undone_by_z_or_in_history(rating):
     def step_back():
         press(page, "s")
         page.get_by_role("button", name="I wrote this change").click()
+        expect(page.get_by_role("dialog")).to_be_hidden()
         out_of_cards(page)
         assert stored(study) == []
 
@@ -138,6 +140,29 @@ def test_stepping_back_is_undone_by_z_or_in_history(rating):
     page.get_by_role("button", name="You stepped back from").click()
     expect(claim(page)).to_be_visible()
     assert stored(study) == [(X, None)]
+
+
+def test_z_finds_the_right_step_after_a_reload_that_comes_before_the_next_cards(rating):
+    study, page = rating
+    first = claim(page).inner_text()
+
+    def reload_before_cards_come(act, *, stepped_back):
+        page.route("**/api/deck", lambda route: None)
+        act()
+        page.wait_for_function(TRAIL_HAS_STEP_BACK, arg=stepped_back)
+        page.unroute("**/api/deck")
+        page.reload()
+        expect(page.get_by_text("No cards for you right now") if stepped_back else claim(page)).to_be_visible()
+
+    press(page, "2", "s")
+    reload_before_cards_come(page.get_by_role("button", name="I wrote this change").click, stepped_back=True)
+    assert stored(study) == []
+    reload_before_cards_come(lambda: press(page, "z"), stepped_back=False)
+    assert stored(study) == [(U, None)]
+    press(page, "z")
+    expect(claim(page)).to_have_text(first)
+    saved(page)
+    assert stored(study) == []
 
 
 def test_z_takes_back_half_an_answer_and_leaves_the_card_before_alone(rating):

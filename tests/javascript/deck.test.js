@@ -113,6 +113,19 @@ test("only one refill runs at a time", async () => {
   assert.equal(calls.length, 2);
 });
 
+test("a redeal takes the place of a refill on its way, whose late reply or failure changes nothing", async () => {
+  for (const end of [(call) => call.reply({ order: ["x"], cards: [card("x")] }), (call) => call.drop()]) {
+    const { cards, calls, reply } = await dealt("ab");
+    cards.refill();
+    cards.discard(() => true);
+    cards.redeal();
+    await end(calls[1]);
+    assert.deepEqual([shown(cards), cards.state.trouble], ["", ""]);
+    await reply("cd");
+    assert.equal(shown(cards), "cd");
+  }
+});
+
 test("a failed refill keeps the cards and says why, until one succeeds", async () => {
   const { cards, calls, refill } = await dealt("ab");
   cards.refill();

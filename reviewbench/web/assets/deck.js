@@ -33,8 +33,8 @@ export function deck({ unsent, onChange }) {
   let answeredMeanwhile = null;
   let fetchedAt = 0;
 
-  async function refill() {
-    if (answeredMeanwhile) return;
+  // Takes the place of a deal that is on its way, which may be older than what the rater has just changed.
+  async function redeal() {
     // The server may not know of these yet, and would deal them again.
     const answered = (answeredMeanwhile = new Set());
     for (const { action, ticket } of unsent()) {
@@ -45,6 +45,7 @@ export function deck({ unsent, onChange }) {
     try {
       const known = new Map(state.cards.filter((card) => !card.revising).map((card) => [card.ticket, card]));
       const reply = await call("deck", { showing, holding: [...known.keys()] });
+      if (answered !== answeredMeanwhile) return;
       for (const card of reply.cards) known.set(card.ticket, card);
       const kept = state.cards.filter((card, index) => index === 0 || card.interrupted);
       const fresh = reply.order.filter((ticket) => !answered.has(cardOf(ticket))).map((ticket) => known.get(ticket));
@@ -53,6 +54,7 @@ export function deck({ unsent, onChange }) {
       Object.assign(state, { done: reply.done + ahead, left: reply.left - ahead, pace: reply.seconds_per_card });
       Object.assign(state, { loaded: true, trouble: "", canStop: reply.can_stop });
     } catch (error) {
+      if (answered !== answeredMeanwhile) return;
       state.trouble = error.message;
     }
     // A deal is settled once the server has heard which card is on screen, so after a first one another is due.
@@ -69,7 +71,10 @@ export function deck({ unsent, onChange }) {
 
   return {
     state,
-    refill,
+    redeal,
+    refill() {
+      if (!answeredMeanwhile) redeal();
+    },
     isDue: () => Date.now() - fetchedAt > RENEW_MILLISECONDS,
     isLow: () => state.cards.length < LOW,
     // Takes the answered cards off the screen.

@@ -17,6 +17,10 @@ const CODE_AHEAD = 8;
 const MOST_AHEAD = 200;
 const CARDS_WITH_INTRODUCTION = 3;
 const IN_HISTORY = "Your earlier answers are in History.";
+const AFTER_MOVE = {
+  "step-back": "You have stepped back from that change, and your ratings on it no longer count.",
+  "come-back": "You are back on that change, and your ratings on it count again.",
+};
 
 /** @param {HTMLElement} root @param {{ guidelines: string }} settings */
 export function start(root, { guidelines }) {
@@ -44,7 +48,7 @@ export function start(root, { guidelines }) {
         card &&
         askToSkip(root, {
           onSkip: (evidence) => answer({ action: "skip", evidence }),
-          onStepBack: card.case && stepBack,
+          onStepBack: card.case && (() => move("step-back", card.case, trail.push)),
         }),
     ],
     p: ["Split", () => card && !card.practice && askToSplit(root, card.claim, split)],
@@ -153,12 +157,8 @@ export function start(root, { guidelines }) {
     if (!last) return say(`There is nothing to undo. ${IN_HISTORY}`);
     if (last.kind === "final") return say(last.why);
     if (last.kind === "answer") return last.cards[0].revising ? takeBackRevision(last) : takeBackAnswer(last);
-    const undoers = {
-      split: () => takeBackSplit(last),
-      "step-back": () => comeBack(last.case),
-      "come-back": () => leaveCase(last.case),
-    };
-    return undoers[last.kind]().then(() => trail.pop());
+    if (last.kind === "split") return takeBackSplit(last);
+    return move(last.kind === "step-back" ? "come-back" : "step-back", last.case, trail.pop);
   }
 
   /** @param {Undoable} last */
@@ -192,14 +192,18 @@ export function start(root, { guidelines }) {
   async function takeBackSplit({ edit, cards: whole }) {
     await mail.flush();
     await call("undo", edit);
+    trail.pop();
     cards.discard(() => true);
     cards.putBack(whole, { undone: false });
-    cards.refill();
+    cards.redeal();
   }
 
   async function openHistory() {
     await mail.flush();
-    showHistory(root, { onRevise: revise, onComeBack });
+    showHistory(root, {
+      onRevise: revise,
+      onComeBack: (caseKey) => attempt(() => move("come-back", caseKey, trail.push)),
+    });
   }
 
   /** @param {Api.PastAnswer} past */
@@ -216,34 +220,18 @@ export function start(root, { guidelines }) {
     trail.push({ kind: "split", cards: [whole], edit: await call("split", { ticket: whole.ticket, claims }) });
     isStale = true;
     cards.discard((other) => other.ticket === whole.ticket);
-    await cards.refill();
+    await cards.redeal();
   }
 
-  /** @param {string} caseKey */
-  async function leaveCase(caseKey) {
+  // `record` puts the trail right as soon as the server has acted, since a reload may cut short what follows.
+  /** @param {keyof typeof AFTER_MOVE} kind @param {string} caseKey @param {(step: Undoable) => unknown} record */
+  async function move(kind, caseKey, record) {
     await mail.flush();
-    await call("step-back", { case: caseKey });
-    cards.discard((other) => other.case === caseKey);
-    await cards.refill();
-    say("You have stepped back from that change, and your ratings on it no longer count.");
-  }
-
-  /** @param {string} caseKey */
-  async function comeBack(caseKey) {
-    await call("come-back", { case: caseKey });
-    await cards.refill();
-    say("You are back on that change, and your ratings on it count again.");
-  }
-
-  async function stepBack() {
-    const caseKey = card.case;
-    await leaveCase(caseKey);
-    trail.push({ kind: "step-back", case: caseKey });
-  }
-
-  /** @param {string} caseKey */
-  function onComeBack(caseKey) {
-    attempt(() => comeBack(caseKey).then(() => trail.push({ kind: "come-back", case: caseKey })));
+    await call(kind, { case: caseKey });
+    record({ kind, case: caseKey });
+    if (kind === "step-back") cards.discard((other) => other.case === caseKey);
+    await cards.redeal();
+    say(AFTER_MOVE[kind]);
   }
 
   function draw() {
