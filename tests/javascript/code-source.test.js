@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { covers } from "../../reviewbench/web/assets/code-source.js";
+import { covers } from "../../reviewbench/web/assets/code/code-source.js";
 
 const ROWS = [
   ["@", null, null, "hunk"],

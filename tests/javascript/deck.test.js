@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { deck, repeatsOf } from "../../reviewbench/web/assets/deck.js";
+import { deck, repeatsOf } from "../../reviewbench/web/assets/rating/deck.js";
 import { heldCalls } from "./stand-ins.js";
 
 // A ticket is one letter, so a string is a list of cards.

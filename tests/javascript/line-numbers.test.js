@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { lineOpposite, nearestRow, rangesOf } from "../../reviewbench/web/assets/line-numbers.js";
+import { lineOpposite, nearestRow, rangesOf } from "../../reviewbench/web/assets/code/line-numbers.js";
 
 const DIFF = [
   ["@", null, null, "@@ -10,4 +10,5 @@ sum(-1,2)"],

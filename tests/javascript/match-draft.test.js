@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { beforeEach, test } from "node:test";
-import { draft } from "../../reviewbench/web/assets/match-draft.js";
+import { draft } from "../../reviewbench/web/assets/matching/match-draft.js";
 import { freshBrowser } from "./stand-ins.js";
 
 beforeEach(freshBrowser);

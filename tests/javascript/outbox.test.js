@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { beforeEach, test } from "node:test";
-import { outbox } from "../../reviewbench/web/assets/outbox.js";
+import { outbox } from "../../reviewbench/web/assets/common/outbox.js";
 import { freshBrowser, heldCalls } from "./stand-ins.js";
 
 const SAVED = { refused: {}, gone: [] };

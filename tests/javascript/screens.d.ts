@@ -20,7 +20,7 @@ type OpenedCode = {
   /** Where to open, as nearly as the listing allows. */
   near?: Place;
 };
-type Viewer = ReturnType<typeof import("../../reviewbench/web/assets/viewer.js").viewer>;
+type Viewer = ReturnType<typeof import("../../reviewbench/web/assets/code/viewer.js").viewer>;
 type ViewerState = Partial<Omit<OpenedCode, "listing">> & {
   case?: string;
   cited?: Place;
@@ -75,7 +75,7 @@ type DraftState = {
   /** The references that the case had. */
   references?: number[];
 };
-type Draft = ReturnType<typeof import("../../reviewbench/web/assets/match-draft.js").draft>;
+type Draft = ReturnType<typeof import("../../reviewbench/web/assets/matching/match-draft.js").draft>;
 type StepContext = {
   screen: Api.MatchingScreen;
   work: Draft;

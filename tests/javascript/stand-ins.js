@@ -1,5 +1,5 @@
 // The parts of a browser that the modules under test use. The tests in tests/browser drive a real one.
-import { session } from "../../reviewbench/web/assets/api.js";
+import { session } from "../../reviewbench/web/assets/common/api.js";
 
 // As in a browser, the items are the object's only enumerable properties.
 class Storage {

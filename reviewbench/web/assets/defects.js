@@ -1,8 +1,8 @@
 // A lead reads a fix beside the change that it is traced to, and accepts or rejects the defect.
-import { call, stored } from "./api.js";
-import { codeRows } from "./code-rows.js";
-import { box, button, counted, fill, h, kbd, message, muted } from "./dom.js";
-import { shortcuts } from "./events.js";
+import { codeRows } from "./code/code-rows.js";
+import { call, stored } from "./common/api.js";
+import { box, button, counted, fill, h, kbd, message, muted } from "./common/dom.js";
+import { shortcuts } from "./common/events.js";
 
 // Nobody has read a candidate this soon, so a key that comes then is the second half of a double press.
 const TOO_SOON_MS = 400;

@@ -1,6 +1,6 @@
 // The code viewer alone.
-import { fill } from "./dom.js";
-import { viewer } from "./viewer.js";
+import { viewer } from "./code/viewer.js";
+import { fill } from "./common/dom.js";
 
 /** @param {HTMLElement} root @param {{ case: string, place: Place | null }} settings */
 export function start(root, settings) {

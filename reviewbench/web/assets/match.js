@@ -1,13 +1,13 @@
 // The matching screen: a few quick questions on one case, then one save.
-import { call } from "./api.js";
-import { activeClock } from "./clock.js";
-import { box, button, counted, dialog, fill, h, message, muted, pageLink } from "./dom.js";
-import { every, listen, shortcuts } from "./events.js";
-import { draft } from "./match-draft.js";
-import { matchedList } from "./match-list.js";
-import { stepView } from "./match-steps.js";
-import { outbox } from "./outbox.js";
-import { viewer } from "./viewer.js";
+import { viewer } from "./code/viewer.js";
+import { call } from "./common/api.js";
+import { activeClock } from "./common/clock.js";
+import { box, button, counted, dialog, fill, h, message, muted, pageLink } from "./common/dom.js";
+import { every, listen, shortcuts } from "./common/events.js";
+import { outbox } from "./common/outbox.js";
+import { draft } from "./matching/match-draft.js";
+import { matchedList } from "./matching/match-list.js";
+import { stepView } from "./matching/match-steps.js";
 
 const HOLD_MILLISECONDS = 20_000;
 const RETRY_MILLISECONDS = 1000;

@@ -1,6 +1,6 @@
 // Starts a screen inside a Streamlit component, once, however often Streamlit reruns.
-import { session } from "./api.js";
-import { h } from "./dom.js";
+import { session } from "./common/api.js";
+import { h } from "./common/dom.js";
 
 const styles = h("link", { rel: "stylesheet", href: "/assets/workbench.css" });
 const styled = new Promise((resolve) => styles.addEventListener("load", resolve));

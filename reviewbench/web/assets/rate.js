@@ -1,17 +1,25 @@
 // The rating screen: one claim beside its code.
-import { call, session, stored } from "./api.js";
-import { claimPanel, tag } from "./claim.js";
-import { activeClock } from "./clock.js";
-import { fetchAhead } from "./code-source.js";
-import { deck, repeatsOf } from "./deck.js";
-import { box, button, counted, fill, h, message, muted, pageLink } from "./dom.js";
-import { every, listen, shortcuts } from "./events.js";
-import { outbox } from "./outbox.js";
-import { askToFlag, askToSkip, askToSplit, showFeedback, showHelp, showHistory, summary } from "./rate-dialogs.js";
-import { repeats } from "./repeats.js";
-import { trail } from "./undo-trail.js";
-import { choicesOf, verdictForm } from "./verdict-form.js";
-import { viewer } from "./viewer.js";
+import { fetchAhead } from "./code/code-source.js";
+import { viewer } from "./code/viewer.js";
+import { call, session, stored } from "./common/api.js";
+import { claimPanel, tag } from "./common/claim.js";
+import { activeClock } from "./common/clock.js";
+import { box, button, counted, fill, h, message, muted, pageLink } from "./common/dom.js";
+import { every, listen, shortcuts } from "./common/events.js";
+import { outbox } from "./common/outbox.js";
+import { choicesOf, verdictForm } from "./common/verdict-form.js";
+import { deck, repeatsOf } from "./rating/deck.js";
+import {
+  askToFlag,
+  askToSkip,
+  askToSplit,
+  showFeedback,
+  showHelp,
+  showHistory,
+  summary,
+} from "./rating/rate-dialogs.js";
+import { repeats } from "./rating/repeats.js";
+import { trail } from "./rating/undo-trail.js";
 
 const CODE_AHEAD = 8;
 const MOST_AHEAD = 200;

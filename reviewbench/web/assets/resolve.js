@@ -1,12 +1,12 @@
 // Two raters who disagree read each other's evidence and record an outcome.
-import { call } from "./api.js";
-import { claimPanel } from "./claim.js";
-import { activeClock } from "./clock.js";
-import { box, button, counted, fill, h, inline, message, muted, pageLink, where } from "./dom.js";
-import { shortcuts } from "./events.js";
-import { outbox } from "./outbox.js";
-import { verdictForm } from "./verdict-form.js";
-import { viewer } from "./viewer.js";
+import { viewer } from "./code/viewer.js";
+import { call } from "./common/api.js";
+import { claimPanel } from "./common/claim.js";
+import { activeClock } from "./common/clock.js";
+import { box, button, counted, fill, h, inline, message, muted, pageLink, where } from "./common/dom.js";
+import { shortcuts } from "./common/events.js";
+import { outbox } from "./common/outbox.js";
+import { verdictForm } from "./common/verdict-form.js";
 
 /** @param {string} verdict */
 const spoken = (verdict) => verdict.replaceAll("_", " ");

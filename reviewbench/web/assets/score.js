@@ -1,11 +1,11 @@
 // Scores one whole review on the rubric: a digit for each criterion, in turn.
-import { call } from "./api.js";
-import { activeClock } from "./clock.js";
-import { box, button, counted, fill, h, message, muted, prose } from "./dom.js";
-import { every, shortcuts } from "./events.js";
-import { outbox } from "./outbox.js";
-import { titled } from "./verdict-form.js";
-import { viewer } from "./viewer.js";
+import { viewer } from "./code/viewer.js";
+import { call } from "./common/api.js";
+import { activeClock } from "./common/clock.js";
+import { box, button, counted, fill, h, message, muted, prose } from "./common/dom.js";
+import { every, shortcuts } from "./common/events.js";
+import { outbox } from "./common/outbox.js";
+import { titled } from "./common/verdict-form.js";
 
 const LOW = 4;
 

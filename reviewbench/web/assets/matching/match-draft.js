@@ -1,5 +1,5 @@
 // A matcher's grouping of one case until it is saved. It survives a reload, and every step can be undone.
-import { stored } from "./api.js";
+import { stored } from "../common/api.js";
 
 /** @param {Api.MatchingScreen} screen @returns {Step[]} */
 const referenceSteps = (screen) => screen.references.map(({ id }) => ({ kind: "reference", id }));

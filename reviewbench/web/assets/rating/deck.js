@@ -1,5 +1,5 @@
 // The cards fetched ahead. The one on screen changes only when the rater acts.
-import { call } from "./api.js";
+import { call } from "../common/api.js";
 
 const LOW = 24;
 const RENEW_MILLISECONDS = 20_000;

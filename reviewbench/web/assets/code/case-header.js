@@ -1,5 +1,5 @@
 // A case's title, context and contract, and its list of files.
-import { box, button, dialog, fill, h, inline, muted, prose } from "./dom.js";
+import { box, button, dialog, fill, h, inline, muted, prose } from "../common/dom.js";
 
 const DOCUMENTS = /** @type {const} */ ([
   ["context", "Context"],

@@ -1,9 +1,9 @@
 // The code beside a claim: the diff or a whole file, opened at the cited lines.
-import { call } from "./api.js";
+import { call } from "../common/api.js";
+import { box, button, dialog, fill, h, message, muted, where } from "../common/dom.js";
 import { caseHeader } from "./case-header.js";
 import { codeRows, textOf } from "./code-rows.js";
 import { covers, listingOf, openingView, whenHere } from "./code-source.js";
-import { box, button, dialog, fill, h, message, muted, where } from "./dom.js";
 import { lineOpposite, nearestRow, rangesOf } from "./line-numbers.js";
 
 /** @type {[View, string][]} */

@@ -1,5 +1,5 @@
 // What a rater did last on the rating screen, newest last. It outlasts a reload, and all of their tabs share it.
-import { stored } from "./api.js";
+import { stored } from "../common/api.js";
 
 const LONGEST = 20;
 

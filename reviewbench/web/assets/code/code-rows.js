@@ -1,5 +1,5 @@
 // Draws only the rows in view, so that a listing's length costs nothing.
-import { box, h } from "./dom.js";
+import { box, h } from "../common/dom.js";
 
 const ROW_HEIGHT = 20;
 const SPARE_ROWS = 12;

@@ -1,5 +1,5 @@
 // The questions that matching asks. Each gives its title, its body, its buttons and any other keys.
-import { box, button, counted, h, inline, kbd, muted, prose, where } from "./dom.js";
+import { box, button, counted, h, inline, kbd, muted, prose, where } from "../common/dom.js";
 
 const LIKELIEST = 9;
 const FOLDED_CHARACTERS = 320;

@@ -1,6 +1,6 @@
 // The matched cases, for opening one again.
-import { call } from "./api.js";
-import { box, button, counted, fill, h, muted } from "./dom.js";
+import { call } from "../common/api.js";
+import { box, button, counted, fill, h, muted } from "../common/dom.js";
 
 /** @param {number} number @param {(caseKey: string) => void} open */
 export function matchedList(number, open) {

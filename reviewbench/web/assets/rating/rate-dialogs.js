@@ -1,8 +1,8 @@
 // What opens over the rating card: help, history, and the forms for skipping, flagging and splitting.
-import { call } from "./api.js";
-import { box, button, dialog, fill, h, inline, kbd, muted, prose, where } from "./dom.js";
-import { listen } from "./events.js";
-import { LONGEST_NOTE, VERDICTS, titled } from "./verdict-form.js";
+import { call } from "../common/api.js";
+import { box, button, dialog, fill, h, inline, kbd, muted, prose, where } from "../common/dom.js";
+import { listen } from "../common/events.js";
+import { LONGEST_NOTE, VERDICTS, titled } from "../common/verdict-form.js";
 
 const LABEL_MEANINGS = {
   Category:

@@ -1,5 +1,5 @@
 // Cases and listings from the server, remembered so that the next card's code is drawn with the card.
-import { call } from "./api.js";
+import { call } from "../common/api.js";
 import { lineOf } from "./line-numbers.js";
 
 const MOST_REMEMBERED = 120;

@@ -1,5 +1,5 @@
 // The places at which a case repeats one message. One answer goes to all that are ticked.
-import { box, button, fill, h, muted, where } from "./dom.js";
+import { box, button, fill, h, muted, where } from "../common/dom.js";
 
 /** @param {{ onLook(): void, onTick(): void }} options */
 export function repeats({ onLook, onTick }) {
