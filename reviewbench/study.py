@@ -31,8 +31,8 @@ if TYPE_CHECKING:
     from reviewbench.oversight.audit_log import AuditEntry
     from reviewbench.oversight.progress_counts import Status
     from reviewbench.regression.check_result import CheckResult
+    from reviewbench.runner.dispatch.recording import RunSummary
     from reviewbench.runner.presets.arm_trials import ArmTrial
-    from reviewbench.runner.recording import RunSummary
     from reviewbench.runner.run_plan import Plan
     from reviewbench.smoke.smoke_scoring import SmokeScores
     from reviewbench.store.study_store import Store
@@ -205,8 +205,8 @@ class Study:
     def carry_out(
         self, plan: Plan, jobs: int, cap: float | None, on_progress: Callable[[int], None] = lambda remaining: None
     ) -> RunSummary:
-        from reviewbench.runner.recording import RunSummary
-        from reviewbench.runner.running import Runner
+        from reviewbench.runner.dispatch.recording import RunSummary
+        from reviewbench.runner.dispatch.running import Runner
         from reviewbench.support.interruption import on_interruption
 
         if jobs < 1 or not (cap is None or cap >= 0):

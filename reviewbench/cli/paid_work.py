@@ -15,7 +15,7 @@ from reviewbench.support.writing.phrases import counted
 from reviewbench.support.writing.terminal import printable, say
 
 if TYPE_CHECKING:
-    from reviewbench.runner.recording import RunSummary
+    from reviewbench.runner.dispatch.recording import RunSummary
     from reviewbench.runner.run_plan import Plan
 
 _INTERRUPTED = 130

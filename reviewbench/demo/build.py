@@ -12,8 +12,8 @@ from reviewbench.demo.sample_repository import create_repository, frozen_cases
 from reviewbench.demo.simulated_judgments import simulated_matching, simulated_ratings
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.importing import import_batch
+from reviewbench.runner.dispatch.running import Runner
 from reviewbench.runner.run_plan import make_plan
-from reviewbench.runner.running import Runner
 from reviewbench.store.study_folder import PROTOCOL_FILE
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError

@@ -12,9 +12,9 @@ from reviewbench.intake.outputs.review import Claim
 from reviewbench.regression.judged_cases import JudgedCase
 from reviewbench.runner.attempt import Slot
 from reviewbench.runner.briefing.brief import load_materials
+from reviewbench.runner.dispatch.unstored_runs import run_unstored
 from reviewbench.runner.missing_runs import why_skipped
 from reviewbench.runner.run_plan import Plan, plan_of_arms
-from reviewbench.runner.unstored_runs import run_unstored
 from reviewbench.store.study_folder import PROTOCOL_FILE
 from reviewbench.store.study_store import Store
 from reviewbench.support.doors import option

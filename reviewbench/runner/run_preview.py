@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from reviewbench.runner.budget import estimate
+from reviewbench.runner.dispatch.budget import estimate
 from reviewbench.runner.run_plan import Plan
 from reviewbench.support.errors import UserError
 from reviewbench.support.writing.phrases import counted

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
+from reviewbench.runner.dispatch.running import Runner
 from reviewbench.runner.run_plan import make_plan
-from reviewbench.runner.running import Runner
 from reviewbench.store.engine.postgres import URL_VARIABLE
 from tests.runner.support import cases, rows, script_arm, start_runner
 from tests.support import cli, sqlite_only

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from reviewbench.runner.spending_cap import SpendingCap
-from reviewbench.runner.workers import Workers
+from reviewbench.runner.dispatch.spending_cap import SpendingCap
+from reviewbench.runner.dispatch.workers import Workers
 from reviewbench.support.failures import Failure
 
 

@@ -1,6 +1,6 @@
 from reviewbench.runner.attempt import Slot
+from reviewbench.runner.dispatch.unstored_runs import run_unstored
 from reviewbench.runner.run_plan import plan_of_arms
-from reviewbench.runner.unstored_runs import run_unstored
 from reviewbench.support.failures import Stop
 from tests.runner.support import FINDING, completion, model_arm, reply, rows
 

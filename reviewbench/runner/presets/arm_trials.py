@@ -9,10 +9,10 @@ from reviewbench.domain.records import Run
 from reviewbench.intake.outputs.review import Claim
 from reviewbench.runner.attempt import Slot
 from reviewbench.runner.briefing.brief import Brief, Material
+from reviewbench.runner.dispatch.unstored_runs import run_unstored
 from reviewbench.runner.missing_runs import why_skipped
 from reviewbench.runner.presets.trial_change import PLANTED, trial_brief
 from reviewbench.runner.run_plan import Plan, plan_of_arms
-from reviewbench.runner.unstored_runs import run_unstored
 from reviewbench.store.derived.answered_runs import NOT_STARTED
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError

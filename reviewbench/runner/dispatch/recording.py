@@ -10,8 +10,8 @@ from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.loading.load_batch import load_batch
 from reviewbench.runner.attempt import Attempt, Slot
-from reviewbench.runner.budget import unknown_cost
-from reviewbench.runner.performing import too_many_findings
+from reviewbench.runner.dispatch.budget import unknown_cost
+from reviewbench.runner.dispatch.performing import too_many_findings
 from reviewbench.runner.run_holds import INTERRUPTION
 from reviewbench.runner.run_plan import Plan
 from reviewbench.store.derived.absent_runs import IS_COUNTED

@@ -13,11 +13,11 @@ from reviewbench.domain.records import Run
 from reviewbench.intake.outputs.review import Review
 from reviewbench.runner.attempt import Attempt, Slot
 from reviewbench.runner.briefing.brief import Brief
-from reviewbench.runner.budget import Budget, unknown_cost
-from reviewbench.runner.performing import perform
+from reviewbench.runner.dispatch.budget import Budget, unknown_cost
+from reviewbench.runner.dispatch.performing import perform
+from reviewbench.runner.dispatch.workers import Workers
 from reviewbench.runner.processes import clear_away
 from reviewbench.runner.run_plan import Plan
-from reviewbench.runner.workers import Workers
 from reviewbench.support.failures import Failure, Stop
 from reviewbench.support.interruption import on_interruption
 

@@ -9,14 +9,14 @@ from sqlalchemy import Connection
 
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.runner.attempt import Attempt, Slot
-from reviewbench.runner.budget import Budget
 from reviewbench.runner.changed_arms import set_aside
-from reviewbench.runner.performing import perform
+from reviewbench.runner.dispatch.budget import Budget
+from reviewbench.runner.dispatch.performing import perform
+from reviewbench.runner.dispatch.recording import Recorder, RunSummary, is_done
+from reviewbench.runner.dispatch.workers import Workers
 from reviewbench.runner.processes import clear_away
-from reviewbench.runner.recording import Recorder, RunSummary, is_done
 from reviewbench.runner.run_holds import INTERRUPTION, Holds, is_abandoned, recover
 from reviewbench.runner.run_plan import Plan, spent_so_far
-from reviewbench.runner.workers import Workers
 from reviewbench.store.events import log_event
 from reviewbench.store.study_store import results_changed
 from reviewbench.support.failures import Failure, Stop

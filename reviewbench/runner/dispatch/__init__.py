@@ -1,0 +1,1 @@
+"""Hands attempts to workers within the spending cap, and takes in what they return."""
