@@ -5,10 +5,13 @@ import socket
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
+import psutil
 import pytest
 from playwright.sync_api import expect
 
+from reviewbench.domain.vocabulary import Role
 from tests.browser.screens import claim, press, saved
 from tests.browser.serving import free_port
 from tests.rating.simulated import concerns_study, rating_rows
@@ -101,3 +104,15 @@ def test_two_studies_on_one_host_keep_their_sign_ins_and_outboxes_apart(make_stu
         ["unsupported"],
         ["unresolved"],
     ]
+
+
+@pytest.mark.skipif(not hasattr(psutil.Process, "memory_maps"), reason="this system does not list loaded libraries")
+def test_nobodys_first_page_waits_for_the_numerical_libraries(make_study, serve, sign_in):
+    server = serve(concerns_study(make_study, 2))
+    rater, lead = sign_in(server, "rater-1"), sign_in(server, "lead-1", Role.LEAD)
+    expect(claim(rater)).to_be_visible()
+    expect(lead.get_by_text("Audit log")).to_be_visible()
+    loaded = {part for mapped in psutil.Process(server.process.pid).memory_maps() for part in Path(mapped.path).parts}
+    assert loaded & {"pydantic_core", "numpy", "pandas", "pyarrow", "scipy"} == {"pydantic_core"}
+    icon = rater.request.get(rater.locator("link[rel~=icon]").evaluate("(link) => link.href"))
+    assert icon.headers["content-type"] == "image/svg+xml"

@@ -6,10 +6,9 @@ Shares that add up ask nothing of how the analyses' cases overlap, so the bound 
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from math import sqrt
+from math import erfc, sqrt
+from statistics import NormalDist
 from typing import NamedTuple
-
-from scipy.special import ndtr, ndtri
 
 from reviewbench.domain.protocol.look_settings import Analysis, Looks, TakenLook
 
@@ -64,5 +63,5 @@ def _later_share(number: int) -> float:
 def due_by(declared: Looks, progress: float, error_rate: float) -> float:
     """Lan and DeMets's spending in the O'Brien–Fleming shape, which keeps nearly everything for the end."""
     one_sided = error_rate / 2
-    share = float(2 * ndtr(ndtri(one_sided / 2) / sqrt(progress))) / one_sided
+    share = erfc(NormalDist().inv_cdf(1 - one_sided / 2) / sqrt(2 * progress)) / one_sided
     return min(share, declared.error_share or 1)

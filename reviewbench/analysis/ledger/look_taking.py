@@ -1,10 +1,8 @@
 """Takes a look, and tells the lead only whether to continue."""
 
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from reviewbench.analysis.figures.estimates import Figures
-from reviewbench.analysis.figures.kept_tally import current_tally
-from reviewbench.analysis.ledger.decision_basis import Deciding
 from reviewbench.analysis.ledger.look_schedule import Schedule, read_schedule
 from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.store.derived.look_record import record_analysis
@@ -12,6 +10,9 @@ from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.support.writing.phrases import counted
 from reviewbench.support.writing.units import listed
+
+if TYPE_CHECKING:
+    from reviewbench.analysis.ledger.decision_basis import Deciding
 
 _CHANGED = "The study changed while the look was being taken, so it was not. Ask again."
 
@@ -67,7 +68,11 @@ def _schedule(store: Store) -> Schedule:
         return read_schedule(connection)
 
 
-def _deciding(store: Store) -> Deciding | None:
+def _deciding(store: Store) -> "Deciding | None":
+    # These take a second to load, which a lead's first page should not wait for.
+    from reviewbench.analysis.figures.kept_tally import current_tally
+    from reviewbench.analysis.ledger.decision_basis import Deciding
+
     tally = current_tally(store)
     rule, baseline = tally.snapshot.plan.rule, tally.snapshot.plan.baseline
     return Deciding(tally, rule, baseline) if rule and baseline in tally.arms else None

@@ -6,8 +6,8 @@ const styles = h("link", { rel: "stylesheet", href: "/assets/workbench.css" });
 const styled = new Promise((resolve) => styles.addEventListener("load", resolve));
 document.head.append(styles);
 
-/** @param {{ data: { screen: string, session: Session, settings: object }, parentElement: HTMLElement }} options */
-export async function mount({ data, parentElement }) {
+/** @param {{ screen: string, session: Session, settings: object }} data @param {HTMLElement} parentElement */
+export async function mount(data, parentElement) {
   Object.assign(session, data.session);
   const [screen] = await Promise.all([import(`./${data.screen}.js`), styled]);
   if (parentElement.querySelector(".rb")) return;

@@ -1,5 +1,6 @@
 """Mounts the browser components. They talk to the API themselves, so a Streamlit rerun never carries a rating."""
 
+import json
 from functools import cache
 from typing import Any
 
@@ -13,9 +14,9 @@ from reviewbench.web.visit import Visit
 
 # Streamlit loads this from a blob, which has no address for a relative import to start from.
 _LOADER = """
-export default async (component) => {
+export default async ({ data, parentElement }) => {
   const { mount } = await import(`${location.origin}/assets/mount.js`);
-  await mount(component);
+  await mount(JSON.parse(data.start), parentElement);
 };
 """
 
@@ -33,5 +34,6 @@ def mount(visit: Visit, screen: str, **settings: Any) -> None:
         "storagePrefix": f"reviewbench/{store.key}/{person.id}/",
         "isLead": person.role == Role.LEAD,
     }
-    data = {"screen": screen, "session": session, "settings": settings}
+    # Given anything nested, Streamlit would import pandas to see whether it is a data frame.
+    data = {"start": json.dumps({"screen": screen, "session": session, "settings": settings})}
     _component()(key=f"{screen}-{digest(settings)}", data=data)

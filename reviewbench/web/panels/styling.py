@@ -8,5 +8,5 @@ ASSETS = Path(__file__).parent.parent / "assets"
 
 
 def dress_page() -> None:
-    st.set_page_config(page_title="ReviewBench", page_icon=str(ASSETS / "icon.svg"), layout="wide")
+    st.set_page_config(page_title="ReviewBench", layout="wide")
     st.html(ASSETS / "page.css")

@@ -7,13 +7,12 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
-from importlib import import_module
 
 import streamlit as st
 import uvicorn
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import FileResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from streamlit.web.bootstrap import load_config_options
@@ -73,8 +72,6 @@ def _join(pages_for: Callable[[visit.Visit], Iterable[str]], request: Request) -
 
 def _warm_up() -> None:
     """Load what the first card needs while the first browser is busy with Streamlit's script."""
-    # Streamlit imports it to draw any component.
-    import_module("pandas")
     load_lexers()
 
 
@@ -93,6 +90,8 @@ def serve(store: Store, listener: socket.socket) -> None:
 
     routes = [
         Route("/join/{token}", partial(_join, navigation["pages_for"])),
+        # Streamlit's page asks for this. Its own way to set an icon would load NumPy and Pillow.
+        Route("/favicon.png", lambda _: FileResponse(ASSETS / "icon.svg")),
         Mount("/assets", _Assets(directory=ASSETS)),
         *api.ROUTES,
         *downloads.ROUTES,
