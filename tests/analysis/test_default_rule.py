@@ -18,6 +18,7 @@ VERDICTS = (
     | {f"false{at}": U for at in range(9)}
     | {
         "grave": {"verdict": S, "category": "runtime", "severity": "critical"},
+        "dire": {"verdict": S, "category": "runtime", "severity": "high"},
         "bogus": U,
         "slight": {"verdict": S, "severity": "low"},
     }
@@ -170,6 +171,55 @@ def test_tuning_cases_can_block_what_the_holdout_would_adopt(decide, missed, sha
     made["cases"] = [{"case": f"c{at}", "split": "tuning" if at < 40 else "holdout"} for at in range(80)]
     found = decide(made)
     assert (found["outcome"], results(found)) == ("inconclusive", {"serious_margin.tuning": "open"})
+
+
+@pytest.mark.parametrize("other", ["unrated", "pending", "caught", "one reference caught"])
+def test_losses_on_tuning_cases_block_whatever_else_happens_there(decide, other):
+    def new(at):
+        more = {"unrated": [], "pending": ["unrated"], "caught": ["dire"], "one reference caught": ["grave"]}[other]
+        return BUGS if at else [*BUGS, *more]
+
+    made = tables(lambda at: [*BUGS, "grave"] if at < 12 else BUGS, new, references=critical(range(12)))
+    made["cases"] = [{"case": f"c{at}", "split": "tuning" if at < 12 else "holdout"} for at in range(80)]
+    if other == "unrated":
+        held_out = {row["finding"] for row in made["findings"] if int(row["case"][1:]) >= 12}
+        made["ratings"] = [row for row in made["ratings"] if row["finding"] in held_out]
+    found = decide(made)
+    assert (found["outcome"], results(found)) == ("inconclusive", {"serious_margin.tuning": "open"})
+
+
+def test_tuning_cases_that_nobody_has_rated_block_nothing_by_themselves(decide):
+    made = tables(["grave", *BUGS], ["grave", *BUGS], references=critical(range(80)))
+    made["cases"] = [{"case": f"c{at}", "split": "tuning" if at < 12 else "holdout"} for at in range(80)]
+    held_out = {row["finding"] for row in made["findings"] if int(row["case"][1:]) >= 12}
+    made["ratings"] = [row for row in made["ratings"] if row["finding"] in held_out]
+    assert decide(made)["outcome"] == "adopt"
+
+
+def repeated_challenger(**by_repetition):
+    """The baseline ran once, and the challenger three times."""
+    made = tables([], [], seconds=(100, 100), cost=(1, 1), cases=range(40), repetitions=3)
+    made["runs"] = [run for run in made["runs"] if run["arm"] == "new" or run["repetition"] == 1]
+    for run in made["runs"]:
+        if run["arm"] == "new":
+            run |= {name: values[run["repetition"] - 1] for name, values in by_repetition.items()}
+    return made
+
+
+@pytest.mark.parametrize("seconds", [(42, 600, 600), (600, 42, 600)])
+def test_every_repetition_counts_toward_the_time_whatever_its_number(decide, seconds):
+    found = decide(repeated_challenger(seconds=seconds))
+    time = clause(found, "max_time_increase")
+    assert (found["gains"], time["result"]) == ([], "missed")
+    assert time["value"] == pytest.approx((42 * 600 * 600) ** (1 / 3) / 100)
+
+
+def test_a_repetition_with_no_partner_saves_nothing_by_failing_or_by_going_unrecorded(decide):
+    failed = repeated_challenger(status=("completed", "failed", "failed"), seconds=(100, 1, 1), cost_usd=(1, 0, 0))
+    found = decide(failed)
+    assert [clause(found, f"max_{name}_increase")["value"] for name in ("time", "cost")] == pytest.approx([1, 1])
+    found = decide(repeated_challenger(cost_usd=(0.1, "", "")))
+    assert (found["gains"], results(found)["max_cost_increase"]) == ([], "open")
 
 
 def test_a_time_that_few_runs_record_is_no_gain(decide):

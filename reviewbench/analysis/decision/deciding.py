@@ -173,10 +173,14 @@ class Trial:
             return []
         (pairing, defects), least = self.paired(arm), 1 - self.rule.serious_margin
         ran = self.tally.only(self.tally.ran(*pairing.arms))
-        tuning, whole = (
-            SeriousMargin(defects, ran.only(self._tuning | more), least) for more in (False, holdout.chosen)
-        )
-        return [TuningBar(tuning, whole)]
+        # Tuning cases need not be rated for the holdout to decide, and their matches tell without that.
+        references = SeriousDefects(pairing, least, by_matches_alone=True)
+        margins = {
+            "the tuning cases": SeriousMargin(defects, ran.only(self._tuning), least),
+            "the tuning cases' references": SeriousMargin(references, ran.only(self._tuning & ran.checked), least),
+            "all the cases": SeriousMargin(defects, ran.only(self._tuning | holdout.chosen), least),
+        }
+        return [TuningBar(margins)]
 
 
 def _with_acceptance(clause: Clause) -> Clause:

@@ -46,12 +46,12 @@ def _time(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
     seconds = np.where(slots.seconds == 0, _ROUNDED_DOWN_SECONDS, slots.seconds)
     ours, theirs = _without_savings_by_failure(pairing, cases, seconds)
     ratio = ratios.typical_ratio(cases, ours, theirs)
-    tolerance = rule.time_tolerance / exp(ratios.typical_ratio(cases, theirs, np.where(ours > 0, 1, 0)).value)
+    tolerance = rule.time_tolerance / exp(ratios.typical_ratio(cases, theirs, np.sign(ours)).value)
     rise = _at_most("max_time_increase", "The typical change in review time", notation.CHANGE, certain(ratio))
     fall = _as_gain(rise, max(1 - max(rule.min_time_saving, tolerance), 0))
-    # The baseline's timeouts are not the challenger's speed, so the saving must also hold where both runs completed.
-    completed = ratios.typical_ratio(cases, ours * slots.completed[list(pairing.arms)].all(axis=0), theirs)
-    subject = "Where both runs completed, the typical change in review time"
+    # The baseline's timeouts are not the challenger's speed, so the saving must also hold on the runs that completed.
+    completed = ratios.typical_ratio(cases, *np.where(slots.completed, seconds, np.nan)[list(pairing.arms)])
+    subject = "On the runs that completed, the typical change in review time"
     gain = Way(Gain.FASTER, [fall, replace(fall, subject=subject, evidence=certain(completed))])
     if rule.max_time_increase == "any":
         return Price(gain=gain)
@@ -66,20 +66,9 @@ def _cost(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
     if lacking := _if_lacking("cost", pairing, cases, slots.cost, rule.max_cost_increase, unpriced_retries):
         return lacking
 
-    costs = _without_savings_by_failure(pairing, cases, slots.cost)
-    runs = [cases.by_case(slots.case, each) for each in ~np.isnan(costs)]
-    priced = cases.chosen & (runs[0] > 0) & (runs[1] > 0)
-    ours, theirs = (
-        ratios.over_cases(
-            cases,
-            priced,
-            cases.by_case(slots.case, np.nan_to_num(cost)) / np.maximum(number, 1),
-            1,
-            Scale.AMOUNT,
-            "",
-        )
-        for cost, number in zip(costs, runs, strict=True)
-    )
+    costs = [ratios.mean_by_case(cases, each) for each in _without_savings_by_failure(pairing, cases, slots.cost)]
+    priced = cases.chosen & ~np.isnan(costs).any(axis=0)
+    ours, theirs = (ratios.over_cases(cases, priced, np.nan_to_num(cost), 1, Scale.AMOUNT, "") for cost in costs)
     absolute = _at_most(name, subject, notation.SIGNED_DOLLARS, certain(Difference(ours, theirs)))
     gain = Way(Gain.CHEAPER, [_as_gain(absolute, -rule.cost_tolerance)])
     if rule.max_cost_increase == "any":
@@ -114,11 +103,11 @@ def _minor(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
 
 
 def _without_savings_by_failure(pairing: Pairing, cases: Tally, by_slot: Array) -> Array:
-    """Both arms' amounts by slot. A failed run counts as no less than the run that it is paired with."""
-    arms = list(pairing.arms)
+    """Both arms' amounts by slot. A failed run counts as no less than the other arm's mean on its case."""
+    arms, slots = list(pairing.arms), cases.slots
     amounts = by_slot[arms]
-    is_saving = ~cases.slots.completed[arms] & (amounts < amounts[::-1])
-    return np.where(is_saving, amounts[::-1], amounts)
+    others = np.array([ratios.mean_by_case(cases, each)[slots.case] for each in amounts[::-1]])
+    return np.where(~slots.completed[arms] & (amounts < others), others, amounts)
 
 
 def _per_completed_run(pairing: Pairing, counts: Both) -> Both:
@@ -145,12 +134,16 @@ def _if_lacking(
     chosen, recorded = cases.chosen[slots.case], ~np.isnan(by_slot[arms])
     if not (recorded & chosen).any():
         return Price(unrecorded=what)
-    paired = chosen & (slots.run[arms] >= 0).all(axis=0)
-    share = np.count_nonzero(paired & recorded.all(axis=0)) / max(np.count_nonzero(paired) + unrecorded_attempts, 1)
+    made = slots.run[arms] >= 0
+    compared = chosen & made.any(axis=0)
+    whole = compared & (recorded == made).all(axis=0)
+    share = np.count_nonzero(whole) / max(np.count_nonzero(compared) + unrecorded_attempts, 1)
     if share >= LEAST_RECORDED:
         return None
     if increase == "any":
         return Price()
     name = f"max_{what}_increase"
-    sentence = f"The {what} is recorded for {percent(share)} of paired runs, and it takes {percent(LEAST_RECORDED)}."
+    sentence = (
+        f"The {what} is recorded for {percent(share)} of the reviews compared, and it takes {percent(LEAST_RECORDED)}."
+    )
     return Price(Fact(name, ClauseKind.PRICE, sentence, f'Record the {what} of both arms, or set {name} = "any".'))

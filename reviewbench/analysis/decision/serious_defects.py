@@ -31,11 +31,14 @@ class SeriousDefects:
     A claim that raters found unsupported catches nothing.
     """
 
-    def __init__(self, pairing: Pairing, least: float) -> None:
+    def __init__(self, pairing: Pairing, least: float, *, by_matches_alone: bool = False) -> None:
+        """`by_matches_alone` takes only the references, and lets a match that is not yet rated catch one."""
         tally = self.tally = pairing.tally
         references, concerns = tally.references, tally.concerns
+        others = (concerns.serious | concerns.might_be_serious) & ~concerns.in_serious_reference
         self._references = np.flatnonzero(references.serious)
-        self._concerns = np.flatnonzero((concerns.serious | concerns.might_be_serious) & ~concerns.in_serious_reference)
+        self._concerns = np.flatnonzero(others & (not by_matches_alone))
+        self._proven = references.credible if by_matches_alone else references.proven
         self.case = np.concatenate([references.case[self._references], concerns.case[self._concerns]])
         self.runs = Both(*(tally.sums.runs[arm, self.case] for arm in pairing.arms))
         helps = pairing.weights.ours > least * pairing.weights.theirs
@@ -54,7 +57,7 @@ class SeriousDefects:
         def of(arm: int, weights: Array) -> Array:
             runs = np.maximum(self.tally.sums.runs[arm, references.case], 1)
             hoped = np.bincount(reference, (weights * (granted & concerns.undecided))[concern], len(runs))
-            known = np.minimum(references.proven[arm] / runs + hoped, references.credible[arm] / runs)
+            known = np.minimum(self._proven[arm] / runs + hoped, references.credible[arm] / runs)
             others = weights * (concerns.serious | (granted & concerns.might_be_serious))
             return np.concatenate([known[self._references], others[self._concerns]])
 
@@ -93,9 +96,12 @@ class SeriousMargin:
     def falls_short(self) -> bool:
         return self.bound.falls_short()
 
-    def is_wholly_lost(self) -> bool:
-        """Too few defects have no interval, but catching none of several is no chance result."""
-        return not self.found.best.total and int(self.defects.surely_lost(self.cases).sum()) > 1
+    def is_clearly_short(self, rates: Rates) -> bool:
+        """Few defects give a wide interval or none, but catching none of several, or losing many, is clear."""
+        losses = LossLimit(self.defects, self.cases, 0)
+        catches_none = not self.found.best.total and losses.losses.sure > 1
+        is_missed = Result.MISSED in (self.result(rates), losses.result(rates))
+        return catches_none or (self.falls_short() and is_missed)
 
     def clause(self, rates: Rates) -> Clause:
         clause, tested = self.bound.clause(rates), self.defects.tested(self.cases)
@@ -121,8 +127,8 @@ class SeriousMargin:
 class TuningBar:
     """An arm may be fitted to tuning cases, so they cannot reject it or help it. Serious losses there still block."""
 
-    tuning: SeriousMargin
-    whole: SeriousMargin
+    margins: dict[str, SeriousMargin]
+    """By the words for where each is taken."""
     kind = ClauseKind.MARGIN
 
     def result(self, rates: Rates) -> Result:
@@ -133,16 +139,14 @@ class TuningBar:
 
     def clause(self, rates: Rates) -> Clause:
         sentence, settle = "The tuning cases show no loss of serious defects that would bar adoption.", None
-        if blocking := self._blocking(rates):
-            where = "the tuning cases" if blocking is self.tuning else "all the cases"
-            sentence = f"On {where}, it loses too many serious defects. {blocking.clause(rates).sentence}"
+        if where := self._blocking(rates):
+            sentence = f"On {where}, it loses too many serious defects. {self.margins[where].clause(rates).sentence}"
             settle = "That bars adoption, whatever the holdout shows. Mend the arm, and try it on a new holdout."
         result = self.result(rates)
         return Clause(name="serious_margin.tuning", kind=self.kind, result=result, sentence=sentence, settle=settle)
 
-    def _blocking(self, rates: Rates) -> SeriousMargin | None:
-        margins = (self.tuning, self.whole)
-        return next((each for each in margins if each.is_wholly_lost() or each.result(rates) == Result.MISSED), None)
+    def _blocking(self, rates: Rates) -> str | None:
+        return next((where for where, margin in self.margins.items() if margin.is_clearly_short(rates)), None)
 
 
 class _Losses(NamedTuple):

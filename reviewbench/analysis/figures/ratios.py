@@ -107,15 +107,22 @@ def cost_per_case(tally: Tally, arm: int) -> Ratio:
     return over_cases(tally, tally.chosen, tally.sums.cost[arm], tally.ran(arm) * 1, Scale.AMOUNT, NO_RUN)
 
 
+def mean_by_case(tally: Tally, by_slot: Array) -> Array:
+    """The mean of the values that each case has, or NaN."""
+    known = ~np.isnan(by_slot)
+    cases = tally.slots.case[known]
+    counts = np.bincount(cases, minlength=len(tally.chosen))
+    return np.asarray(tally.by_case(cases, by_slot[known]) / np.where(counts, counts, np.nan))
+
+
 def typical_ratio(tally: Tally, challenger: Array, baseline: Array) -> Ratio:
-    """The geometric mean of the paired ratios of two arms' values by slot."""
-    usable = (challenger > 0) & (baseline > 0)
-    cases = tally.slots.case[usable]
-    pairs = np.bincount(cases, minlength=len(tally.chosen))
-    logs = tally.by_case(cases, np.log(challenger[usable]) - np.log(baseline[usable])) / np.maximum(pairs, 1)
-    return over_cases(
-        tally, tally.chosen & (pairs > 0), logs, 1, Scale.LOG, "no pair of runs has two values above zero"
+    """The ratio of two arms' geometric means, each case weighing the same. A run needs no partner to count."""
+    has_no_ratio = (challenger <= 0) | (baseline <= 0)
+    ours, theirs = (
+        mean_by_case(tally, np.log(np.where(has_no_ratio, np.nan, each))) for each in (challenger, baseline)
     )
+    logs, undefined = ours - theirs, "no case has values above zero for both arms"
+    return over_cases(tally, tally.chosen & ~np.isnan(logs), np.nan_to_num(logs), 1, Scale.LOG, undefined)
 
 
 def seconds_percentile(tally: Tally, arm: int, point: int) -> Percentile:
