@@ -61,16 +61,27 @@ def leaderboard(tally: Tally, arms: dict[str, ArmFigures]) -> list[Entry]:
 
 
 def _lead(tally: Tally, by: RankedBy, arm: int, other: int) -> tuple[float, tuple[Array, Array]]:
-    """One arm's lead in all. Then, by family, its lead if undecided concerns fall against it, and out of how much."""
+    """One arm's lead in all. Then, by family, its lead if what is unfinished falls against it, and out of how much."""
     both = tally.ran(arm, other)
     if by is RankedBy.RECALL:
         part, whole = tally.shares["recall"]
-        plain = least = part[arm] - part[other]
-        size = whole[arm] * both
+        plain, size = part[arm] - part[other], tally.reference_count * both
+        least = np.where(whole[arm] > 0, plain, _caught(tally, arm) - _most_caught(tally, other))
     else:
         found = Pairing(tally, arm, other).worthwhile(1)
         plain, least, size = found.plain.ours - found.plain.theirs, found.worst.ours - found.worst.theirs, both * 1
     return float(plain @ both), (np.bincount(tally.family, least * both), np.bincount(tally.family, size))
+
+
+def _caught(tally: Tally, arm: int) -> Array:
+    references = tally.references
+    return np.asarray(tally.by_case(references.case, references.caught[arm]) / np.maximum(tally.sums.runs[arm], 1))
+
+
+def _most_caught(tally: Tally, arm: int) -> Array:
+    """A claim that nobody has matched may describe any reference of its case."""
+    has_unmatched = tally.published_by_case(arm, ~tally.concerns.matched) > 0
+    return np.where(has_unmatched, tally.reference_count, _caught(tally, arm))
 
 
 def _surely_ahead(leads: dict[tuple[int, int], tuple[Array, Array]]) -> list[tuple[int, int]]:

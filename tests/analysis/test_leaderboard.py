@@ -41,6 +41,41 @@ def test_an_arm_that_ran_one_case_has_no_place(make_study):
     assert "Too few cases" in cli("report", study.folder, "--markdown")
 
 
+def with_new_unmatched(made, cases):
+    waiting = {row["finding"] for row in made["findings"] if row["arm"] == "new" and int(row["case"][1:]) in cases}
+    for row in made["findings"]:
+        row["concern"] += row["arm"]
+    made["matches"] = [
+        {"finding": row["finding"], "reference": row["concern"][0] * (row["concern"][0] in DEFECTS)}
+        for row in made["findings"]
+        if row["finding"] not in waiting
+    ]
+    return made
+
+
+def test_the_cases_where_a_late_arm_was_silent_do_not_stand_for_the_rest(make_study):
+    made = tables({"old": lambda at: 4 if at < 10 else 0, "new": lambda at: 4})
+    made["findings"] = [row for row in made["findings"] if row["arm"] == "old" or int(row["case"][1:]) >= 10]
+    study = make_study(**with_new_unmatched(made, range(40)))
+    assert [arm["recall"]["value"] for arm in cli_json("report", study.folder)["arms"].values()] == [None, None]
+    assert [entry[1:] for entry in board(study)] == [(None, 1, 2)] * 2
+
+
+def test_no_lead_is_sure_while_unmatched_cases_could_reverse_it(make_study):
+    caught = {"old": lambda at: 4 if at < 10 else 1, "new": lambda at: 0 if at < 10 else 4}
+    study = make_study(**with_new_unmatched(tables(caught), range(10, 40)))
+    assert board(study) == [("old", 1, 1, 2), ("new", 2, 1, 2)]
+    assert "Next: Finish checking" in cli("report", study.folder, "--markdown")
+    caught = {"old": lambda at: 3 + at % 2, "new": lambda at: 0}
+    assert board(make_study(**with_new_unmatched(tables(caught), [0, 1]))) == [("old", 1, 1, 1), ("new", 2, 2, 2)]
+
+
+def test_an_arm_that_waits_on_a_few_cases_leaves_the_others_recall_known(make_study):
+    made = tables({"old": lambda at: 2, "new": lambda at: 4 if at < 3 else None})
+    study = make_study(**with_new_unmatched(made, range(3)))
+    assert cli_json("report", study.folder)["arms"]["old"]["recall"]["value"] == 0.5
+
+
 def test_the_matched_share_stands_in_for_precision_until_someone_rates(make_study):
     study = make_study(**tables({"good": lambda at: 3, "poor": lambda at: 1}))
     arms = cli_json("report", study.folder)["arms"]

@@ -40,6 +40,7 @@ def count(snapshot: Snapshot) -> Tally:
             concerns=pd.DataFrame({"concern": np.arange(len(verdict)), "verdict": _named(verdict, VERDICTS)}),
             matches=matches,
         )
+        sums = CaseSums(**_by_arm(counts["by_case"], arms, cases))
         references = reference_tally(
             snapshot, matches.to_numpy(), **_by_arm(counts["by_reference"], arms, len(snapshot.references))
         )
@@ -55,7 +56,7 @@ def count(snapshot: Snapshot) -> Tally:
         shares = database.run(
             "precision_and_recall",
             cases=pd.DataFrame(
-                {"case_at": np.arange(cases), "matched": _for_recall(checked, reference_count, concerns)}
+                {"case_at": np.arange(cases), "matched": _for_recall(checked, reference_count, concerns, sums.runs)}
             ),
             case_groups=pd.DataFrame({"group_at": group, "case_at": member}),
             recalled=pd.DataFrame(
@@ -65,7 +66,7 @@ def count(snapshot: Snapshot) -> Tally:
 
     families: dict[object, int] = {}
     family = [families.setdefault(case.family or at, len(families)) for at, case in enumerate(snapshot.cases)]
-    grouping, sums = list(groups), CaseSums(**_by_arm(counts["by_case"], arms, cases))
+    grouping = list(groups)
     return Tally(
         snapshot=snapshot,
         arms=snapshot.arms,
@@ -86,11 +87,12 @@ def count(snapshot: Snapshot) -> Tally:
     )
 
 
-def _for_recall(checked: Array, reference_count: Array, concerns: ConcernTally) -> Array:
-    """A case where every arm was silent needs no matching. While only those are done, recall is unknown, and not 0."""
-    spoken = np.bincount(concerns.case[concerns.published.any(axis=0)], minlength=len(checked)) > 0
-    has_begun = checked.all() or (checked & spoken & (reference_count > 0)).any()
-    return checked if has_begun else np.zeros_like(checked)
+def _for_recall(checked: Array, reference_count: Array, concerns: ConcernTally, runs: Array) -> Array:
+    """Silence needs no matching. While the only cases done are those where an arm was silent, recall is unknown."""
+    done = checked & (reference_count > 0)
+    was_silent = runs[:, done].all(axis=1) & ~concerns.published[:, done[concerns.case]].any(axis=1)
+    is_waiting = concerns.published[:, ~concerns.matched & ~checked[concerns.case]].any(axis=1)
+    return np.zeros_like(checked) if (was_silent & is_waiting).any() else checked
 
 
 def _groups(cases: list[CaseFacts]) -> dict[Grouping, Array]:

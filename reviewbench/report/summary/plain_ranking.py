@@ -55,6 +55,8 @@ def _certainty(board: list[Entry], leaders: list[Entry]) -> list[str]:
 
 
 def _to_decide(report: Report) -> str:
+    if any(caveat.code == "unmatched_cases" for caveat in report.validity):
+        return _FINISH
     if any(caveat.code == "baseline_not_run" for caveat in report.validity) and report.baseline is None:
         return "To decide on a switch, run the reviewer that study.toml names as `baseline`."
     if report.baseline:
