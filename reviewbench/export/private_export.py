@@ -7,7 +7,6 @@ from typing import Any
 
 from sqlalchemy import Connection, func, select
 
-from reviewbench.analysis.snapshot.audit_history import HANDOVER
 from reviewbench.domain.records import NO_ARM, TABLE_KINDS, DefectCandidate, columns_of
 from reviewbench.domain.vocabulary import EventKind
 from reviewbench.export.left_out import LEFT_OUT
@@ -25,7 +24,7 @@ from reviewbench.intake.provenance import (
 )
 from reviewbench.store.derived.current_state import IS_OWN, IS_RATING, matches_by_finding
 from reviewbench.store.engine.bulk_rows import AnySelect
-from reviewbench.store.events import read_events
+from reviewbench.store.events import HANDOVER, read_events
 from reviewbench.store.exposure import NAMED_EXPOSURES
 from reviewbench.store.stored_protocol import stored_text
 from reviewbench.store.study_folder import PROTOCOL_FILE

@@ -24,7 +24,7 @@ def import_batch(
     try:
         with collector_paused(), store.write() as connection:
             own_text = stored_text(connection)
-            adopted = provenance and adopt(connection, provenance, batch.notes)
+            adopted = provenance and adopt(connection, provenance, [each.case for each in batch.cases], batch.notes)
             added = load_batch(connection, batch, silence=silence, actor=actor)
             if preview:
                 connection.rollback()

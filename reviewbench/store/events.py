@@ -10,6 +10,9 @@ from reviewbench.store.engine.bulk_rows import AnyRow, insert_rows
 from reviewbench.store.tables import events, links, people
 from reviewbench.support.doors import Door, current_door
 
+HANDOVER = "handover"
+"""Marks the last line of an exported log. The import that follows it restores the study and changes nothing."""
+
 _REVEALERS = select(events.c.actor).where(events.c.kind == EventKind.REVEAL).distinct()
 
 

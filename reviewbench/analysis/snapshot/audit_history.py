@@ -7,9 +7,7 @@ from reviewbench.analysis.snapshot.study_facts import Amendment, AuditHistory, G
 from reviewbench.domain.vocabulary import EventKind, Split
 from reviewbench.store.derived.look_record import logged_analyses
 from reviewbench.store.engine.bulk_rows import AnyRow
-
-HANDOVER = "handover"
-"""Marks the last line of an exported log. The import that follows it restores the study and changes nothing."""
+from reviewbench.store.events import HANDOVER
 
 _CHANGES = (EventKind.AMENDMENT, EventKind.RUNNER, EventKind.IMPORT)
 

@@ -14,6 +14,7 @@ from reviewbench.support.writing.phrases import excerpt
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError)
 _ENCRYPTED = 0x1
+_ADDED_BY_MACOS = ("__MACOSX", "Icon\r")
 
 
 def is_archive(file_name: str) -> bool:
@@ -33,16 +34,21 @@ def archive_files(content: bytes, source: str) -> Files:
 
     files, folders = {}, set()
     for member in members:
-        # Windows PowerShell writes backslashes, and macOS adds files of its own.
+        # Windows PowerShell writes backslashes.
         name = member.filename.replace("\\", "/")
         path = PurePosixPath(name)
-        if path.is_absolute() or ".." in path.parts or len(name) > limits.NAME_CHARACTERS or not name.isprintable():
-            raise UserError(f"{source}: it holds a file named '{excerpt(name)}', which no export has.")
-        if name.endswith("/") or not path.name or path.name.startswith(".") or path.parts[0] == "__MACOSX":
+        is_odd = path.is_absolute() or ".." in path.parts or len(name) > limits.NAME_CHARACTERS
+        is_hidden = any(part.startswith(".") or part in _ADDED_BY_MACOS for part in path.parts)
+        if not is_odd and (name.endswith("/") or not path.name or is_hidden):
             continue
+        if is_odd or not path.name.isprintable():
+            raise UserError(f"{source}: it holds a file named '{excerpt(name)}', which no export has.")
         folders.add(path.parent)
         if len(folders) > 1 or path.name in files:
-            raise UserError(f"{source}: it must hold one export, with each file once and all in one folder.")
+            raise UserError(
+                f"{source}: it must hold one export, with each file once and all in one folder. "
+                f"'{excerpt(name)}' does not belong with the files before it."
+            )
         files[path.name] = partial(_read, archive, member, f"{source}/{path.name}")
     return files
 

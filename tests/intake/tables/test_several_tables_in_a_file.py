@@ -9,7 +9,7 @@ from reviewbench.intake.table_sources import read_export_archive, read_source
 from reviewbench.study import Study
 from reviewbench.support import limits
 from reviewbench.support.errors import UserError
-from tests.support import S, cli, cli_json, finding, rating
+from tests.support import S, cli, cli_error, cli_json, finding, rating
 
 FINDINGS = [["case", "arm", "text"], ["c1", "alpha", "A leak."]]
 RUNS = [["case", "arm", "status"], ["c1", "alpha", "completed"], ["c1", "omega", "failed"]]
@@ -51,14 +51,36 @@ def test_a_file_of_its_own_wins_over_a_sheet(tmp_path):
     assert sizes(batch) == (1, 1, 1) and "'Runs' is not read" in batch.notes[0]
 
 
-@pytest.mark.parametrize("folder", ["", "private/", "private\\"])
+@pytest.mark.parametrize("folder", ["", "private/", "private\\", "評価\u3000結果/", "at 9.41\u202fAM/"])
 def test_a_private_exports_zip_gives_the_same_report(make_study, tmp_path, folder):
     study = make_study(1, findings=[finding("f1")], ratings=[rating("f1", "rater-1", S)])
     files = {folder + name: content for name, content in Study(study).export_files(private=True).items()}
-    (tmp_path / "private.zip").write_bytes(zipped(files | {"__MACOSX/private/._cases.csv": b""}))
+    strays = ["__MACOSX/private/._cases.csv", f"{folder}Icon\r", f"{folder}.ipynb_checkpoints/cases.csv"]
+    (tmp_path / "private.zip").write_bytes(zipped(files | dict.fromkeys(strays, b"")))
     copy = make_study()
     cli("import", copy.folder, tmp_path / "private.zip")
     assert cli_json("report", copy.folder) == cli_json("report", study.folder)
+
+
+@pytest.mark.parametrize("name", ["cases.csv", "runs.csv", "ratings.csv", "rubric-scores.jsonl"])
+def test_a_private_export_that_has_lost_a_file_is_refused(make_study, tmp_path, name):
+    files = Study(make_study(1, findings=[finding("f1")])).export_files(private=True)
+    del files[name]
+    (tmp_path / "private.zip").write_bytes(zipped(files))
+    copy = make_study()
+    assert f"lacks {name}" in cli_error("import", copy.folder, tmp_path / "private.zip")
+    assert cli_json("status", copy.folder)["cases"] == 0
+
+
+def test_a_holdout_stays_seen_in_a_study_that_keeps_its_own_protocol(make_study, tmp_path):
+    study = make_study(1, cases=[{"case": "c1", "split": "holdout"}], findings=[finding("f1")])
+    cli("report", study.folder)
+    cli("export", study.folder, tmp_path / "private", "--private")
+    copy = make_study(1, "[adoption]")
+    assert "only its reveals" in cli("import", copy.folder, tmp_path / "private")
+    assert "holdout_used" in [caveat["code"] for caveat in cli_json("report", copy.folder)["validity"]]
+    for again in (copy, study):
+        assert "only its reveals" not in cli("import", again.folder, tmp_path / "private")
 
 
 EXPORT = {"study.toml": b"", "audit-log.jsonl": b"", "findings.csv": b"case,arm,text\nc1,alpha,A leak.\n"}
