@@ -32,6 +32,10 @@ _EVERYDAY = word_set("""
 """)
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _GAP = r"[\s._:/-]{0,2}"
+# One word may be written as two, as in `acme-bot` and `Code Rabbit`. Plain prose, as in `base line`, is left alone.
+_GAP_IN_A_WORD = r"(?:[_-]| (?=(?-i:[A-Z])|bot))?"
+_SHORTEST_PART = 3
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _VARIANT = (
     r"(?:ai|bot|[ -]?\[bot\]|(?:-v?\d+| v\d+| \d+(?=\.\d))(?:\.\d+)*\b"
     r"|-(?:mini|nano|pro|flash|turbo|latest|bot|ai|\d+[a-z])\b| (?-i:Code|Assist|AI|Pro|Flash|Merge)\b)"
@@ -67,7 +71,7 @@ class Names:
     def __init__(self, names: frozenset[str]) -> None:
         self.given = names
         self._given_in_lower_case = {name.lower() for name in names}
-        whole = {part for name in (*names, *_PRODUCTS) for part in (name, *name.split("/"))}
+        whole = {part for name in (*names, *_PRODUCTS) for part in (name, _HUMP.sub(" ", name), *name.split("/"))}
         spellings = {tuple(_TOKEN.findall(name.lower())) for name in whole} - {()}
         words = {word for spelling in spellings for word in spelling}
         spellings |= {(word,) for word in words & _MODEL_FAMILIES}
@@ -175,7 +179,7 @@ def names_for(names: frozenset[str]) -> Names:
 
 def _holds_any(text: str, clues: set[str]) -> bool:
     """A quick look, which spares most texts the patterns."""
-    return any(map(text.lower().__contains__, clues))
+    return any(map(text.lower().replace(" ", "").replace("-", "").replace("_", "").__contains__, clues))
 
 
 def _is_whole_word(use: re.Match[str]) -> bool:
@@ -185,7 +189,14 @@ def _is_whole_word(use: re.Match[str]) -> bool:
 
 
 def _pattern(tokens: tuple[str, ...]) -> str:
-    return _GAP.join(map(re.escape, tokens))
+    return _GAP.join(map(_word_pattern, tokens))
+
+
+def _word_pattern(word: str) -> str:
+    if word.isdigit() or len(word) < 2 * _SHORTEST_PART:
+        return word
+    start, end = word[:_SHORTEST_PART], word[-_SHORTEST_PART:]
+    return _GAP_IN_A_WORD.join([start, *word[_SHORTEST_PART:-_SHORTEST_PART], end])
 
 
 def _is_distinctive(tokens: tuple[str, ...]) -> bool:

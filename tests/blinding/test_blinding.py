@@ -48,6 +48,24 @@ def test_a_name_that_is_also_grammar_leaves_the_claim_whole(name):
     assert blind(claim, name) == claim
 
 
+@pytest.mark.parametrize(
+    ("name", "spelling"),
+    [
+        ("acmebot", "Acme Bot"),
+        ("acmebot", "acme-bot"),
+        ("acmebot", "acme bot"),
+        ("NightOwl", "night owl"),
+        ("a", "Code Rabbit"),
+    ],
+)
+def test_a_name_is_masked_where_it_is_written_as_two_words(name, spelling):
+    assert blind(f"I think, as {spelling} does, that rows leak.", name) == "I think, as [name] does, that rows leak."
+
+
+def test_two_plain_words_that_happen_to_spell_a_name_stay():
+    assert blind("The base line is drawn twice.", "baseline") == "The base line is drawn twice."
+
+
 def test_a_name_in_the_code_under_review_stays():
     assert (
         blind("The cursor is never closed.", "cursor", code="+rows = db.openCursor()") == "The cursor is never closed."
