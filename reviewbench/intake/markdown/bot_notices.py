@@ -12,27 +12,25 @@ _WAS = r"(?:(?:was|were|is|are|has been|have been) )?"
 _UNABLE = r"(?:unable|\w*n[o'’]t able|could ?n[o'’]t|cannot|can['’]t|failed)(?: to)?"
 _ENDS = r"\W*$"
 
-_OUT_OF_QUOTA = (
+_NOTICES = (
+    # Out of quota.
     rf"(?:^\W*|[-–—:] )(?:{_ALLOWANCE}+limits?|{_ALLOWANCE}*quota) {_WAS}(?:exceeded|reached|exhausted)"
     rf"(?:{_ENDS}|[.!] (?:please )?(?:wait|try again)\b)",
     rf"{_BOT}(?:limits?|quota) {_WAS}(?:exceeded|reached|exhausted) for (?:\w+ )?reviews?[.!]",
     r"\b(?:you(?:['’]ve|['’]re| have| are)?|your \w+ (?:has|is)|@[\w-]+ has) "
     r"(?:reached|exceeded|hit|used|(?:run )?out of)\b.{0,60}\b(?:limits?|quota|credits)\b",
     r"\b(?:your|free) (?:\w+ )?(?:trial|subscription) (?:has )?(?:ended|expired)",
-)
-_TOO_LARGE = (
+    # Too large.
     r"^\W*too many (?:changed )?files\b.{0,60}(?:\breview|[!.]?$)",
     r"\b(?:pull request|pr|diff|change) (?:is too (?:large|big)|is larger than|exceeds)\b.{0,40}\breview",
-)
-_DECLINED = (
+    # Declined.
     rf"{_BOT}reviews? {_WAS}(?:skipped|paused|failed|disabled|cancell?ed|aborted|timed out)\b",
     r"^\W*skipp(?:ed|ing) (?:the |this |pr |code )*review",
     rf"{_BOT}(?:skipped|stopped|paused|cancell?ed|did not|will not) review(?:ing)?(?: of)? {_CHANGE}",
     rf"\b{_CHANGE} (?:was not|wasn['’]t|has not been|will not be) reviewed\b",
     r"^\W*draft (?:pr|mr|pull request|merge request)s? (?:are|is|will)(?: not|n['’]t) (?:be |\w+ly )?reviewed\b",
     r"^\W*to use [\w -]{1,30} here, (?:create|connect|sign|log|install)\b",
-)
-_BROKEN = (
+    # Broken.
     rf"\b{_UNABLE} (?:(?:complete|finish|generate|create|perform) (?:the|this|a|my) (?:code )?review\b"
     rf"|review(?: {_CHANGE}|{_ENDS}| (?:because|due to)\b))",
     rf"{_BOT}review {_UNABLE} be (?:completed|finished|generated|performed|run)(?:{_ENDS}|[:.]| because| due to)",
@@ -40,14 +38,13 @@ _BROKEN = (
     rf"{_BOT}(?:(?:encountered|hit|ran into) an (?:\w+ )?error|something went wrong|timed out)"
     rf"(?:{_ENDS}| after \d| ?[–—]|[.!,] (?:please )?try again"
     r"| (?:while )?(?:\w+ing (?:the|this|a) review|reviewing)\b)",
-)
-_UNFINISHED = (
+    # Unfinished.
     rf"{_BOT}review (?:is )?in progress(?:{_ENDS}|[.!…])",
     rf"{_BOT}(?:is )?(?:working|reviewing|analy[sz]ing)(?: on)?(?: {_CHANGE}| it)? ?(?:…|\.\.\.)",
     rf"{_BOT}(?:reviewing|analy[sz]ing) {_CHANGE}\W{{1,4}}(?:please wait|(?:this|it) (?:may|might|can|will) take)\b",
     rf"^\W*currently (?:processing|reviewing)\b.{{0,30}}\b{_CHANGE}",
 )
-_NOTICE = re.compile("|".join([*_OUT_OF_QUOTA, *_TOO_LARGE, *_DECLINED, *_BROKEN, *_UNFINISHED]), re.IGNORECASE)
+_NOTICE = re.compile("|".join(_NOTICES), re.IGNORECASE)
 # A progress line in another language.
 _TRAILS_OFF = re.compile(r"(?=.*[^\x00-\x7f…])[^`.,。]{1,40}(?:…|\.\.\.)")
 

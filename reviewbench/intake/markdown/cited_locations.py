@@ -11,7 +11,9 @@ from reviewbench.domain.diff import changed_paths, files_of_stored_diff
 from reviewbench.intake.markdown.comment_blocks import CODE_SPAN, Block
 from reviewbench.intake.markdown.house_style import split_labels
 
-_PATH = r"(?:(?:[\w.@\[\]()+-]{1,99}/){1,20}[\w.@\[\]+-]{1,99}|[\w.-]{0,99}\.[A-Za-z]\w{0,9}|[A-Z]\w{1,9}file)"
+_PATH = (
+    r"(?:(?:[\w.@\[\]()+-]{1,99}/){1,20}[\w.@\[\]+-]{1,99}|[\w.-]{0,99}\.[A-Za-z]\w{0,9}|(?!Profile)[A-Z]\w{1,9}file)"
+)
 _LINES = r"(?P<line>\d{1,9})(?: ?[-–] ?L?(?P<end>\d{1,9}))?"
 _PLACE = rf"`?(?P<path>{_PATH})`?(?:(?::|#L|,? \(?(?:[Ll]ines?:? |L)| ?\[| \| `?)[LR]?{_LINES}[)\]]?`?)?"
 _LEAD = re.compile(rf"(?:\d{{1,2}}\. )?(?:{_PLACE}(?: \(\d+\))?(?P<stop>: | [-–—] |:?$)?)")
@@ -29,9 +31,7 @@ _ADDRESS = re.compile(r"https?://\S+")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _NAME_IN_PROSE = re.compile(r"\b(?:[A-Za-z]\w*_\w+|[A-Za-z][a-z0-9]+[A-Z][a-z]\w*|\w+(?=\((?!e?s\))))", re.ASCII)
 # A commit, a command to the bot, a count, or an emoji by its name.
-_NO_CODE = re.compile(
-    r"`(?:[0-9a-f]{7,40}|@[\w-]+|[@/][\w-]+ [\w -]+|(?:\d+ [a-z]{3,}[ ·•,/|]*+)++)`|(?<!\S):\w+:(?!\S)"
-)
+_NO_CODE = re.compile(r"`(?:[0-9a-f]{7,40}|@[\w-]+|[@/][\w-]+ [\w -]+|\(?\d+ [a-z]{3,}[^`]*+)`|(?<!\S):\w+:(?!\S)")
 
 
 class Location(NamedTuple):
@@ -79,8 +79,7 @@ class ReviewedCode:
         """Whether the text points at a file, a line or a name in the change."""
         if any(map(self.checked, _cited(text, ""))):
             return True
-        words = _MENTION.sub(lambda found: "" if found["line"] else found[0], _ADDRESS.sub("", text))
-        words = _NO_CODE.sub("", words)
+        words = _NO_CODE.sub("", _MENTION.sub(lambda found: "" if found["line"] else found[0], _ADDRESS.sub("", text)))
         spans = " ".join(CODE_SPAN.findall(words))
         if _BARE_LINE.search(words) or _LINES_LEAD.match(words):
             return True
@@ -98,9 +97,8 @@ def leading_location(block: Block) -> Location | None:
     if (found := _COUNTED_FILE.fullmatch(block.text)) and re.search(r"/\S|\.\w+$|^\w+file$", found["path"]):
         return _location(found)
     found = _LEAD.match(block.text)
-    if found and (found["stop"] is not None or block.bold_lead.strip("`:") == found["path"]):
-        return _location(found)
-    return None
+    is_set_off = found and (found["stop"] is not None or block.bold_lead.strip("`:") == found["path"])
+    return _location(found) if found and is_set_off else None
 
 
 def after_location(text: str) -> str:

@@ -19,6 +19,7 @@ _TABLE_RULE = re.compile(r"\| ?:?--")
 _CHIP = re.compile(rf"\s*{EMOJI}")
 _BOLD_LEAD = re.compile(rf"(?:\W{{0,8}}?)[{STAR}{UNDERSCORE}]{{2,}}([^{STAR}{UNDERSCORE}]+)")
 _MARKS = re.compile(f"[{STAR}{UNDERSCORE}]")
+_ITEM_NUMBER = re.compile(r"[ >]*(\d{1,9})[.)]")
 _DEEPEST = 80
 
 
@@ -170,15 +171,12 @@ class _Reader:
         if tag == "li":
             self.lists += 1
             self.block.kind, self.block.level = BlockKind.ITEM, self.lists
-            self.block.number = self.item_number()
+            number = _ITEM_NUMBER.match(self.source, self.block.start, self.block.start + 40)
+            self.block.number = int(number[1]) if number else None
         elif tag[0] == "h":
             self.block.kind, self.block.level = BlockKind.HEADING, int(tag[1])
         self.read_children(node, depth)
         self.lists -= tag == "li"
-
-    def item_number(self) -> int | None:
-        found = re.match(r"[ >]*(\d{1,9})[.)]", self.source[self.block.start : self.block.start + 40])
-        return int(found[1]) if found else None
 
     def read_row(self, row: LexborNode, depth: int) -> None:
         self.block.kind = BlockKind.TABLE_HEAD if row.parent and row.parent.tag == "thead" else BlockKind.ITEM

@@ -6,20 +6,13 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import pairwise
 
+from reviewbench.intake.markdown import house_style as style
 from reviewbench.intake.markdown.cited_locations import ReviewedCode, is_only_a_place, leading_location
 from reviewbench.intake.markdown.comment_blocks import Block, BlockKind
-from reviewbench.intake.markdown.house_style import (
-    SectionRole,
-    introduces_findings,
-    is_chatter,
-    names_a_field,
-    role_of,
-    severity_in,
-    split_labels,
-)
+from reviewbench.intake.markdown.house_style import SectionRole, is_chatter, role_of, severity_in, split_labels
 
 _BREAKS = (BlockKind.RULE, BlockKind.FOLD)
-_COUNT = re.compile(r"\(\d+\)\W*$")
+COUNT = re.compile(r"\(\d+\)\W*$")
 _NUMBERED = re.compile(r"\W*(?:\w+ )?#?\d{1,2}[.):：]")
 
 
@@ -92,7 +85,7 @@ class PartCutter:
         label = _label(block)
         if not label or severity_in(label, grades_only=True):
             return bool(label) and not split_labels(block.text)[1] and not _is_section_title(block)
-        if role_of(label) in (SectionRole.FIX, SectionRole.MACHINERY) or names_a_field(label):
+        if role_of(label) in (SectionRole.FIX, SectionRole.MACHINERY) or style.FIELD.fullmatch(label):
             return True
         return self._labels[label] > 1 and not self._has_line(block)
 
@@ -105,12 +98,14 @@ class PartCutter:
         if block.kind == BlockKind.CODE or (lead != Lead.HEADING and block.level > int(lead == Lead.ITEM)):
             return True
         if lead == Lead.HEADING:
-            return self.is_field(block) or (part.lead == Lead.GRADE and len(part.blocks) == 1)
+            is_under_grade = part.lead == Lead.GRADE and len(part.blocks) == 1
+            return is_under_grade or (self.is_field(block) and not is_chatter(head.text))
         if part.lead == Lead.LOCATION:
             # A place that a claim cites in passing is written otherwise than the one that heads it.
             return lead != Lead.LOCATION or (head.text[0] == "`") != (block.text[0] == "`")
         if part.lead == Lead.GRADE:
-            return lead != Lead.GRADE
+            # A bare grade above a list grades each item.
+            return lead != Lead.GRADE and (lead != Lead.ITEM or len(part.blocks) > 1 or self.is_field(block))
         if lead in (Lead.TITLE, Lead.GRADE) and self.is_field(block):
             return _label(block) != _label(head) and not is_chatter(head.text)
         if part.lead == Lead.TITLE:
@@ -122,24 +117,21 @@ class PartCutter:
     def _continues_item(self, head: Block, block: Block, lead: Lead, last_number: int) -> bool:
         if lead == Lead.ITEM:
             return block.number is None and head.number is not None
-        is_inside_list = head.number is not None and (block.start < last_number or self._cites(block))
         if lead == Lead.FOLD:
             return not self._has_line(block)
+        is_inside_list = head.number is not None and (block.start < last_number or self._code.is_cited_in(block.text))
         return block.is_aside or (lead != Lead.TITLE and is_inside_list)
 
     def _continues_prose(self, part: CommentPart, block: Block, lead: Lead) -> bool:
-        head = part.head
-        if head.kind == BlockKind.TABLE_HEAD or is_chatter(head.text) or introduces_findings(part.blocks[-1].text):
+        head, last = part.head, part.blocks[-1]
+        if head.kind == BlockKind.TABLE_HEAD or is_chatter(head.text) or style.introduces_findings(last.text):
             return False
         if self._has_line(block) and (lead != Lead.PROSE or any(map(self._has_line, part.blocks))):
             return False
         if lead == Lead.PROSE:
-            return not is_chatter(block.text) and not introduces_findings(block.text)
+            return not is_chatter(block.text) and not style.introduces_findings(block.text)
         is_detail = lead == Lead.FOLD and role_of(block.text) != SectionRole.CLAIM
-        return (is_detail or (lead == Lead.ITEM and not block.bold_lead)) and self._cites(head)
-
-    def _cites(self, block: Block) -> bool:
-        return self._code.is_cited_in(block.text)
+        return (is_detail or (lead == Lead.ITEM and not block.bold_lead)) and self._code.is_cited_in(head.text)
 
     def _has_line(self, block: Block) -> bool:
         place = self._code.place_in(block.text[:300])
@@ -150,20 +142,20 @@ def is_section(block: Block) -> bool:
     """It is a fold or a bold line that holds a part of the review, and so cannot belong to the claim before it."""
     if block.kind == BlockKind.FOLD:
         role = role_of(block.text)
-        return _is_section_title(block) or (role == SectionRole.CLAIM and bool(_COUNT.search(block.text)))
+        return _is_section_title(block) or (role == SectionRole.CLAIM and bool(COUNT.search(block.text)))
     return block.kind == BlockKind.PARAGRAPH and not block.level and _is_all_bold(block) and _is_section_title(block)
 
 
-def is_counted(title: str) -> bool:
-    """It says how many it holds."""
-    return bool(_COUNT.search(title))
+def grade_of(block: Block) -> str | None:
+    """The severity among its badges and labels."""
+    return severity_in(" ".join([*block.badges, split_labels(block.text)[0]]), grades_only=True)
 
 
 def is_graded(block: Block) -> bool:
     """It is a row of badges or labels that holds a severity, as above a single finding."""
     labels, rest = split_labels(block.text)
     is_row = block.kind == BlockKind.PARAGRAPH and (not rest or is_only_a_place(rest)) and not labels.startswith("[!")
-    return is_row and bool(severity_in(" ".join([*block.badges, labels]), grades_only=True))
+    return is_row and bool(grade_of(block))
 
 
 def _flattened(blocks: list[Block]) -> list[Block]:
@@ -171,7 +163,7 @@ def _flattened(blocks: list[Block]) -> list[Block]:
 
 
 def _is_section_title(block: Block) -> bool:
-    is_label = block.kind == BlockKind.PARAGRAPH and not split_labels(block.text)[1] and not is_counted(block.text)
+    is_label = block.kind == BlockKind.PARAGRAPH and not split_labels(block.text)[1] and not COUNT.search(block.text)
     return not is_label and role_of(block.text) in (SectionRole.FINDINGS, SectionRole.SUMMARY, SectionRole.REVIEW)
 
 
@@ -191,5 +183,4 @@ def _lead_of(block: Block) -> Lead:
         return Lead.LOCATION
     if is_graded(block):
         return Lead.GRADE
-    is_title = block.bold_lead or severity_in(" ".join([*block.badges, split_labels(block.text)[0]]), grades_only=True)
-    return Lead.TITLE if is_title else Lead.PROSE
+    return Lead.TITLE if block.bold_lead or grade_of(block) else Lead.PROSE

@@ -75,12 +75,12 @@ _APPROVAL = re.compile(
     r"(?: (?:were |was )?(?:found|identified|detected|to report|in th)|\W*$|\.))",
     re.IGNORECASE,
 )
-_REPORTS_WORK = re.compile(
-    r"(?:[\w &-]{1,30}: )?(?:done|add(?:s|ed)|fixe[sd]|update[sd]|implement(?:s|ed)|introduce[sd]|resolve[sd])\b",
-    re.IGNORECASE,
-)
+_DID = r"done|add(?:s|ed)|fixe[sd]|update[sd]|implement(?:s|ed)|introduce[sd]|resolve[sd]"
+# A line of a changelog, or one about another pull request.
+WORK_DONE = re.compile(rf"(?:[\w &-]{{1,30}}: )?(?:{_DID})\b|[\w.-]+/[\w.-]+#\d", re.IGNORECASE)
 _RESERVATION = re.compile(r"\b(?:but|however|except)\b", re.IGNORECASE)
-_FIELD = re.compile(
+# Such as "Impact" or "Location", under a claim's title.
+FIELD = re.compile(
     rf"\W*(?:(?:{_QUALIFIER}) )?(?:(?!summary){_PART}|{_SCALE}|issue|problem|recommendation|risk"
     r"|files?|lines?|location)",
     re.IGNORECASE,
@@ -133,7 +133,7 @@ _ROLES = {
         r"|what(?:'s)? (?:changed|(?:looks|is) good)|(?:(?:passed|failed|pre-merge) )?checks(?: \|.*)?"
         r"|(?:\w+ )?files? (?:changed|(?:not )?reviewed|selected|ignored|skipped|with no|analysis).*"
         r"|(?:recent )?(?:review|run) (?:details|info|configuration)|commits|test plan|confidence score.*"
-        r"|positives?(?: \w+)?"
+        r"|positives?(?: \w+)?|.*\+\d+/-\d+\W*"
     ),
     SectionRole.REVIEW: r"(?:[\w-]+ ){0,3}review(?:(?: (?:by|of|for|results?|complete)\b|:| [-–—]).*)?",
     SectionRole.DETAIL: rf"{_WORDS}|(?:view|show|see|click|more|extended) .{{0,30}}|code|examples?|",
@@ -173,11 +173,6 @@ def severity_in(labels: str, *, grades_only: bool = False) -> str | None:
     return found[0].lower() if found else None
 
 
-def names_a_field(label: str) -> bool:
-    """Such as "Impact" or "Location", under a claim's title."""
-    return bool(_FIELD.fullmatch(label))
-
-
 def introduces_findings(text: str) -> bool:
     return bool(_INTRODUCES_FINDINGS.search(text[-200:]))
 
@@ -185,11 +180,6 @@ def introduces_findings(text: str) -> bool:
 def is_chatter(text: str) -> bool:
     """A greeting, or an account of the change or of the review."""
     return bool(_CHATTER.match(split_labels(text)[1]))
-
-
-def reports_work(text: str) -> bool:
-    """As a line of a changelog does."""
-    return bool(_REPORTS_WORK.match(text))
 
 
 def is_approval(text: str) -> bool:

@@ -7,6 +7,7 @@ from enum import Enum
 from itertools import groupby, takewhile
 from typing import NamedTuple
 
+from reviewbench.intake.markdown import house_style as style
 from reviewbench.intake.markdown.cited_locations import (
     Location,
     ReviewedCode,
@@ -16,21 +17,11 @@ from reviewbench.intake.markdown.cited_locations import (
     leading_location,
 )
 from reviewbench.intake.markdown.comment_blocks import Block, BlockKind
-from reviewbench.intake.markdown.comment_parts import CommentPart, Lead, PartCutter, is_counted, is_section
-from reviewbench.intake.markdown.house_style import (
-    SectionRole,
-    introduces_findings,
-    is_approval,
-    is_boilerplate,
-    is_chatter,
-    is_ticked_off,
-    reports_work,
-    role_of,
-    severity_in,
-    split_labels,
-)
+from reviewbench.intake.markdown.comment_parts import COUNT, CommentPart, Lead, PartCutter, grade_of, is_section
+from reviewbench.intake.markdown.house_style import SectionRole, is_chatter, role_of, severity_in, split_labels
 
 _CLAIM_COLUMN = re.compile(r"\b(?:issue|finding|problem|suggestion|bug|severity|observation|comment)s?\b", re.I)
+_VALUE = re.compile(r"\w+[:：](?:\W*?`[^`]+`)++\W*")
 _DEEPEST = 12
 _NOWHERE = Location()
 
@@ -86,7 +77,7 @@ class BodyReader:
                     read = [self._judge(part, setting, table_head)]
                 found += read
                 siblings += [passage for passage in read[:1] if passage.part.head is part.head]
-                if part.title is None and introduces_findings(part.blocks[-1].text) and not setting.is_sealed:
+                if part.title is None and style.introduces_findings(part.blocks[-1].text) and not setting.is_sealed:
                     setting = setting._replace(role=SectionRole.FINDINGS)
             _share_standing(siblings)
             yield from found
@@ -98,10 +89,10 @@ class BodyReader:
         if role == SectionRole.FINDINGS and not (setting.is_sealed and "additional" in title.lower()):
             yield from self._read(part.body, part.end, inner._replace(role=role, is_sealed=False))
             return
-        if setting.role == SectionRole.SUMMARY and not setting.is_sealed and (is_fold or setting.depth == 1):
-            # A fold under a summary stands by itself, and so does a section of a page that calls itself a summary.
-            setting = setting._replace(role=SectionRole.REVIEW)
-            inner = inner._replace(role=SectionRole.REVIEW)
+        # Under a summary, a fold stands by itself. So does a section with a grade, or of a page that is all summary.
+        stands_alone = is_fold or setting.depth == 1 or grade_of(part.head)
+        if setting.role == SectionRole.SUMMARY and not setting.is_sealed and stands_alone:
+            setting, inner = setting._replace(role=SectionRole.REVIEW), inner._replace(role=SectionRole.REVIEW)
 
         own, rest = _until_break(part)
         if role == SectionRole.MACHINERY:
@@ -123,11 +114,13 @@ class BodyReader:
     def _holds_passages(self, part: CommentPart, role: SectionRole, *, is_page_title: bool) -> bool:
         """Whether a title heads several passages, or is the title of one."""
         title, place = part.head.text, leading_location(part.head)
-        if role == SectionRole.REVIEW or is_counted(title):
+        if role == SectionRole.REVIEW or COUNT.search(title):
             return True
-        cited = self._code.place_in(title)
-        if cited and cited.line:
+        if (self._code.place_in(title) or _NOWHERE).line:
             return False
+        headings = [each for each in part.body if each.kind == BlockKind.HEADING and not self._cutter.is_field(each)]
+        if is_page_title and len(headings) > 1:
+            return True
         own = _until_break(part)[0]
         inside = self._cutter.cut(own.body, own.end)
         members = [each for each in inside if each.lead != Lead.PROSE and not self._cutter.is_field(each.head)]
@@ -152,29 +145,30 @@ class BodyReader:
         words = list(_words(part.blocks))
         said = [text for text in words if split_labels(text)[1] and not is_only_a_place(text)]
         is_small_print = head.is_aside and len(words) == 1 and not place.line
-        if not said or head.kind == BlockKind.TABLE_HEAD or is_small_print or is_boilerplate(said[0]):
+        if not said or head.kind == BlockKind.TABLE_HEAD or is_small_print or style.is_boilerplate(said[0]):
             return BodyPassage(part, Reading.FURNITURE)
 
         is_row = table_head is not None and head.text.startswith("|")
         is_listed_finding = bool(is_row and table_head and _CLAIM_COLUMN.search(table_head.text))
+        is_announced = setting.role == SectionRole.FINDINGS or is_listed_finding
         if setting.role == SectionRole.SUMMARY:
             is_summary = setting.depth > 1 or setting.is_sealed or part.lead == Lead.PROSE or not place.line
         elif is_row:
             # A table with no lines and no grades describes each file.
-            is_summary = not (place.line or is_listed_finding or severity_in(head.text, grades_only=True))
-            is_summary = is_summary and setting.role != SectionRole.FINDINGS
+            is_summary = not (place.line or is_announced or severity_in(head.text, grades_only=True))
         else:
             is_summary = part.lead in (Lead.PROSE, Lead.TITLE) and is_chatter(head.text) and not place.line
         opening = after_location(head.text) if leading_location(head) else head.text
         if (
             is_summary
-            or (is_approval(opening) and not _has_patch(part))
-            or (is_ticked_off(head.text) and not place.line and setting.role != SectionRole.FINDINGS)
-            or (len(words) == 1 and introduces_findings(head.text))
+            or (style.is_approval(opening) and not _has_patch(part))
+            or (style.is_ticked_off(head.text) and not place.line and setting.role != SectionRole.FINDINGS)
+            or (len(words) == 1 and style.introduces_findings(head.text))
         ):
             return BodyPassage(part, Reading.SUMMARY)
         is_cited = place != _NOWHERE or any(map(self._code.is_cited_in, _words(part.blocks, asides=False)))
-        is_announced = setting.role == SectionRole.FINDINGS or is_listed_finding
+        # A name after a bare label, as of a branch or a server, is a setting.
+        is_cited = is_cited and (is_announced or not all(map(_VALUE.fullmatch, said)))
         return BodyPassage(part, Reading.CLAIM if is_cited else Reading.NO_CODE, place, is_announced)
 
     def _place(self, part: CommentPart, outer: Location) -> Location:
@@ -197,7 +191,7 @@ class BodyReader:
 def _role_of(part: CommentPart) -> SectionRole:
     title, role = part.head.text, role_of(part.head.text)
     is_about_the_review = part.lead == Lead.FOLD and role == SectionRole.CLAIM and is_chatter(title)
-    return SectionRole.SUMMARY if is_about_the_review or (is_approval(title) and not _has_patch(part)) else role
+    return SectionRole.SUMMARY if is_about_the_review or (style.is_approval(title) and not _has_patch(part)) else role
 
 
 def _has_patch(part: CommentPart) -> bool:
@@ -225,7 +219,7 @@ def _until_break(part: CommentPart) -> tuple[CommentPart, list[Block]]:
 def _share_standing(siblings: list[BodyPassage]) -> None:
     """An item is what its list is. Headings and folds make a list if they are numbered, graded or announced."""
     claims = [passage for passage in siblings if passage.reading == Reading.CLAIM]
-    reports = [passage for passage in siblings if reports_work(passage.part.head.text) and not passage.is_announced]
+    reports = [each for each in siblings if style.WORK_DONE.match(each.part.head.text) and not each.is_announced]
     if len(reports) > 1 and 2 * len(reports) >= len(siblings):
         for passage in siblings:
             passage.reading = Reading.SUMMARY
@@ -233,6 +227,6 @@ def _share_standing(siblings: list[BodyPassage]) -> None:
         for passage in siblings:
             part = passage.part
             is_item = part.lead in (Lead.ITEM, Lead.LOCATION, Lead.GRADE) or part.is_numbered
-            is_titled = passage.is_announced or severity_in(split_labels(part.head.text)[0], grades_only=True)
+            is_titled = passage.is_announced or grade_of(part.head)
             if passage.reading == Reading.NO_CODE and (is_item or (is_titled and part.lead != Lead.PROSE)):
                 passage.reading = Reading.CLAIM

@@ -283,3 +283,41 @@ def test_the_cells_of_an_html_row_stay_apart():
 def test_a_fold_that_counts_its_findings_stands_apart_from_the_section_above(title):
     body = f"### Summary\n\nA tidy change.\n\n<details>\n<summary>{title}</summary>\n\n- `a.py:3` leaks ✓\n\n</details>"
     assert [(each.path, each.line) for each in split_body(body, ReviewedCode()).claims] == [("a.py", 3)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "- **Zweig:** `topic`\n- **Rechner:** `runner_2`",
+        "One gate is shut `(2 files over the limit)`",
+        "- shop/cart#4 also touches `read_rows`.\n- shop/cart#7 moved `a.py` here.",
+        "**Rule Profile:** strict on every branch",
+        fold("1. a.py <code>+4/-1</code>", "Reads each `row` from a file."),
+    ],
+)
+def test_values_and_accounts_of_other_work_are_no_claims(body):
+    assert split_body(body, ReviewedCode()).claims == []
+
+
+@pytest.mark.parametrize(
+    "body", ["**Unused import:** `os`", "`row`未使用", "`a.py:1` leckt", "## Bugs\n\n- Unused: `os`"]
+)
+def test_a_terse_claim_is_not_taken_for_a_value(body):
+    assert len(split_body(body, ReviewedCode()).claims) == 1
+
+
+def test_a_title_that_names_code_above_several_sections_does_not_join_them():
+    assert words(f"# Zu `read_rows`\n\n## Erstens\n\n- {LEAK}\n\n## Zweitens\n\n- {BOUND}") == [LEAK, BOUND]
+
+
+def test_a_title_with_a_line_heads_one_claim_whatever_its_sections():
+    assert len(split(f"# Leck in `a.py:1`\n\n## Erstens\n\n{LEAK}\n\n## Zweitens\n\n{BOUND}").claims) == 1
+
+
+@pytest.mark.parametrize("title", ["Summary", "Review summary"])
+def test_a_graded_section_stands_apart_from_the_summary_above_it(title):
+    assert words(f"## {title}\n\nThis PR adds `read_rows`.\n\n### Critical issue\n\n{LEAK}") == [LEAK]
+
+
+def test_a_bare_grade_above_a_list_does_not_join_its_items():
+    assert words(f"**Priority: high**\n\n- {LEAK}\n- {BOUND}") == [LEAK, BOUND]
