@@ -45,6 +45,8 @@ _NOTICES = (
     rf"^\W*currently (?:processing|reviewing)\b.{{0,30}}\b{_CHANGE}",
 )
 _NOTICE = re.compile("|".join(_NOTICES), re.IGNORECASE)
+# Set as code, but the name of an account.
+_ACCOUNT = re.compile(r"^`[\w-]+`(?= has .{0,40}\breview (?:limit|quota)\b)")
 # A progress line in another language.
 _TRAILS_OFF = re.compile(r"(?=.*[^\x00-\x7f…])[^`.,。]{1,40}(?:…|\.\.\.)")
 
@@ -53,5 +55,5 @@ def is_notice(block: Block, *, is_first: bool) -> bool:
     """A claim about the code's own limits names code, or speaks of neither the reader nor the review."""
     if block.kind == BlockKind.CODE:
         return False
-    words = split_labels(block.text)[1]
+    words = _ACCOUNT.sub("@account", split_labels(block.text)[1])
     return bool(_NOTICE.search(words.partition("`")[0][:300]) or (is_first and _TRAILS_OFF.fullmatch(words)))

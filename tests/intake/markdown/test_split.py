@@ -108,6 +108,8 @@ def test_two_findings_posted_as_one_inline_comment_are_split():
         "Owl couldn't run - usage limit reached",
         "Owl usage limits have been reached for code reviews. Ask an admin for more.",
         "Monthly review quota exhausted.",
+        "`some-team` has used its 20-review limit on the free plan.",
+        "## Scan stopped — Weekly Limit Reached",
         "Your organization is out of credits.",
         "Sorry @someone, your pull request is larger than the review limit of 150000 characters",
         "Owl is not enabled for your account, so this pull request was not reviewed.",
@@ -134,6 +136,7 @@ def test_a_notice_is_not_a_clean_review(body):
     [
         "Rate limit exceeded errors are never retried.",
         "The quota is reached too soon.",
+        "`counter` has reached the limit before the last page is read.",
         "Review ids collide.",
         "A review cannot be completed twice, but the button stays.",
         "Editors cannot review their own drafts now, because the role check is inverted.",
