@@ -80,8 +80,7 @@ def _caught(tally: Tally, arm: int) -> Array:
 
 def _most_caught(tally: Tally, arm: int) -> Array:
     """A claim that nobody has matched may describe any reference of its case."""
-    has_unmatched = tally.published_by_case(arm, ~tally.concerns.matched) > 0
-    return np.where(has_unmatched, tally.reference_count, _caught(tally, arm))
+    return np.where(tally.matched(arm), _caught(tally, arm), tally.reference_count)
 
 
 def _surely_ahead(leads: dict[tuple[int, int], tuple[Array, Array]]) -> list[tuple[int, int]]:

@@ -153,7 +153,7 @@ def _points(snapshot: Snapshot) -> tuple[dict[str, list[Point]], dict[str, froze
     known, raised = _gravity(snapshot)
     references = [
         Point(Worth.TRUE, ComparedClaim(each.text or "", each.path, each.line, each.end_line), True, bool(is_serious))
-        for each, is_serious in zip(snapshot.references, known.serious, strict=True)
+        for each, is_serious in zip(snapshot.references, known.serious_defect, strict=True)
     ]
     by_case = defaultdict(list)
     for each, point in zip(snapshot.references, references, strict=True):

@@ -10,7 +10,7 @@ from reviewbench.analysis.decision import notation
 from reviewbench.analysis.decision.clauses import Bound, ClauseKind, Rates, certain
 from reviewbench.analysis.figures.estimates import Estimate
 from tests.analysis.studies import small_tables
-from tests.support import S, U, cli, cli_json, read_csv
+from tests.support import S, U, cli, cli_json, finding, read_csv
 
 VERDICTS = (
     {f"bug{at}": {"verdict": S, "category": "runtime", "severity": "medium"} for at in range(9)}
@@ -194,6 +194,64 @@ def test_tuning_cases_that_nobody_has_rated_block_nothing_by_themselves(decide):
     held_out = {row["finding"] for row in made["findings"] if int(row["case"][1:]) >= 12}
     made["ratings"] = [row for row in made["ratings"] if row["finding"] in held_out]
     assert decide(made)["outcome"] == "adopt"
+
+
+def add_unmatched_arm(study, add_tables, cases):
+    add_tables(
+        study, "--silence", "missing", findings=[finding(f"late-{at}", case=f"c{at}", arm="late") for at in cases]
+    )
+    return study
+
+
+def test_a_third_arm_that_is_not_matched_hides_no_loss(study_of, add_tables):
+    made = tables(lambda at: [*BUGS, "grave"] if at < 12 else BUGS, references=critical(range(12)))
+    made["cases"] = [{"case": f"c{at}", "split": "tuning" if at < 12 else "holdout"} for at in range(80)]
+    held_out = {row["finding"] for row in made["findings"] if int(row["case"][1:]) >= 12}
+    made["ratings"] = [row for row in made["ratings"] if row["finding"] in held_out]
+    study = add_unmatched_arm(study_of(made), add_tables, range(12))
+    assert results(cli_json("report", study.folder)["decision"]["new"]) == {"serious_margin.tuning": "open"}
+    assert "It loses the order." in cli("report", study.folder, "--markdown")
+
+
+def test_a_reference_and_the_graver_concern_that_describes_it_are_one_serious_defect(decide):
+    references = [each | {"severity": "medium"} for each in critical(range(80))]
+    found = decide(tables(["grave", *BUGS], ["slight", *BUGS], references=references))
+    assert (found["outcome"], found["serious_defects"]) == ("adopt", 80)
+
+
+def test_the_baselines_repetitions_do_not_make_up_for_the_challengers_missing_times(decide):
+    made = tables([], [], cases=range(60), repetitions=10)
+    made["runs"] = [run for run in made["runs"] if run["arm"] == "old" or run["repetition"] == 1]
+    for run in made["runs"]:
+        run["seconds"] = "" if run["arm"] == "new" and int(run["case"][1:]) >= 6 else run["seconds"]
+    assert "recorded for 10%" in clause(decide(made), "max_time_increase")["sentence"]
+
+
+def test_an_arm_that_costs_more_than_a_baseline_with_free_failures_is_not_cheaper(decide):
+    made = tables(lambda at: BUGS if at % 3 else "failed", seconds=(100, 100), cost=(1, 0.8))
+    for run in made["runs"]:
+        run["cost_usd"] *= run["status"] == "completed"
+    assert decide(made)["gains"] == ["more thorough"]
+
+
+def test_of_two_arms_that_catch_the_same_references_the_one_that_finds_more_is_adopted(study_of):
+    made = tables(["grave", *BUGS], ["grave", *BUGS], references=critical(range(80)))
+    runs = [run | {"arm": "strong"} for run in made["runs"] if run["arm"] == "new"]
+    copies = [
+        row | {"arm": "strong", "finding": f"s{row['finding']}"} for row in made["findings"] if row["arm"] == "new"
+    ]
+    extra = [finding(f"x{at}", case=f"c{at}", arm="strong", concern="extra") for at in range(80)]
+    made["runs"] += runs
+    made["findings"] += copies + extra
+    made["matches"] += [{"finding": row["finding"], "reference": ""} for row in extra]
+    made["ratings"] += [{"finding": row["finding"], "rater": "rater-1", "verdict": S} for row in extra]
+    said = cli("report", study_of(made).folder, "--markdown")
+    assert "Adopt strong" in said and "new would also do, but caught no more known bugs." in said
+
+
+def test_an_arm_whose_claims_are_pending_is_not_said_to_find_nothing(study_of):
+    made = tables(["grave"], ["unrated"], references=critical(range(80)))
+    assert "finds no" not in cli("report", study_of(made).folder, "--markdown")
 
 
 def repeated_challenger(**by_repetition):

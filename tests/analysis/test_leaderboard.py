@@ -70,6 +70,13 @@ def test_no_lead_is_sure_while_unmatched_cases_could_reverse_it(make_study):
     assert board(make_study(**with_new_unmatched(tables(caught), [0, 1]))) == [("old", 1, 1, 1), ("new", 2, 2, 2)]
 
 
+def test_a_late_arms_silent_cases_wait_with_its_others_whatever_it_did_not_run(make_study):
+    made = tables({"old": lambda at: 4 if at < 10 else 2, "new": lambda at: 4 if at < 20 else None})
+    made["findings"] = [row for row in made["findings"] if row["arm"] == "old" or int(row["case"][1:]) >= 10]
+    arms = cli_json("report", make_study(**with_new_unmatched(made, range(40))).folder)["arms"]
+    assert [arms[arm]["recall"]["value"] for arm in ("old", "new")] == [0.5, None]
+
+
 def test_an_arm_that_waits_on_a_few_cases_leaves_the_others_recall_known(make_study):
     made = tables({"old": lambda at: 2, "new": lambda at: 4 if at < 3 else None})
     study = make_study(**with_new_unmatched(made, range(3)))

@@ -68,6 +68,35 @@ def logged(study, kind=EventKind.LOOK):
         return [event.detail for event in read_events(connection, kind)]
 
 
+def settled_on_speed(make_study):
+    def timed(made, new_seconds):
+        for run in made["runs"]:
+            run["seconds"] = new_seconds if run["arm"] == "new" else 100
+        return made
+
+    study = make_study(1, PROTOCOL, **timed(alike(), 50))
+    assert [look(study)["result"] for _ in range(2)][-1] == "settled"
+    return study, timed
+
+
+def test_a_look_is_unsettled_once_the_gain_that_it_proved_is_gone(make_study, add_tables):
+    study, timed = settled_on_speed(make_study)
+    later = [f"d{number}" for number in range(60)]
+    made = tables(later[1:], 60, "d", old=QUIET, new=QUIET)
+    add_tables(study, **timed(made, 140))
+    add_tables(study, **timed(tables(later[:1], 1, "e", old=QUIET, new=[*QUIET, *MORE]), 140))
+    assert not can_stop(study)
+    assert cli_json("report", study.folder)["decision"]["new"]["outcome"] != "adopt"
+
+
+def test_a_look_is_unsettled_by_times_on_cases_that_nobody_has_rated(make_study, add_tables):
+    study, timed = settled_on_speed(make_study)
+    add_tables(study, **timed(alike(cases=["d0"], rated=0, prefix="d"), 50))
+    assert can_stop(study)
+    add_tables(study, **timed(alike(cases=[f"e{number}" for number in range(60)], rated=0, prefix="e"), 900))
+    assert not can_stop(study)
+
+
 def can_stop(study):
     """As `status` says, which the Progress page shows too."""
     return cli_json("status", study.folder)["settled"]

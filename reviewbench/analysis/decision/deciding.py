@@ -72,6 +72,9 @@ class Checks:
         could_reject = sum(check.kind not in (ClauseKind.EVIDENCE, ClauseKind.BENEFIT) for check in self.each)
         return Rates(error_rate, error_rate * min(1, 2 / max(could_reject, 1)), extended, self.families)
 
+    def gains(self, rates: Rates) -> list[Gain]:
+        return [way.gain for way in self.benefit.gains(rates)] if self.benefit else []
+
     def outcome(self, results: list[Result]) -> Outcome:
         by_kind = {
             kind: all_of(*(result for check, result in zip(self.each, results, strict=True) if check.kind == kind))
@@ -110,7 +113,7 @@ class Trial:
         clauses = [_with_acceptance(check.clause(rates)) for check in checks.each]
         outcome = checks.outcome([clause.result for clause in clauses])
         needs = [clause.families_needed for clause in clauses if clause.result != Result.MET]
-        gains = [way.gain for way in checks.benefit.gains(rates)] if checks.benefit else []
+        gains = checks.gains(rates)
         too_dear = any(clause.kind == ClauseKind.PRICE and clause.result == Result.MISSED for clause in clauses)
         is_compared = all(clause.result == Result.MET for clause in clauses if clause.kind == ClauseKind.EVIDENCE)
         tested = 0
@@ -177,7 +180,9 @@ class Trial:
         references = SeriousDefects(pairing, least, by_matches_alone=True)
         margins = {
             "the tuning cases": SeriousMargin(defects, ran.only(self._tuning), least),
-            "the tuning cases' references": SeriousMargin(references, ran.only(self._tuning & ran.checked), least),
+            "the tuning cases' references": SeriousMargin(
+                references, ran.only(self._tuning & ran.matched(*pairing.arms)), least
+            ),
             "all the cases": SeriousMargin(defects, ran.only(self._tuning | holdout.chosen), least),
         }
         return [TuningBar(margins)]

@@ -31,6 +31,9 @@ class Way:
     promising: float | None = None
     """A figure past this is no mere noise around equality, though it may be unproven. By default, the limit."""
 
+    def falls_short(self) -> bool:
+        return any(bound.falls_short() for bound in self.bounds)
+
 
 def quality_gains(pairing: Pairing, cases: Tally, precision: Bound, rule: AdoptionRule) -> list[Way]:
     found = differences_per_case(pairing, cases, pairing.worthwhile(1))
@@ -57,7 +60,7 @@ class Benefit:
         return Result.MET if self.gains(rates) else Result.OPEN
 
     def falls_short(self) -> bool:
-        return all(any(bound.falls_short() for bound in way.bounds) for way in self.ways)
+        return all(way.falls_short() for way in self.ways)
 
     def is_in_prospect(self) -> bool:
         """Whether some figure points to a gain that more cases may prove."""

@@ -62,15 +62,18 @@ def _time(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
 
 def _cost(pairing: Pairing, cases: Tally, rule: AdoptionRule) -> Price:
     slots, name, subject = cases.slots, "max_cost_increase", "The change in the cost of a review, with retries,"
-    unpriced_retries = float(cases.sums.excluded_unpriced[list(pairing.arms)].sum(axis=0) @ cases.chosen)
+    unpriced_retries = cases.sums.excluded_unpriced[list(pairing.arms)]
     if lacking := _if_lacking("cost", pairing, cases, slots.cost, rule.max_cost_increase, unpriced_retries):
         return lacking
 
-    costs = [ratios.mean_by_case(cases, each) for each in _without_savings_by_failure(pairing, cases, slots.cost)]
+    by_slot = [*_without_savings_by_failure(pairing, cases, slots.cost), slots.cost[pairing.baseline]]
+    costs = [ratios.mean_by_case(cases, each) for each in by_slot]
     priced = cases.chosen & ~np.isnan(costs).any(axis=0)
-    ours, theirs = (ratios.over_cases(cases, priced, np.nan_to_num(cost), 1, Scale.AMOUNT, "") for cost in costs)
+    ours, theirs, paid = (ratios.over_cases(cases, priced, np.nan_to_num(cost), 1, Scale.AMOUNT, "") for cost in costs)
     absolute = _at_most(name, subject, notation.SIGNED_DOLLARS, certain(Difference(ours, theirs)))
-    gain = Way(Gain.CHEAPER, [_as_gain(absolute, -rule.cost_tolerance)])
+    # A saving is against what the baseline really costs, failed runs and all.
+    saving = replace(absolute, evidence=certain(Difference(ours, paid)))
+    gain = Way(Gain.CHEAPER, [_as_gain(saving, -rule.cost_tolerance)])
     if rule.max_cost_increase == "any":
         return Price(gain=gain)
     if rule.max_cost_increase * theirs.value <= rule.cost_tolerance:
@@ -127,17 +130,20 @@ def _as_gain(price: Bound, limit: float) -> Bound:
 
 
 def _if_lacking(
-    what: str, pairing: Pairing, cases: Tally, by_slot: Array, increase: float | str, unrecorded_attempts: float = 0
+    what: str,
+    pairing: Pairing,
+    cases: Tally,
+    by_slot: Array,
+    increase: float | str,
+    unrecorded_attempts: Array | int = 0,
 ) -> Price | None:
     """A price that is recorded for few runs may be recorded for the best ones, so it stays open and is no gain."""
-    slots, arms = cases.slots, list(pairing.arms)
-    chosen, recorded = cases.chosen[slots.case], ~np.isnan(by_slot[arms])
-    if not (recorded & chosen).any():
+    arms = list(pairing.arms)
+    recorded = np.array([cases.by_case(cases.slots.case, ~np.isnan(each)) for each in by_slot[arms]])[:, cases.chosen]
+    if not recorded.any():
         return Price(unrecorded=what)
-    made = slots.run[arms] >= 0
-    compared = chosen & made.any(axis=0)
-    whole = compared & (recorded == made).all(axis=0)
-    share = np.count_nonzero(whole) / max(np.count_nonzero(compared) + unrecorded_attempts, 1)
+    attempts = (cases.sums.runs[arms] + unrecorded_attempts)[:, cases.chosen]
+    share = round(float((recorded / attempts).min(axis=0).mean()), 9)
     if share >= LEAST_RECORDED:
         return None
     if increase == "any":

@@ -7,6 +7,9 @@ from reviewbench.analysis.figures.estimates import Figures
 from reviewbench.analysis.figures.intervals import MIN_FAMILIES
 from reviewbench.analysis.figures.tally import Array, Tally
 
+_SIGNS = {"yield": -1, "recall": -1, "precision": -1, "cost": 1, "seconds": 1}
+"""What makes each figure smaller for the better arm, in the order in which they break a tie."""
+
 
 class Rank(Figures):
     arm: str
@@ -20,7 +23,6 @@ class Rank(Figures):
 def ranking(trial: Trial, cases: Array, error_rate: float) -> list[Rank]:
     """The best first. An arm with too few cases comes after the rest, and one that misses a hard requirement last."""
     rank_by, tally = trial.rule.rank_by, trial.tally.only(cases)
-    sign = -1 if rank_by in ("recall", "precision") else 1
     ranks = []
     for arm, name in enumerate(tally.arms):
         checks = trial.checks(arm, cases)
@@ -31,20 +33,26 @@ def ranking(trial: Trial, cases: Array, error_rate: float) -> list[Rank]:
 
     def standing(rank: Rank) -> tuple[bool, bool, bool, float]:
         is_out = rank.requirements == Result.MISSED
-        return is_out, has_few[rank.arm], rank.value is None, round(sign * (rank.value or 0), 9)
+        return is_out, has_few[rank.arm], rank.value is None, round(_SIGNS[rank_by] * (rank.value or 0), 9)
+
+    def among_equals(rank: Rank) -> list[float]:
+        """They share a place, but one of them is the one to adopt."""
+        arm = tally.arms.index(rank.arm)
+        return [round(_SIGNS[name] * (_figure(tally, arm, name) or 0), 9) for name in _SIGNS]
 
     order = sorted(map(standing, ranks))
     return [
         rank
         if rank.requirements == Result.MISSED
         else rank.model_copy(update={"place": order.index(standing(rank)) + 1})
-        for rank in sorted(ranks, key=standing)
+        for rank in sorted(ranks, key=lambda rank: (standing(rank), among_equals(rank)))
     ]
 
 
 def _figure(tally: Tally, arm: int, rank_by: str) -> float | None:
     if rank_by == "seconds":
         return ratios.seconds_percentile(tally, arm, 50).estimate().value
-    found = ratios.recall if ratios.has_references(tally) else ratios.worthwhile_per_case
-    figure = {"recall": found, "precision": ratios.precision, "cost": ratios.cost_per_case}[rank_by]
+    found = ratios.worthwhile_per_case
+    recall = ratios.recall if ratios.has_references(tally) else found
+    figure = {"yield": found, "recall": recall, "precision": ratios.precision, "cost": ratios.cost_per_case}[rank_by]
     return figure(tally, arm).estimate().value

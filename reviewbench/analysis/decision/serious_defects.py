@@ -36,7 +36,7 @@ class SeriousDefects:
         tally = self.tally = pairing.tally
         references, concerns = tally.references, tally.concerns
         others = (concerns.serious | concerns.might_be_serious) & ~concerns.in_serious_reference
-        self._references = np.flatnonzero(references.serious)
+        self._references = np.flatnonzero(references.serious_defect)
         self._concerns = np.flatnonzero(others & (not by_matches_alone))
         self._proven = references.credible if by_matches_alone else references.proven
         self.case = np.concatenate([references.case[self._references], concerns.case[self._concerns]])

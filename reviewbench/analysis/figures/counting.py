@@ -88,11 +88,10 @@ def count(snapshot: Snapshot) -> Tally:
 
 
 def _for_recall(checked: Array, reference_count: Array, concerns: ConcernTally, runs: Array) -> Array:
-    """Silence needs no matching. While the only cases done are those where an arm was silent, recall is unknown."""
-    done = checked & (reference_count > 0)
-    was_silent = runs[:, done].all(axis=1) & ~concerns.published[:, done[concerns.case]].any(axis=1)
+    """Silence needs no matching, so an arm's cases wait until one on which it spoke is done. Else its recall is 0."""
+    has_begun = concerns.published[:, (checked & (reference_count > 0))[concerns.case]].any(axis=1)
     is_waiting = concerns.published[:, ~concerns.matched & ~checked[concerns.case]].any(axis=1)
-    return np.zeros_like(checked) if (was_silent & is_waiting).any() else checked
+    return np.asarray(checked & ~runs[is_waiting & ~has_begun].any(axis=0))
 
 
 def _groups(cases: list[CaseFacts]) -> dict[Grouping, Array]:

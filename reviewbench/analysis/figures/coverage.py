@@ -1,6 +1,5 @@
 """Which arm caught which concern and reference, and what a challenger loses or gains."""
 
-from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import StrEnum
@@ -53,9 +52,9 @@ class Defect(Figures):
     def is_caught_by(self, arm: str) -> bool:
         return arm in self.caught
 
-    @abstractmethod
     def is_comparable(self) -> bool:
         """Whether missing it is known to be a loss."""
+        return True
 
 
 class ConcernRow(Defect):
@@ -82,9 +81,6 @@ class ReferenceRow(Defect):
     def is_caught_by(self, arm: str) -> bool:
         return arm in self.caught and arm not in self.falsely_caught
 
-    def is_comparable(self) -> bool:
-        return self.checked
-
 
 class Coverage(Figures):
     runs: dict[str, dict[str, int]]
@@ -95,13 +91,14 @@ class Coverage(Figures):
     notable: list[ConcernRow] = Field(exclude=True, repr=False)
     """The concerns that are serious or match a reference, which is all that the summary needs."""
     unsettled: dict[str, list[str]]
-    """By case that is yet to be matched: the arms whose findings there may prove to be any of its defects."""
+    """By case that is yet to be matched: the arms whose findings there may prove to be any of its concerns."""
+    unmatched: dict[str, list[str]] = Field(exclude=True, repr=False)
+    """Likewise, the arms whose findings may prove to describe any of its references."""
 
     def is_known(self, defect: Defect, arm: str) -> bool:
         """Whether it can be said that the arm did or did not catch it."""
-        return arm in self.runs[defect.case] and (
-            arm in defect.caught or arm not in self.unsettled.get(defect.case, ())
-        )
+        waiting = self.unmatched if isinstance(defect, ReferenceRow) else self.unsettled
+        return arm in self.runs[defect.case] and (arm in defect.caught or arm not in waiting.get(defect.case, ()))
 
     def change(self, defect: Defect, arm: str, baseline: str) -> CatchChange | None:
         if not (self.is_known(defect, arm) and self.is_known(defect, baseline)):
@@ -192,8 +189,14 @@ def coverage(tally: Tally) -> Coverage:
     spoke = np.reshape(raised, (len(tally.arms), len(cases))) > 0
     notable = concerns.serious.copy()
     notable[tally.references.matches[:, 0]] = True
+    matched = np.reshape([tally.matched(arm) for arm in range(len(tally.arms))], spoke.shape) > 0
+
+    def arms_by_case(table: Array) -> dict[str, list[str]]:
+        return {cases[at].name: list(arms) for at, arms in enumerate(_by_column(tally, table)) if arms}
+
     return Coverage(
-        unsettled={cases[at].name: list(arms) for at, arms in enumerate(_by_column(tally, spoke & is_open)) if arms},
+        unsettled=arms_by_case(spoke & is_open),
+        unmatched=arms_by_case(spoke & ~matched),
         runs={case.name: runs[at] for at, case in enumerate(tally.snapshot.cases)},
         references=sorted(_reference_rows(tally), key=_gravity),
         concerns=DeferredRows(partial(_concern_rows, tally, np.arange(len(notable)))),

@@ -46,6 +46,7 @@ def reference_tally(
         proven=proven,
         matches=matches,
         serious=np.array(serious, dtype=bool),
+        serious_defect=np.array([each or at in described for at, each in enumerate(serious)], dtype=bool),
         category=np.array([each.category or "" for each in references], dtype=str),
         severity=np.array([each.severity or "" for each in references], dtype=str),
     )
@@ -87,12 +88,12 @@ def concern_tally(
         serious=serious,
         might_be_serious=(verdict == AWAITING)
         | ((verdict == UNRESOLVED) & called_serious)
-        | ((verdict != UNSUPPORTED) & ~serious & may_yet_match(references.serious)),
+        | ((verdict != UNSUPPORTED) & ~serious & may_yet_match(references.serious_defect)),
         minor=minor,
         worthwhile=supported & ~minor,
         undecided=(verdict >= UNRESOLVED) | (minor & may_yet_match(every_reference)),
         rater_seconds=np.where(np.bincount(timed_at, minlength=len(concerns)), seconds, np.nan),
-        in_serious_reference=matching(references.serious),
+        in_serious_reference=matching(references.serious_defect),
     )
 
 

@@ -86,6 +86,9 @@ class ReferenceTally:
     matches: Array
     """A row for each match: the concern and the reference."""
     serious: Array
+    """By its own labels, where it has a severity. Recall is broken down by this."""
+    serious_defect: Array
+    """Serious, or described by a serious concern: the graver of the two stands."""
     category: Array
     severity: Array
 
@@ -144,10 +147,15 @@ class Tally:
             cases = cases & (self.sums.runs[arm] > 0)
         return cases
 
+    def matched(self, *arms: int) -> Array:
+        """The chosen cases that these arms ran, and where all that they published is checked against any references."""
+        waiting = ~self.concerns.matched & self.concerns.published[list(arms)].any(axis=0)
+        return np.asarray(self.ran(*arms) & (self.checked | (self.by_case(self.concerns.case, waiting) == 0)))
+
     def finished(self, *arms: int) -> Array:
         """The chosen cases that these arms ran, and where all that they published is rated and matched."""
         pending = (self.concerns.verdict == AWAITING) & self.concerns.published[list(arms)].any(axis=0)
-        return np.asarray(self.ran(*arms) & self.checked & (self.by_case(self.concerns.case, pending) == 0))
+        return np.asarray(self.matched(*arms) & (self.by_case(self.concerns.case, pending) == 0))
 
     def count_families(self, cases: Array) -> int:
         return int(np.count_nonzero(np.bincount(self.family[cases])))

@@ -39,27 +39,36 @@ class Deciding:
         return looks[-1] if looks and looks[-1].settled and self.settles(looks[-1]) else None
 
     def settles(self, look: TakenLook) -> bool:
-        """Whether the look's cases decide on every challenger, and no case that was finished since speaks against."""
+        """Whether the look's cases decide on every challenger, and no case that was run since speaks against."""
         if look.holdout != (self.split == Split.HOLDOUT) or not self.names.issuperset(look.cases):
             return False
         seen, rate = self.tally.only_named(set(look.cases)).chosen, self.rule.error_rate * look.share
 
         def holds(arm: int) -> bool:
             outcome = self.trial.outcome(arm, seen, rate)
-            return outcome != Outcome.INCONCLUSIVE and not self._is_contradicted(arm, outcome, seen)
+            return outcome != Outcome.INCONCLUSIVE and not self._is_contradicted(arm, outcome, seen, rate)
 
         return (
             self.trial.baseline is not None and bool(self.trial.challengers) and all(map(holds, self.trial.challengers))
         )
 
-    def _is_contradicted(self, arm: int, outcome: Outcome, seen: Array) -> bool:
-        trial, rate = self.trial, self.rule.error_rate
-        known = seen | (self.cases & self.tally.finished(*trial.paired(arm)[0].arms))
+    def _is_contradicted(self, arm: int, outcome: Outcome, seen: Array, look_rate: float) -> bool:
+        trial, rate, arms = self.trial, self.rule.error_rate, self.trial.paired(arm)[0].arms
+        finished = seen | (self.cases & self.tally.finished(*arms))
         if outcome == Outcome.REJECT:
-            return trial.outcome(arm, known, rate) == Outcome.ADOPT
-        checks = trial.checks(arm, known)
-        rates = trial.rates(checks, rate)
-        return any(check.result(rates) != Result.MET and check.falls_short() for check in checks.each)
+            return trial.outcome(arm, finished, rate) == Outcome.ADOPT
+        at_look = trial.checks(arm, seen)
+        proved = at_look.gains(trial.rates(at_look, look_rate))
+
+        def speak_against(cases: Array) -> bool:
+            checks = trial.checks(arm, cases)
+            rates, ways = trial.rates(checks, rate), checks.benefit.ways if checks.benefit else []
+            return any(way.gain in proved and way.falls_short() for way in ways) or any(
+                check.result(rates) != Result.MET and check.falls_short() for check in checks.each
+            )
+
+        # Failures, time and cost need no rating. Among all the cases, what is pending falls in the challenger's favour.
+        return speak_against(finished) or speak_against(self.cases & self.tally.ran(*arms))
 
 
 @dataclass(frozen=True)

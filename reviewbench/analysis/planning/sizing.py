@@ -16,6 +16,7 @@ from reviewbench.analysis.snapshot.snapshot_reading import read_snapshot
 from reviewbench.domain.fields import explain
 from reviewbench.domain.protocol.adoption_rule import AdoptionRule, Share
 from reviewbench.domain.protocol.study_toml import Protocol
+from reviewbench.domain.vocabulary import Split
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.support.garbage_collector import collector_paused
@@ -24,6 +25,7 @@ from reviewbench.support.writing.units import percent
 
 SECONDS_PER_RATING = 90
 _COULD_BE = (0.1, 0.9)
+_OF_THE_HOLDOUT = " The holdout alone decides, so all of a design's cases must be holdout cases."
 
 Stated = TypeVar("Stated", bound=Figures)
 
@@ -84,8 +86,9 @@ def plan_from(pilot: Pilot, protocol: Protocol, goal: Goal, assumed: Assumptions
     )
     names = ("precision_margin", "yield_margin", "serious_margin", "failure_margin", "recall_margin")
     margins = {name: margin for name in names if (margin := getattr(rule, name)) is not None}
+    has_holdout = any(case.split == Split.HOLDOUT for case in tally.snapshot.cases)
     planned = StudyPlan(
-        sentence=_promise(goal),
+        sentence=_promise(goal) + (_OF_THE_HOLDOUT if has_holdout and rule.decide_on == "holdout" else ""),
         goal=goal,
         margins=margins,
         error_rate=rule.error_rate,

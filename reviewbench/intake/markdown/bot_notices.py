@@ -17,8 +17,9 @@ _NOTICES = (
     rf"(?:^\W*|[-–—:] )(?:{_ALLOWANCE}+limits?|{_ALLOWANCE}*quota) {_WAS}(?:exceeded|reached|exhausted)"
     rf"(?:{_ENDS}|[.!] (?:please )?(?:wait|try again)\b)",
     rf"{_BOT}(?:limits?|quota) {_WAS}(?:exceeded|reached|exhausted) for (?:\w+ )?reviews?[.!]",
-    r"\b(?:you(?:['’]ve|['’]re| have| are)?|your \w+ (?:has|is)|@[\w-]+ has) "
+    r"\b(?:you(?:['’]ve|['’]re| have| are)?|your \w+ (?:has|is)) "
     r"(?:reached|exceeded|hit|used|(?:run )?out of)\b.{0,60}\b(?:limits?|quota|credits)\b",
+    r"^@[\w-]+ has (?:reached|exceeded|used)\b(?=.{0,60}\b(?:limit|quota)\b).{0,80}\breview",
     r"\b(?:your|free) (?:\w+ )?(?:trial|subscription) (?:has )?(?:ended|expired)",
     # Too large.
     r"^\W*too many (?:changed )?files\b.{0,60}(?:\breview|[!.]?$)",

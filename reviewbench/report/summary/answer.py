@@ -76,9 +76,9 @@ def plain_answer(report: Report) -> PlainAnswer:
     if decision.outcome == Outcome.ADOPT:
         headline = Note(f"Adopt {best} in place of {baseline}.", "good", headline=True)
         if rivals := [arm for arm in challengers[1:] if decisions[arm].outcome == Outcome.ADOPT]:
-            reasons.append(
-                f"{units.listed(rivals, _NAMED)} would also do, but {_NO_BETTER[report.rule.settings.rank_by]}."
-            )
+            why = _NO_BETTER[report.rule.settings.rank_by]
+            of_what = " known bugs" if why == _NO_BETTER["recall"] and report.size.references else ""
+            reasons.append(f"{units.listed(rivals, _NAMED)} would also do, but {why}{of_what}.")
         step = f"Switch to {best}."
         if report.rule.cases == Split.TUNING:
             step = "Before you switch, confirm this on the changes held back for testing, which have not been run."
@@ -158,6 +158,9 @@ def _as_many(share: float, what: str, report: Report) -> str:
 
 def _evidence(report: Report, arm: str, clause: Clause) -> str:
     """The one figure behind a reason, where the summary's table does not show it."""
+    if any(report.arms[each].published.pending for each in (arm, report.baseline) if each):
+        # Each figure would count what is pending as nothing.
+        return ""
     subject = "It" if clause.result == Result.MISSED else "So far it"
     if clause.name in ("yield_margin", "serious_margin") and clause.value is not None:
         what = "bugs" if clause.name == "yield_margin" else "serious bugs"

@@ -109,6 +109,7 @@ def test_two_findings_posted_as_one_inline_comment_are_split():
         "Owl usage limits have been reached for code reviews. Ask an admin for more.",
         "Monthly review quota exhausted.",
         "`some-team` has used its 20-review limit on the free plan.",
+        "@someone has exceeded the limit on files that are reviewed in an hour.",
         "## Scan stopped — Weekly Limit Reached",
         "Your organization is out of credits.",
         "Sorry @someone, your pull request is larger than the review limit of 150000 characters",
@@ -136,6 +137,7 @@ def test_a_notice_is_not_a_clean_review(body):
     [
         "Rate limit exceeded errors are never retried.",
         "The quota is reached too soon.",
+        "@retry has reached the limit before the second try, so nothing is sent again.",
         "`counter` has reached the limit before the last page is read.",
         "Review ids collide.",
         "A review cannot be completed twice, but the button stays.",
