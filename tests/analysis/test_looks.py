@@ -74,7 +74,7 @@ def settled_on_speed(make_study):
             run["seconds"] = new_seconds if run["arm"] == "new" else 100
         return made
 
-    study = make_study(1, PROTOCOL, **timed(alike(), 50))
+    study = make_study(1, PROTOCOL.replace("[looks]", "precision_margin = 0.6\n[looks]"), **timed(alike(), 50))
     assert [look(study)["result"] for _ in range(2)][-1] == "settled"
     return study, timed
 

@@ -90,6 +90,13 @@ def test_a_pilot_with_looks_plans_for_the_error_rate_that_they_leave(make_study)
     assert unlooked < cases(f"[looks]\nafter = [{unlooked * 3 // 4}]") < 1.15 * unlooked
 
 
+def test_a_pilot_with_a_holdout_is_told_that_the_sizes_are_the_holdouts(make_study):
+    tables = generated_tables()
+    assert "holdout" not in cli_json("plan", make_study(**tables).folder)["sentence"]
+    tables["cases"][0]["split"] = "holdout"
+    assert "must be holdout cases" in cli_json("plan", make_study(**tables).folder)["sentence"]
+
+
 def test_a_pilot_that_cannot_serve_says_why(make_study):
     assert "two arms" in cli_error("plan", make_study().folder)
     unrated = {kind: rows for kind, rows in generated_tables().items() if kind != "ratings"}

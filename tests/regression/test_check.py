@@ -54,6 +54,18 @@ def test_a_serious_loss_is_quoted_though_the_check_passes_and_a_threshold_can_fa
     assert check(study, reviews).exit_code == 3
 
 
+def test_a_reference_is_a_serious_loss_where_raters_found_it_graver_than_its_label(make_study):
+    given = tables()
+    given["references"] = [{"case": "c1", "reference": "r", "text": TRUE[1], "severity": "medium"}]
+    given["matches"] = [
+        {"finding": row["finding"], "reference": "r" if row["text"] == TRUE[1] else ""}
+        for row in given["findings"]
+        if row["case"] == "c1"
+    ]
+    _, result = checked(make_study(1, REPLAY, **given), [TRUE[0], None, *TRUE[2:]])
+    assert [(each["text"], each["serious"]) for each in result["lost"]] == [(TRUE[1], True)]
+
+
 def test_losing_every_serious_defect_fails_though_it_is_a_small_loss_overall(make_study):
     given = tables()
     for row in given["ratings"]:

@@ -93,7 +93,7 @@ class AdoptionRule(Settings):
     decide_on: Literal["holdout", "all"] = "holdout"
     """Whether holdout cases, once any has been run, decide by themselves."""
     rank_by: Literal["recall", "precision", "seconds", "cost"] = "recall"
-    """What orders the arms that miss no hard requirement."""
+    """What orders the arms that miss no hard requirement. Ties go by yield, recall, precision, cost and time."""
 
     @model_validator(mode="before")
     @classmethod
