@@ -16,6 +16,7 @@ from reviewbench.rating.code.case_overview import CaseRequest
 from reviewbench.rating.matching.matching_work import SavedEdit
 from reviewbench.rating.sign_in import Person
 from reviewbench.store.derived.standings import settle_cases
+from reviewbench.store.events import event_sent_as
 from reviewbench.store.exposure import expose, has_stepped_back
 from reviewbench.store.rows.rating_rows import restore_ratings, withdraw_ratings
 from reviewbench.store.stored_protocol import stored_protocol
@@ -25,6 +26,8 @@ from reviewbench.support.errors import UserError
 
 
 class SplitRequest(BaseModel):
+    id: Token | None = None
+    """Chosen by the sender, so that a split sent twice is made once."""
     ticket: Token
     claims: list[Text] = Field(max_length=20)
 
@@ -35,14 +38,19 @@ def split_card(store: Store, person: Person, request: SplitRequest) -> SavedEdit
         raise UserError("This card cannot be split.")
     finding_key, round_ = dealt
     with store.write() as connection:
+        if event_id := event_sent_as(connection, request.id, person.name, EventKind.CARD_SPLIT):
+            return SavedEdit(id=event_id)
         if round_ != Round.DECOY:
-            return SavedEdit(id=split_wording(connection, finding_key, request.claims, person.name))
+            return SavedEdit(id=split_wording(connection, finding_key, request.claims, person.name, request.id))
         # A decoy's verdict must stand, and saying so would show it to be one. It is skipped instead.
         decoy = connection.execute(select(findings).filter_by(key=finding_key)).one()
         checked_parts(connection, decoy, request.claims)
         skip = Answer(id=secrets.token_hex(16), ticket=request.ticket, action=Action.SKIP, evidence="Two claims.")
         record_answers(connection, store.secret, person, Answers(answers=[skip]))
-        return SavedEdit(id=log_case_event(connection, EventKind.CARD_SPLIT, person.name, decoy.case_id, skip=skip.id))
+        event_id = log_case_event(
+            connection, EventKind.CARD_SPLIT, person.name, decoy.case_id, request.id, skip=skip.id
+        )
+        return SavedEdit(id=event_id)
 
 
 def undo_change(store: Store, person: Person, change: SavedEdit) -> None:

@@ -33,6 +33,12 @@ def log_event(
     return insert_rows(connection, events, [row])[0]
 
 
+def event_sent_as(connection: Connection, submission: str | None, actor: str, kind: EventKind) -> int | None:
+    """The event that an earlier try of the same request logged."""
+    query = select(events.c.id).filter_by(submission=submission, actor=actor, kind=kind)
+    return connection.scalar(query) if submission else None
+
+
 def credited_to(event: AnyRow) -> str:
     return str(event.actor or event.detail.get("door", Door.COMMAND_LINE))
 

@@ -87,6 +87,26 @@ def test_by_mouse_alone(rating):
     assert "rater-1: card flagged" in cli("log", study.folder)
 
 
+def test_a_stray_citation_is_undone_by_z_and_a_double_click_on_a_dialog_makes_none(rating):
+    study, page = rating
+    press(page, "2")
+    expect(page.locator(".row.cited")).to_be_visible()
+    press(page, "c")
+    expect(page.locator(".row.evidence")).to_have_count(1)
+    press(page, "z")
+    expect(page.locator(".row.evidence")).to_have_count(0)
+
+    press(page, "s")
+    page.get_by_role("button", name="I need more context").click()
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.locator(".row.cited").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    press(page, "3")
+    saved(page)
+    assert judgments(study) == [(U, None, None, None, None), (X, None, None, None, None)]
+
+
 def test_a_preselected_origin_can_be_changed_and_own_categories_follow_the_four(
     make_study, add_tables, tmp_path, serve, sign_in
 ):

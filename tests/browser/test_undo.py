@@ -6,6 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from reviewbench.concerns.dedup import deduplicate
+from reviewbench.domain.vocabulary import Exposure
+from reviewbench.rating.corrections import SplitRequest, split_card
+from reviewbench.store.exposure import expose
 from tests.browser.screens import claim, out_of_cards, press, saved
 from tests.rating.simulated import Rater, concerns_study, rating_rows, verdicts
 from tests.support import S, U, X, finding
@@ -14,7 +17,6 @@ FILL_STORAGE = """() => {
   for (let size = 1 << 22, n = 0; size; n++)
     try { localStorage.setItem("filler" + n, "x".repeat(size)) } catch { size >>= 1 }
 }"""
-TRAIL_HAS_STEP_BACK = "(wanted) => Object.values(localStorage).join().includes('step-back') === wanted"
 
 
 @pytest.fixture
@@ -29,11 +31,15 @@ def stored(study):
     return [(row.verdict, row.evidence) for row in rating_rows(study)]
 
 
-def split(page):
+def fill_split(page):
     press(page, "p")
     page.get_by_label("First claim").fill("One half.")
     page.get_by_label("Second claim").fill("The other half.")
     press(page, "Control+Enter")
+
+
+def split(page):
+    fill_split(page)
     expect(page.get_by_role("dialog")).to_be_hidden()
 
 
@@ -142,26 +148,65 @@ def test_stepping_back_is_undone_by_z_or_in_history(rating):
     assert stored(study) == [(X, None)]
 
 
-def test_z_finds_the_right_step_after_a_reload_that_comes_before_the_next_cards(rating):
+@contextmanager
+def reply_lost(page, call):
+    """The server acts, and the page is reloaded without having heard."""
+    page.route(f"**/api/{call}", lambda route: (route.fetch(), route.abort()), times=1)
+    yield
+    expect(page.get_by_text("The server cannot be reached").first).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("1 done").or_(page.get_by_text("No cards for you right now")).first).to_be_visible()
+
+
+def test_z_finds_a_split_and_a_step_back_whose_replies_never_came(rating):
     study, page = rating
-    first = claim(page).inner_text()
+    press(page, "2")
+    whole = claim(page).inner_text()
+    with reply_lost(page, "split"):
+        fill_split(page)
+    assert verdicts(study) == {"pending": 5}
+    press(page, "z")
+    expect(claim(page)).to_have_text(whole)
+    assert (stored(study), verdicts(study)) == ([(U, None)], {"pending": 4})
 
-    def reload_before_cards_come(act, *, stepped_back):
-        page.route("**/api/deck", lambda route: None)
-        act()
-        page.wait_for_function(TRAIL_HAS_STEP_BACK, arg=stepped_back)
-        page.unroute("**/api/deck")
+    with reply_lost(page, "step-back"):
         page.reload()
-        expect(page.get_by_text("No cards for you right now") if stepped_back else claim(page)).to_be_visible()
-
-    press(page, "2", "s")
-    reload_before_cards_come(page.get_by_role("button", name="I wrote this change").click, stepped_back=True)
+        expect(claim(page)).to_be_visible()
+        press(page, "s")
+        page.get_by_role("button", name="I wrote this change").click()
     assert stored(study) == []
-    reload_before_cards_come(lambda: press(page, "z"), stepped_back=False)
+    press(page, "z")
+    expect(page.locator(".remark")).to_contain_text("You are back")
+    assert stored(study) == [(U, None)]
+
+
+def test_a_quick_second_z_stops_at_a_locked_rating_too(rating):
+    study, page = rating
+    press(page, "2", "3")
+    saved(page)
+    newest = rating_rows(study)[-1]
+    with study.write() as connection:
+        expose(connection, newest.person_id, 1, Exposure.DISCUSSION, newest.finding_id)
+    with awaiting(page, "answers"):
+        press(page, "z", "z")
+    expect(page.get_by_text("this one stands too")).to_be_visible()
+    assert stored(study) == [(U, None), (X, None)]
+
+
+def test_z_passes_an_answer_that_was_refused_in_one_step(rating):
+    study, page = rating
+    press(page, "2")
+    shown, other = claim(page).inner_text(), Rater(study, "rater-2")
+    ticket = next(card.ticket for card in other.deck() if card.claim == shown)
+    split_card(study, other.person, SplitRequest(ticket=ticket, claims=["One.", "Two."]))
+    press(page, "3")
+    expect(page.locator(".save-state")).to_have_text("✕ 1 not saved")
+    press(page, "z")
+    expect(page.locator(".remark")).to_contain_text("nothing to undo")
     assert stored(study) == [(U, None)]
     press(page, "z")
-    expect(claim(page)).to_have_text(first)
-    saved(page)
+    expect(page.get_by_text("0 done")).to_be_visible()
+    expect(page.locator(".save-state")).to_have_text("✕ 1 not saved")
     assert stored(study) == []
 
 
@@ -255,6 +300,8 @@ def test_repeats_are_answered_at_once_with_exceptions_and_undone_by_one_key(make
     expect(page.get_by_text("Your answer goes to 58 of 60 places")).to_be_visible()
     saved(page)
     assert verdicts(study) == {"pending": 60}
+    press(page, "x", "z")
+    expect(page.get_by_text("Your answer goes to 58 of 60 places")).to_be_visible()
     press(page, "4", "a", "0", "3")
     out_of_cards(page)
     assert verdicts(study) == {S: 58, "not_a_claim": 1, X: 1}

@@ -38,6 +38,7 @@ declare namespace Api {
     scores?: Record<string, number>;
     seconds?: number | null;
     replaces?: string | null;
+    after?: string | null;
   };
   type Answers = {
     answers: Array<Answer>;
@@ -320,6 +321,7 @@ declare namespace Api {
     my_verdict: string | null;
   };
   type SplitRequest = {
+    id?: string | null;
     ticket: string;
     claims: Array<string>;
   };

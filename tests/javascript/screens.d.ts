@@ -47,12 +47,14 @@ type Choices = Pick<Api.Answer, "verdict" | "category" | "own_category" | "sever
 type Judgment = Choices & Pick<Api.Answer, "action" | "evidence">;
 /** A step on the rating screen. A final one cannot be undone, and says why. */
 type Undoable = {
-  kind: "answer" | "split" | "step-back" | "come-back" | "final";
+  kind: "answer" | "split" | "step-back" | "come-back" | "refused" | "final";
+  /** Of a split or a move, the same for each try. */
+  id?: string;
   cards?: HeldCard[];
   ids?: string[];
   evidence?: string;
   unticked?: string[];
-  edit?: Api.SavedEdit;
+  claims?: string[];
   case?: string;
   why?: string;
 };

@@ -18,7 +18,9 @@ from reviewbench.store.tables import findings
 from reviewbench.support.errors import UserError
 
 
-def split_wording(connection: Connection, finding_key: str, claims: Sequence[str], actor: str) -> int:
+def split_wording(
+    connection: Connection, finding_key: str, claims: Sequence[str], actor: str, submission: str | None = None
+) -> int:
     """Each claim becomes a concern of the same runs. The original retires, with its ratings, until this is undone."""
     case_id = connection.scalar(select(findings.c.case_id).filter_by(key=finding_key)) or 0
     wordings = case_wordings(connection, case_id).values()
@@ -27,7 +29,7 @@ def split_wording(connection: Connection, finding_key: str, claims: Sequence[str
         raise UserError("This card has already been split.")
     parts = checked_parts(connection, wording.first, claims)
 
-    event_id = log_case_event(connection, EventKind.CARD_SPLIT, actor, case_id)
+    event_id = log_case_event(connection, EventKind.CARD_SPLIT, actor, case_id, submission)
     moves = {original.id: Placement(None, confirmed=False, retired=True) for original in wording.findings}
     concern_ids = create_concerns(connection, [(case_id, None)] * len(parts), reviewed=False)
     for text, concern_id in zip(parts, concern_ids, strict=True):

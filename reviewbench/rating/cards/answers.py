@@ -68,6 +68,8 @@ class Answer(BaseModel):
     seconds: Amount | None = None
     replaces: Token | None = None
     """The id of the answer that this one edits or undoes."""
+    after: Token | None = None
+    """The id of an earlier undo. If that was refused, so is this one."""
 
 
 class Answers(BaseModel):
@@ -117,6 +119,8 @@ def _save(connection: Connection, protocol: Protocol, person: Person, tickets: T
     """Every refusal comes before the first write."""
     if connection.execute(_SEEN_BEFORE, {"id": answer.id}).first():
         return
+    if answer.after and not connection.execute(_SEEN_BEFORE, {"id": answer.after}).first():
+        raise UserError("Undo stopped at an answer that must stand, so this one stands too.")
     if len(answer.evidence) > limits.TEXT_CHARACTERS:
         raise UserError(f"A note or a reason can have at most {limits.TEXT_CHARACTERS:,} characters.")
     if answer.ticket.startswith(calibration.TICKET_PREFIX):

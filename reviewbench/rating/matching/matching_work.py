@@ -16,11 +16,11 @@ from reviewbench.rating.matching.matching_screen import MatchingScreen, matching
 from reviewbench.rating.sign_in import Person
 from reviewbench.store.derived.standings import settle_cases
 from reviewbench.store.engine.bulk_rows import AnyRow
-from reviewbench.store.events import has_seen_arms
+from reviewbench.store.events import event_sent_as, has_seen_arms
 from reviewbench.store.exposure import expose
 from reviewbench.store.stored_protocol import stored_protocol
 from reviewbench.store.study_store import Store
-from reviewbench.store.tables import cases, concerns, events, exposures, matching_holds
+from reviewbench.store.tables import cases, concerns, exposures, matching_holds
 from reviewbench.support.errors import UserError
 
 _HELD_BY_OTHERS = select(matching_holds.c.case_id).where(matching_holds.c.person_id != ME)
@@ -121,8 +121,7 @@ def hold_case(store: Store, person: Person, request: HoldRequest) -> None:
 
 def save_matching(store: Store, person: Person, sent: Matching) -> SavedEdit:
     with store.write() as connection:
-        saved = select(events.c.id).filter_by(submission=sent.id, actor=person.name, kind=EventKind.MATCHING)
-        if sent.id and (event_id := connection.scalar(saved)):
+        if event_id := event_sent_as(connection, sent.id, person.name, EventKind.MATCHING):
             return SavedEdit(id=event_id)
         case_id = _named_case(connection, person, sent.case)
         wordings = wordings_to_match(connection, case_id)

@@ -1,6 +1,6 @@
 // The matching screen: a few quick questions on one case, then one save.
 import { viewer } from "./code/viewer.js";
-import { call } from "./common/api.js";
+import { call, randomId } from "./common/api.js";
 import { activeClock } from "./common/clock.js";
 import { box, button, counted, dialog, fill, h, message, muted, pageLink } from "./common/dom.js";
 import { every, listen, shortcuts } from "./common/events.js";
@@ -61,7 +61,7 @@ export function start(root) {
         fill(notices);
         return reply;
       } catch (error) {
-        if (!root.isConnected || (error.status && error.status < 500)) throw error;
+        if (!root.isConnected || error.isDefinite) throw error;
         if (!notices.textContent) tell("◌ Waiting for the server to confirm. This will be sent until it does.");
         await new Promise((resolve) => setTimeout(resolve, RETRY_MILLISECONDS));
       }
@@ -77,7 +77,7 @@ export function start(root) {
     const explanation = ready
       ? "You confirm which wordings make the same claim, and which claims describe the known defects. Opening a case locks your ratings on it."
       : waiting
-        ? `${counted(waiting, "case")} will be ready once you have rated their cards, unless another rater takes them.`
+        ? `${counted(waiting, "case")} cannot be opened yet: another rater is matching, or you have cards there still to rate.`
         : "Matching can make new cards, so look in on Rate before you go.";
     openCase = null;
     root.classList.add("empty");
@@ -117,8 +117,7 @@ export function start(root) {
   /** @param {Api.MatchingScreen} screen @param {Draft} grouping */
   async function save({ case: caseKey, version }, grouping) {
     const state = grouping.state();
-    const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
-    const sent = { id, case: caseKey, version, groups: state.groups, standing: state.standing };
+    const sent = { id: randomId(), case: caseKey, version, groups: state.groups, standing: state.standing };
     /** @type {Api.SavedEdit} */
     let change;
     try {

@@ -1,7 +1,7 @@
 // The rating screen: one claim beside its code.
 import { fetchAhead } from "./code/code-source.js";
 import { viewer } from "./code/viewer.js";
-import { call, session, stored } from "./common/api.js";
+import { call, randomId, session, stored } from "./common/api.js";
 import { claimPanel, tag } from "./common/claim.js";
 import { activeClock } from "./common/clock.js";
 import { box, button, counted, fill, h, message, muted, pageLink } from "./common/dom.js";
@@ -56,10 +56,10 @@ export function start(root, { guidelines }) {
         card &&
         askToSkip(root, {
           onSkip: (evidence) => answer({ action: "skip", evidence }),
-          onStepBack: card.case && (() => move("step-back", card.case, trail.push)),
+          onStepBack: card.case && (() => move("step-back", card.case)),
         }),
     ],
-    p: ["Split", () => card && !card.practice && askToSplit(root, card.claim, split)],
+    p: ["Split", () => card && !card.practice && askToSplit(root, card.claim, split.bind(null, randomId()))],
     f: ["Flag", () => card && !card.practice && askToFlag(root, flag)],
     h: ["History", () => attempt(openHistory)],
     "?": ["Help", () => showHelp(root, guidelines)],
@@ -97,6 +97,7 @@ export function start(root, { guidelines }) {
   /** @param {Api.Receipt} receipt */
   function onReceipt({ gone, refused }) {
     cards.dropAhead((other) => gone.includes(other.ticket));
+    if (Object.keys(refused).length) trail.markRefused(Object.keys(refused));
     const stillAnswered = [...undoing].filter(([id]) => id in refused).map(([, ticket]) => ticket);
     if (stillAnswered.length) {
       trail.push({ kind: "final", why: `That answer could not be undone. ${IN_HISTORY}` });
@@ -160,19 +161,25 @@ export function start(root, { guidelines }) {
 
   // A step leaves the trail only once it is undone, so that Z never falls through to an earlier one.
   function undo() {
-    if (form.isBegun()) return form.cancel();
+    const begun = [form, places].find((part) => part.isBegun());
+    if (begun) return begun.takeBack();
     const last = trail.last();
     if (!last) return say(`There is nothing to undo. ${IN_HISTORY}`);
     if (last.kind === "final") return say(last.why);
+    if (last.kind === "refused") return (trail.pop(), say("That answer was not saved, so there was nothing to undo."));
     if (last.kind === "answer") return last.cards[0].revising ? takeBackRevision(last) : takeBackAnswer(last);
-    if (last.kind === "split") return takeBackSplit(last);
-    return move(last.kind === "step-back" ? "come-back" : "step-back", last.case, trail.pop);
+    return last.kind === "split" ? takeBackSplit(last) : takeBackMove(last);
   }
+
+  // The server refuses an undo that follows a refused one, so that a quick second Z stops at a lock too.
+  const undoOnItsWay = () => mail.waiting().findLast(({ id }) => undoing.has(id))?.id;
 
   /** @param {Undoable} last */
   function takeBackAnswer({ ids, cards: answered, evidence, unticked }) {
+    const after = undoOnItsWay();
     const undos = answered.map(({ ticket }, index) => ({
       ticket,
+      after,
       action: /** @type {const} */ ("undo"),
       replaces: ids[index],
     }));
@@ -189,7 +196,7 @@ export function start(root, { guidelines }) {
   function takeBackRevision({ ids: [id], cards: [{ revising: past, ticket, claim }] }) {
     /** @type {Judgment} */
     const earlier = { action: past.verdict ? "rate" : "skip", ...choicesOf(past), evidence: past.evidence ?? "" };
-    const restoredId = mail.add({ ...earlier, ticket, replaces: id }, claim);
+    const restoredId = mail.add({ ...earlier, ticket, replaces: id, after: undoOnItsWay() }, claim);
     undoing.set(restoredId, ticket);
     trail.pop();
     trail.rename(past.id, restoredId);
@@ -197,20 +204,30 @@ export function start(root, { guidelines }) {
   }
 
   /** @param {Undoable} last */
-  async function takeBackSplit({ edit, cards: whole }) {
+  async function takeBackSplit({ id, claims, cards: whole }) {
     await mail.flush();
-    await call("undo", edit);
+    // Sent again, a split only says which edit it was. Its first reply may never have come.
+    await call("undo", await call("split", { id, ticket: whole[0].ticket, claims }));
     trail.pop();
     cards.discard(() => true);
     cards.putBack(whole, { undone: false });
     cards.redeal();
   }
 
+  /** @param {Undoable} last */
+  async function takeBackMove({ kind: done, case: caseKey }) {
+    const kind = done === "step-back" ? "come-back" : "step-back";
+    await mail.flush();
+    await call(kind, { case: caseKey });
+    trail.pop();
+    await showMove(kind, caseKey);
+  }
+
   async function openHistory() {
     await mail.flush();
     showHistory(root, {
       onRevise: revise,
-      onComeBack: (caseKey) => attempt(() => move("come-back", caseKey, trail.push)),
+      onComeBack: (caseKey) => attempt(() => move("come-back", caseKey)),
     });
   }
 
@@ -221,22 +238,27 @@ export function start(root, { guidelines }) {
 
   const keepAnswer = () => cards.discard((other) => other.revising);
 
-  /** @param {string[]} claims */
-  async function split(claims) {
+  /** @param {string} id @param {string[]} claims */
+  async function split(id, claims) {
     const whole = places.inView();
     await mail.flush();
-    trail.push({ kind: "split", cards: [whole], edit: await call("split", { ticket: whole.ticket, claims }) });
+    await trail.around({ kind: "split", id, claims, cards: [whole] }, () =>
+      call("split", { id, ticket: whole.ticket, claims }),
+    );
     isStale = true;
     cards.discard((other) => other.ticket === whole.ticket);
     await cards.redeal();
   }
 
-  // `record` puts the trail right as soon as the server has acted, since a reload may cut short what follows.
-  /** @param {keyof typeof AFTER_MOVE} kind @param {string} caseKey @param {(step: Undoable) => unknown} record */
-  async function move(kind, caseKey, record) {
+  /** @param {keyof typeof AFTER_MOVE} kind @param {string} caseKey */
+  async function move(kind, caseKey) {
     await mail.flush();
-    await call(kind, { case: caseKey });
-    record({ kind, case: caseKey });
+    await trail.around({ kind, id: `${kind} ${caseKey}`, case: caseKey }, () => call(kind, { case: caseKey }));
+    await showMove(kind, caseKey);
+  }
+
+  /** @param {keyof typeof AFTER_MOVE} kind @param {string} caseKey */
+  async function showMove(kind, caseKey) {
     if (kind === "step-back") cards.discard((other) => other.case === caseKey);
     await cards.redeal();
     say(AFTER_MOVE[kind]);

@@ -23,7 +23,8 @@ function prospect({ others, departed }) {
 function advice(tie) {
   if (!tie.others.length && !tie.departed.length)
     return "You rated this claim's wordings differently. Record the verdict that stands, with your reason as evidence.";
-  const rule = "Record the outcome, with your reason as evidence. It counts once two of you record the same one.";
+  const rule =
+    "Record the outcome, with your reason as evidence. It counts once two of you record the same one, and is final if you then leave this page.";
   return tie.others.length ? rule : `${rule} ${prospect(tie)}`;
 }
 
@@ -69,7 +70,7 @@ export function start(root) {
 
   // Puts back the outcome that the last one replaced, if there was one.
   function undo() {
-    if (form.isBegun()) return form.cancel();
+    if (form.isBegun()) return form.takeBack();
     const tie = answered.at(-1);
     const { ticket, claim } = tie.card;
     /** @type {Judgment} */

@@ -1,5 +1,6 @@
 // Draws only the rows in view, so that a listing's length costs nothing.
 import { box, h } from "../common/dom.js";
+import { listen } from "../common/events.js";
 
 const ROW_HEIGHT = 20;
 const SPARE_ROWS = 12;
@@ -15,6 +16,8 @@ export function codeRows({ marksOf, onPick }) {
   let rows = [];
   let height = innerHeight;
   let top = 0;
+  /** @type {string | undefined} */
+  let lastPicked;
 
   function draw() {
     const first = Math.max(0, Math.floor(top / ROW_HEIGHT) - SPARE_ROWS);
@@ -40,11 +43,14 @@ export function codeRows({ marksOf, onPick }) {
   /** @param {MouseEvent & { target: any }} event */
   function pick(event) {
     const index = event.target.closest(".row")?.dataset.index;
-    // A double click selects a word, and takes back what its first click picked.
-    if (index && (event.detail === 2 || event.shiftKey || getSelection().isCollapsed))
-      onPick(Number(index), event.shiftKey);
+    // A double click selects a word, and takes back what its first click picked. That may have been on a dialog.
+    const picks = event.detail === 2 ? index === lastPicked : event.shiftKey || getSelection().isCollapsed;
+    lastPicked = picks && event.detail === 1 ? index : undefined;
+    if (index && picks) onPick(Number(index), event.shiftKey);
   }
 
+  // Any other first click ends what an earlier pick could be the first half of.
+  listen(element, "mousedown", (event) => event.detail === 1 && (lastPicked = undefined));
   element.addEventListener("click", pick);
   element.addEventListener("mousedown", (event) => event.shiftKey && event.preventDefault());
   element.addEventListener("scroll", () => {

@@ -7,6 +7,8 @@ export class Refusal extends Error {
   constructor(status, message) {
     super(message);
     this.status = status;
+    // Otherwise nobody knows whether the server has acted.
+    this.isDefinite = status >= 400 && status < 500;
   }
 }
 
@@ -31,6 +33,9 @@ export async function call(name, body = {}) {
   if (response?.ok && reply) return reply;
   throw new Refusal(reply?.error ? response.status : 0, reply?.error ?? "The server cannot be reached.");
 }
+
+export const randomId = () =>
+  [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
 
 export const stored = {
   /** @param {string} name */

@@ -1,5 +1,5 @@
 // Answers wait in localStorage, one key each so that tabs cannot overwrite one another, until the server has them.
-import { StorageFull, call, stored } from "./api.js";
+import { StorageFull, call, randomId, stored } from "./api.js";
 import { box, button, fill, h } from "./dom.js";
 import { every, listen } from "./events.js";
 
@@ -14,7 +14,6 @@ const entries = (folder) =>
     .under(folder)
     .map((name) => ({ name, ...stored.get(name) }))
     .filter((entry) => entry.answer);
-const randomId = () => [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
 
 /**
  * @param {HTMLElement} root

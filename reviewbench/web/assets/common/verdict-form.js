@@ -40,6 +40,8 @@ export function verdictForm({ onDone, onCitedChange, origin = () => null }) {
   let cited = [];
   /** @type {Place[]} */
   let latest = [];
+  /** @type {Place[]} */
+  let citedAtFirst = [];
   const choices = box("choices");
   const chips = box("chips");
   const prompt = muted();
@@ -187,7 +189,20 @@ export function verdictForm({ onDone, onCitedChange, origin = () => null }) {
   }
 
   // Undo takes back an answer that is begun, so that a wrong first key does not withdraw the one before.
-  const isBegun = () => Boolean(card && chosen.verdict);
+  const isBegun = () => Boolean(card && (chosen.verdict || `${cited.map(where)}` !== `${citedAtFirst.map(where)}`));
+
+  function takeBack() {
+    if (chosen.verdict) return cancel();
+    setCited(citedAtFirst);
+  }
+
+  /** @param {Place[]} places */
+  function setCited(places) {
+    cited = places;
+    keepDraft();
+    draw();
+    onCitedChange();
+  }
 
   // Adds a line, or takes it out. A range takes the place of the latest citation, and of any that it holds.
   /** @param {Place[]} places */
@@ -203,10 +218,7 @@ export function verdictForm({ onDone, onCitedChange, origin = () => null }) {
       isRange ? latest.includes(other) || places.some((place) => holds(place, other)) : holds(other, places[0]),
     );
     latest = isRange || !replaced.length ? places : [];
-    cited = [...cited.filter((other) => !replaced.includes(other)), ...latest];
-    keepDraft();
-    draw();
-    onCitedChange();
+    setCited([...cited.filter((other) => !replaced.includes(other)), ...latest]);
   }
 
   /** @param {HeldCard | null} newCard */
@@ -215,6 +227,7 @@ export function verdictForm({ onDone, onCitedChange, origin = () => null }) {
     if (!card) return;
     const draft = card.revising ? null : stored.get(`draft/${card.ticket}`);
     [chosen, cited, note.value] = [{}, draft?.cited ?? [], draft?.note ?? card.evidence ?? ""];
+    citedAtFirst = cited;
     note.placeholder = "Write a note, or click lines of code. Esc returns to the keys.";
     draw();
   }
@@ -232,5 +245,5 @@ export function verdictForm({ onDone, onCitedChange, origin = () => null }) {
     };
   }
 
-  return { element, show, redraw: draw, isBegun, cancel, cite, keys, cited: () => cited };
+  return { element, show, redraw: draw, isBegun, takeBack, cite, keys, cited: () => cited };
 }

@@ -120,24 +120,19 @@ function groupStep(context, step) {
   const option = ({ wordings: [key] }) => h("option", { value: key }, screen.wordings[key].claim.slice(0, 110));
   const target = h(
     "select",
-    { "aria-label": "Another concern" },
+    { "aria-label": "Another concern", onchange: () => (move.disabled = !target.value) },
     h("option", { value: "" }, "Or move to another concern…"),
     elsewhere.map(option),
   );
+  const move = context.act("Move", () => work.moveTogether(ticked, target.value));
+  move.disabled = true;
   return {
     title: "Do these all make the same claim?",
     advice: "The same code path, trigger and consequence as the first. Tick any that differ.",
     place: screen.wordings[first].place,
     body: [box("anchor", wording(context, first)), rows],
     keys,
-    extra:
-      ticked.length &&
-      elsewhere.length &&
-      box(
-        "line",
-        target,
-        context.act("Move", () => target.value && work.moveTogether(ticked, target.value)),
-      ),
+    extra: ticked.length && elsewhere.length && box("line", target, move),
     buttons: ticked.length
       ? [
           ["N", ticked.length > 1 ? "One new concern" : "Make it a new concern", () => work.moveTogether(ticked)],

@@ -8,6 +8,8 @@ export function repeats({ onLook, onTick }) {
   /** @type {HTMLInputElement[]} */
   let ticks = [];
   let at = 0;
+  /** @type {boolean[]} */
+  let tickedAtFirst = [];
   const heading = h("b", { role: "status" });
   const list = h("div", { className: "places", role: "group", "aria-label": "Places" });
   /** @type {Record<string, [string, Action]>} */
@@ -62,6 +64,7 @@ export function repeats({ onLook, onTick }) {
         onchange: () => (count(), onTick()),
       }),
     );
+    tickedAtFirst = ticks.map((box) => box.checked);
     element.hidden = cards.length < 2;
     at = 0;
     if (element.hidden) return fill(list);
@@ -84,6 +87,8 @@ export function repeats({ onLook, onTick }) {
     element,
     show,
     ticked,
+    isBegun: () => ticks.some((box, index) => box.checked !== tickedAtFirst[index]),
+    takeBack: () => tick((index) => tickedAtFirst[index]),
     unticked: () => cards.filter((_, index) => !ticks[index].checked).map((card) => card.ticket),
     inView: () => cards[at],
     keys: () => (cards.length > 1 ? keys : {}),

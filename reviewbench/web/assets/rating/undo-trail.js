@@ -14,6 +14,21 @@ export const trail = {
   /** @param {Undoable} step */
   push: (step) => write([...read(), step]),
   pop: () => write(read().slice(0, -1)),
+  // Notes a step before it is sent, since the server may act though its reply never comes. A retry has the same id.
+  /** @param {Undoable} step @param {() => Promise<unknown>} send */
+  async around(step, send) {
+    if (trail.last()?.id === step.id) trail.pop();
+    trail.push(step);
+    try {
+      await send();
+    } catch (error) {
+      if (error.isDefinite) trail.pop();
+      throw error;
+    }
+  },
+  /** @param {string[]} ids */
+  markRefused: (ids) =>
+    write(read().map((step) => (step.ids?.every((id) => ids.includes(id)) ? { kind: "refused" } : step))),
   // An answer that is restored gets a new id, which an undo of it must name.
   /** @param {string} before @param {string} now */
   rename: (before, now) =>
