@@ -8,7 +8,13 @@ from reviewbench.intake.outputs.model_answers import Prose
 from reviewbench.intake.outputs.review import Review
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.briefing.brief import Brief
-from reviewbench.runner.reviewers.known_programs import AGENTS, file_patterns, prints_lines, programs_in, success_codes
+from reviewbench.runner.reviewers.known_programs import (
+    AGENTS,
+    file_patterns,
+    prints_lines,
+    programs_in,
+    reporting_codes,
+)
 from reviewbench.runner.reviewers.program import ProcessReviewer
 from reviewbench.store.derived.answered_runs import NOT_STARTED
 from reviewbench.store.study_store import Store
@@ -59,9 +65,10 @@ class CommandReviewer(ProcessReviewer):
         return errors if read_located_lines(errors, is_expected=True) else output
 
     def _succeeded(self, code: int, review: Review) -> bool:
-        if (codes := success_codes(self.arm)) is not None:
-            return code in codes
-        return code == 0 or (code == 1 and review.from_linter and bool(review.claims or review.left_out))
+        if self.arm.success_codes is not None:
+            return code in self.arm.success_codes
+        has_reported = review.from_linter and bool(review.claims or review.left_out)
+        return code == 0 or (has_reported and code in reporting_codes(self.arm))
 
     def _stdin(self, brief: Brief, values: dict[str, str]) -> str:
         return {"diff": super()._stdin(brief, values), "prompt": values["prompt"], "nothing": ""}[self.arm.stdin]

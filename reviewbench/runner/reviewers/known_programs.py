@@ -1,6 +1,7 @@
 """What is known of the common linters and agents."""
 
 import re
+from collections.abc import Container
 from pathlib import PureWindowsPath
 
 from pathspec import GitIgnoreSpec
@@ -18,7 +19,7 @@ _LANGUAGES = {
 }
 _PRINTING_LINES = {"flake8", "mypy", "pylint"}
 # Each kind of message sets a bit. 1 is a crash, and 32 a wrong option.
-_PYLINT_FINISHED = list(range(0, 32, 2))
+_PYLINT_REPORTS = range(2, 32, 2)
 
 
 def programs_in(arm: CommandArm) -> list[str]:
@@ -37,5 +38,6 @@ def prints_lines(arm: CommandArm) -> bool:
     return arm.format == "lines" or bool(_PRINTING_LINES.intersection(programs_in(arm)))
 
 
-def success_codes(arm: CommandArm) -> list[int] | None:
-    return _PYLINT_FINISHED if arm.success_codes is None and "pylint" in programs_in(arm) else arm.success_codes
+def reporting_codes(arm: CommandArm) -> Container[int]:
+    """The exit codes by which a linter says that it found something. A usage error may share one of them."""
+    return _PYLINT_REPORTS if "pylint" in programs_in(arm) else (1,)

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from reviewbench.intake.outputs.output_formats import read_output
-from tests.runner.support import added_file, cases, rows
+from tests.runner.support import added_file, cases, rows, script_arm
 from tests.support import cli, cli_error
 
 OUTPUTS = {
@@ -67,3 +67,37 @@ def test_a_compiler_reports_on_standard_error_and_its_silence_is_clean(make_stud
     study = make_study(protocol=f"repetitions = 1\n{arm}", cases=changes)
     assert "2 completed. Findings: 1." in cli("run", study.folder)
     assert [(row.path, row.line) for row in rows(study, "findings")] == [("a.c", 2)]
+
+
+@pytest.mark.parametrize(
+    ("printed", "more", "outcome"),
+    [("", "", "setup"), (OUTPUTS["pylint"], "", "completed"), ("", "success_codes = [2]", "completed")],
+)
+def test_pylints_exit_code_for_errors_passes_only_with_a_report(make_study, printed, more, outcome):
+    arm = script_arm(f"print({printed!r}); sys.exit(2)", "pylint", more=more)
+    study = make_study(protocol=f"repetitions = 1\n{arm}", cases=cases())
+    (cli if outcome == "completed" else cli_error)("run", study.folder)
+    assert [run.exclusion_reason or run.status for run in rows(study, "runs")] == [outcome]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "old.c:1:10: fatal error: dep.h: No such file or directory\ncompilation terminated.",
+        "old.c(1): fatal error C1083: Cannot open include file",
+        "old.c:1:1: warning: Unused\ncc1: fatal error: b.c: No such file or directory",
+    ],
+)
+def test_a_fatal_error_outside_the_change_is_no_clean_review(make_study, said):
+    code = f"sys.exit({said!r} if sys.argv[1] == 'c2' else 0)"
+    study = make_study(
+        protocol="repetitions = 1\n" + script_arm(code, "{case}", more='format = "lines"'), cases=cases(2)
+    )
+    cli("run", study.folder)
+    clean, stopped = rows(study, "runs")
+    assert (clean.status, stopped.status) == ("completed", "failed") and "fatal error" in stopped.error
+
+
+def test_a_message_that_quotes_a_fatal_error_is_only_a_finding():
+    review = read_output("a.py:3:1: W100 Misspelt in 'fatal error: no disk'\n")
+    assert review.claims and not review.failure

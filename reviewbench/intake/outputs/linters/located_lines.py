@@ -4,6 +4,8 @@ import re
 
 from reviewbench.intake.outputs.review import Claim, Review
 from reviewbench.support import limits
+from reviewbench.support.failures import Cause, Failure
+from reviewbench.support.writing.phrases import excerpt
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]|\x1b\(B")
 _LOCATED = re.compile(
@@ -14,6 +16,8 @@ _LOCATED = re.compile(
 _FILE_NAME = re.compile(r"(?:\.[A-Za-z]\w*|[/\\]\.?[A-Za-z][\w-]*|^[A-Z][a-z]+file)$")
 _FOLLOWS_WORDS = re.compile(r"[^/\\]*\s")
 _LEVEL = re.compile(r"(?:fatal )?(error|warning|note|info)(?: [A-Z]+\d+)?: ", re.IGNORECASE)
+# It follows a place, or the name of a program such as `cc1`.
+_FATAL = re.compile(r"(?:[\w.+-]+ ?: )?fatal error(?: [A-Z]+\d+)?: ")
 # A rule's code would tell a rater which tool spoke.
 _LEADING_CODE = re.compile(r"^[A-Z]{1,5}\d{3,4}:? (?:\[\*\] )?")
 _TRAILING_CODE = re.compile(r"(?:  \[[a-z-]+\]| \[-W[^\] ]+\]| \([a-z]+(?:-[a-z0-9]+)+\)| \[SC\d+\])$")
@@ -29,7 +33,10 @@ def read_located_lines(text: str, *, is_expected: bool = False) -> Review | None
     review = Review(from_linter=True, format_compliant=True)
     furniture = strange = 0
     for line in _COLOUR.sub("", text).replace("\N{NO-BREAK SPACE}", " ").splitlines():
-        if found := _located(line.strip(), is_expected):
+        found = _located(line.strip(), is_expected)
+        if not review.failure and _FATAL.match(found["message"] if found else line):
+            review.failure = Failure(Cause.CRASHED, f"the tool stopped early: {excerpt(line, 500)}", slip=True)
+        if found:
             _add(review, found)
         elif _FURNITURE.match(line.strip()):
             furniture += 1
