@@ -31,7 +31,8 @@ class GitHub:
         self._variable = token_env or next(filter(os.environ.get, names), None)
         self._advice = f"Check the token in {self._variable}" if self._variable else f"Put a token in {names[1]}"
         headers = {"Authorization": f"Bearer {read_key(self._variable)}"} if self._variable else {}
-        self._transport = Transport(headers, Redactor([self._variable]))
+        # GitHub is sent no other secret, and a wrong guess would alter the diffs and paths that it sends.
+        self._transport = Transport(headers, Redactor([self._variable], guesses=False))
 
     def get(self, path: str, accept: str = JSON) -> Response:
         return self._get(f"{self._root}/{path}", accept)

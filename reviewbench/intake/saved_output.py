@@ -49,14 +49,15 @@ def read_saved_output(
     check_size(len(content), source, limits.ARM_OUTPUT_BYTES)
     decoded = decode(content, source)
     settings, stored = with_variants(store.protocol.arms).get(arm), _stored_case(store, case, source)
-    text = Redactor(key_variables(settings) if settings else [])(decoded)
+    diff = (stored.diff if stored else None) or ""
+    text = Redactor(key_variables(settings) if settings else []).sparing(diff)(decoded)
     authors = [author] if author else settings.logins if isinstance(settings, GitHubArm) else []
     try:
         if stored and stored.context and not stored.diff and source.lower().endswith(PROSE_FILES) and text.strip():
             review = read_output(text, prose=Prose.WHOLE)
         else:
             review = _read(text, source, arm, authors, stored)
-        files = files_of_stored_diff(stored.diff) if stored else []
+        files = files_of_stored_diff(diff)
         repository, head = (stored.repository, stored.head) if stored else (None, None)
         relocate(review, changed_paths(files), repository, frozen=paths_at_hand(repository, head))
         if files and isinstance(settings, DrivenArm):

@@ -22,7 +22,7 @@ def preview(plan: Plan) -> Iterator[str]:
         calls = plan.reviewers[arm].calls(brief, numbers[0])
         for call in calls:
             heading = f"=== Arm '{arm}', case '{brief.case}', {counted(len(numbers), 'time')}: {call.destination}"
-            yield plan.redact(f"{heading}\n{call.content}")
+            yield plan.redact.sparing(brief.diff)(f"{heading}\n{call.content}")
         calls_by_arm[arm] += len(calls) * len(numbers)
         if (cost := estimate(plan, arm, calls)) is not None:
             costs[arm] = costs.get(arm, 0) + cost * len(numbers)

@@ -148,3 +148,24 @@ def test_a_named_key_is_struck_from_saved_output(study_of, tmp_path, monkeypatch
     (tmp_path / "out.json").write_text('{"findings": ["It logs quiet-harbour-42."]}')
     cli("import", study.folder, tmp_path / "out.json", "--arm", "tool", "--case", "c1")
     assert [finding.text for finding in rows(study, "findings")] == ["It logs [key removed]."]
+
+
+@pytest.mark.parametrize("way", ["command", "model", "import"])
+def test_a_guessed_secret_that_the_change_holds_is_left_alone(study_of, serve, monkeypatch, tmp_path, way):
+    for name, value in {"SONAR_PROJECT_KEY": "acme_shop", "TEAM": "quiet-harbour-42", "DB_PASS": KEY}.items():
+        monkeypatch.setenv(name, value)
+    finding = {"text": f"acme_shop logs quiet-harbour-42 and {KEY}", "path": "acme_shop/cart.py", "line": 1}
+    (answer := tmp_path / "answer.json").write_text(json.dumps({"findings": [finding]}))
+    more = 'scope = "changed_lines"\napi_key_env = "TEAM"'
+    if way == "model":
+        arm = model_arm(serve(completion(answer.read_text())), more)
+    else:
+        arm = script_arm("print(open(sys.argv[1]).read())", str(answer), more=more)
+    study = study_of(arm, cases=cases(diff=added_file("acme_shop/cart.py", ["log('quiet-harbour-42')"])))
+    if way == "import":
+        cli("import", study.folder, answer, "--arm", "tool", "--case", "c1")
+    else:
+        cli("run", study.folder)
+    found = [(row.path, row.text) for row in rows(study, "findings")]
+    assert found == [("acme_shop/cart.py", "acme_shop logs [key removed] and [key removed]")]
+    assert KEY not in stored_bytes(study)

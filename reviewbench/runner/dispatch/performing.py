@@ -38,6 +38,7 @@ def perform(reviewer: Reviewer, attempt: Attempt, redact: Redactor) -> None:
         review.failure = too_many_findings()
     if not review.failure:
         _check_treatment(attempt)
+    redact = redact.sparing(attempt.brief.diff)
     # Raw output was redacted as it was read, but JSON has many ways to spell a key.
     review.claims = [claim.model_copy(update=_redacted(claim.model_dump(), redact)) for claim in review.claims]
     review.passages = [(reason, redact(text)) for reason, text in review.passages]

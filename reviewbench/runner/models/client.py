@@ -58,9 +58,12 @@ class Client(ABC):
         """Look at the reply's `failure`. Raises Failure if there was no answer. `spend` gains every try's cost."""
         return self.post(self.body(prompt, named_keys(self.arm)), len(prompt), spend, deadline)
 
-    def post(self, body: dict[str, Any], length: int, spend: Spend, deadline: Deadline | None = None) -> Reply:
+    def post(
+        self, body: dict[str, Any], length: int, spend: Spend, deadline: Deadline | None = None, diff: str = ""
+    ) -> Reply:
+        """`diff` is the change under review, which the reply may quote."""
         limit = deadline or Deadline(self.arm.timeout_seconds)
-        transport = Transport(filled(self.headers(self.key()), named_keys(self.arm)), self._redact)
+        transport = Transport(filled(self.headers(self.key()), named_keys(self.arm)), self._redact.sparing(diff))
         return with_retries(
             lambda: self._once(transport, body, length, spend, limit),
             self.arm.retries,

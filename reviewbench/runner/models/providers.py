@@ -68,7 +68,7 @@ class ModelClient(Client):
             failure.unanswered = True
             raise failure
         # A key may have been spread over several events.
-        return replace(response, text=self._redact(json.dumps(whole, ensure_ascii=False)))
+        return replace(response, text=transport.redact(json.dumps(whole, ensure_ascii=False)))
 
     def _root(self, path: str) -> str:
         return path.removesuffix(self.endpoint)

@@ -131,7 +131,7 @@ class ProcessReviewer(Reviewer):
             raise
         attempt.end()
         review = self._read(folder, attempt)
-        stderr = self._text(folder / "stderr").strip()
+        stderr = self._redact.sparing(brief.diff)(self._text(folder / "stderr")).strip()
         if code and (reported := failure_in_log(stderr)):
             review.failure = reported
         else:
@@ -156,7 +156,7 @@ class ProcessReviewer(Reviewer):
         return [file.new_path for file in brief.files if file.new_path and not file.binary and self._reads(file.path)]
 
     def _read(self, folder: Path, attempt: Attempt) -> Review:
-        text = self._output(folder)
+        text = self._redact.sparing(attempt.brief.diff)(self._output(folder))
         attempt.outputs.append(text)
         review = self._parse(text, self._template.prose(attempt.brief))
         relocate(review, attempt.brief.paths, str(folder / "checkout"), folder / "checkout")
@@ -172,10 +172,10 @@ class ProcessReviewer(Reviewer):
         refuse_large_output(file)
         content = file.read_bytes()
         try:
-            return self._redact(decode(content, file.name))
+            return decode(content, file.name)
         except UserError:
             # A linter quotes source files in any encoding.
-            return self._redact(content.decode(errors="replace"))
+            return content.decode(errors="replace")
 
     def _parse(self, text: str, prose: Prose) -> Review:
         return read_output(text, prose=prose)

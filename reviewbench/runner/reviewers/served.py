@@ -83,7 +83,7 @@ class ServedReviewer(Reviewer):
             attempt.afford(guessed_cost(self.arm.prices, len(prompt)) or 0)
         attempt.prompts.append(prompt)
         body = self._body(values, named_keys(self.arm), attempt.brief, attempt.slot.repetition)
-        reply = self._client.post(body, len(prompt), attempt.spend, deadline)
+        reply = self._client.post(body, len(prompt), attempt.spend, deadline, attempt.brief.diff)
         attempt.review.model = reply.model or attempt.review.model
         reply.refuse_truncation(prompt)
         return reply

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator
+from copy import copy
 from pathlib import PurePath
 from urllib.parse import quote, unquote
 
@@ -32,17 +33,29 @@ def read_key(variable: str) -> str:
 
 
 class Redactor:
-    def __init__(self, variables: Iterable[str | None] = ()) -> None:
-        """Knows these variables, and every other one that looks like a secret: a command inherits them all."""
+    def __init__(self, variables: Iterable[str | None] = (), *, guesses: bool = True) -> None:
+        """Knows these variables, and guesses at every other one that looks like a secret: a command inherits all."""
         declared = {os.environ.get(name, "").strip() for name in variables if name}
         # Local servers take any word as a key, such as `none`. Striking that out would alter claims.
-        keys = {key for key in declared if len(key) >= (8 if key.isalpha() or key.isdigit() else 4)}
-        keys |= {secret for name, value in os.environ.items() for secret in _secrets_in(name, value.strip())}
-        forms = {form for key in keys for form in (key, json.dumps(key)[1:-1], key.replace("/", r"\/"), quote(key, ""))}
-        self._pattern = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True)))) if forms else None
+        self._declared = {key for key in declared if len(key) >= (8 if key.isalpha() or key.isdigit() else 4)}
+        inherited = os.environ.items() if guesses else ()
+        self._guessed = {secret for name, value in inherited for secret in _secrets_in(name, value.strip())}
+        self._pattern = _pattern_of(self._declared | self._guessed)
+
+    def sparing(self, diff: str) -> "Redactor":
+        """A guess that the change itself holds is no secret. Striking it out would spoil paths and quoted code."""
+        spared = copy(self)
+        spared._guessed = {guess for guess in self._guessed if guess not in diff}
+        spared._pattern = _pattern_of(self._declared | spared._guessed)
+        return spared
 
     def __call__(self, text: str) -> str:
         return self._pattern.sub("[key removed]", text) if self._pattern else text
+
+
+def _pattern_of(keys: set[str]) -> re.Pattern[str] | None:
+    forms = {form for key in keys for form in (key, json.dumps(key)[1:-1], key.replace("/", r"\/"), quote(key, ""))}
+    return re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True)))) if forms else None
 
 
 def _secrets_in(name: str, value: str) -> Iterator[str]:

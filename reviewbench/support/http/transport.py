@@ -70,7 +70,7 @@ class Response:
 class Transport:
     def __init__(self, headers: Mapping[str, str], redact: Redactor) -> None:
         self._headers = {"User-Agent": "reviewbench", **headers}
-        self._redact = redact
+        self.redact = redact
 
     def send(self, url: str, deadline: Deadline, *, body: Any = None, accept: str | None = None) -> Response:
         """POST the body, or GET. Only a GET follows redirects, so a diff goes nowhere but to the stated address."""
@@ -85,14 +85,14 @@ class Transport:
                 follow_redirects=body is None,
                 extensions={"trace": _keep_alive},
             ) as response:
-                text = self._redact(_read(response, deadline).decode("utf-8-sig", errors="replace"))
+                text = self.redact(_read(response, deadline).decode("utf-8-sig", errors="replace"))
                 return Response(response.status_code, response.headers, text, dig(response.links, "next.url"))
         except (httpx.ReadTimeout, httpx.WriteTimeout) as error:
             raise deadline.missed() from error
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             deadline.remaining()
             absent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout | httpx.InvalidURL | UnicodeError)
-            failure = Transient(Cause.CONNECTION, self._redact(f"{url}: {error or 'no reply'}"), absent=absent)
+            failure = Transient(Cause.CONNECTION, self.redact(f"{url}: {error or 'no reply'}"), absent=absent)
             failure.unanswered = not absent
             raise failure from None
 
