@@ -29,14 +29,15 @@ class KnownPaths:
         self._is_complete = bool(repository)
 
     def resolve(self, cited: str) -> str | None:
-        """An exact path wins. Otherwise the one file that it means, despite an `a/`, a root or missing folders."""
+        """An exact path wins. Otherwise the one file that it means, despite an `a/`, or extra or missing folders."""
         if cited in self.all:
             return cited
         if is_rooted(cited):
             return self.under_a_root(cited)
-        if cited.startswith(("a/", "b/")):
-            return cited[2:] if cited[2:] in self.all else self._lengthened(cited) or self._lengthened(cited[2:])
-        return self._lengthened(cited)
+        bare = cited[2:] if cited.startswith(("a/", "b/")) else cited
+        if bare in self.all:
+            return bare
+        return self._lengthened(cited) or self._lengthened(bare) or self._shortened(cited)
 
     def under_a_root(self, cited: str) -> str | None:
         """The file that is left when as few leading folders as possible are taken off."""
@@ -49,6 +50,15 @@ class KnownPaths:
     @cached_property
     def folders(self) -> set[str]:
         return {folder for path in self.all for folder in folders_of(path)}
+
+    def _shortened(self, cited: str) -> str | None:
+        """Without the folders that lead to a checkout. Any that the repository has too may be meant as its own."""
+        path = self.under_a_root(cited) if self._is_complete else None
+        return path if path and self._names.isdisjoint(cited.removesuffix(path).split("/")) else None
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return {name for path in self.all for name in path.split("/")}
 
     def _lengthened(self, ending: str) -> str | None:
         return self._only_path_by_ending.get(ending)

@@ -33,3 +33,18 @@ paths = st.lists(st.sampled_from(["a", "b", "tools", "go.mod"]), min_size=1, max
 def test_a_real_path_means_itself_whatever_the_change_touched(changed, repository):
     known = KnownPaths(changed, repository)
     assert all(known.resolve(path) == known.resolve(f"/ci/checkout/{path}") == path for path in repository)
+
+
+@pytest.mark.parametrize(
+    ("cited", "meant"),
+    [
+        ("runs/bot/repo/go.mod", "go.mod"),
+        ("repo/tools/go.mod", "tools/go.mod"),
+        ("tools/go.mod", "tools/go.mod"),
+        ("kafka/go.mod", None),
+        ("repo/services/new/go.mod", None),
+        ("repo/health.go", None),
+    ],
+)
+def test_leading_folders_are_taken_off_only_if_the_repository_has_none_like_them(cited, meant):
+    assert KnownPaths(["go.mod"], {"tools/go.mod", "services/kafka/health.go"}).resolve(cited) == meant

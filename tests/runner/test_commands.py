@@ -9,7 +9,17 @@ import pytest
 from reviewbench.runner.processes import birth_of
 from reviewbench.store.study_store import Store
 from reviewbench.support import limits
-from tests.runner.support import ANSWER, DIFF, Repository, added_file, rows, script_arm, wait_until
+from tests.runner.support import (
+    ANSWER,
+    DIFF,
+    Repository,
+    added_file,
+    completion,
+    model_arm,
+    rows,
+    script_arm,
+    wait_until,
+)
 from tests.support import cli, cli_error
 
 LOOK = """
@@ -287,3 +297,14 @@ def test_a_function_that_cannot_be_loaded_can_be_mended(study_of):
     assert [run.status for run in rows(study, "runs")] == ["excluded", "completed"]
     (study.folder / "mine.py").write_text("review = lambda case: ['Changed']")
     assert "has changed" in cli_error("run", study.folder)
+
+
+@pytest.mark.parametrize("kind", ["command", "model"])
+def test_a_place_is_read_however_it_is_written_before_the_scope_applies(run_on, serve, kind):
+    places = [{"path": path, "line": 2} for path in ("runs/bot/repo/app.py", "repo/app.py", "`app.py`", "app.py:1")]
+    places += [{"path": path} for path in ("app.py:2", "app.py#L2", "`repo/app.py:2:7`")]
+    outside = [{"path": "keys/app.py", "line": 2}, {"path": "app.py:1"}]
+    answer = json.dumps({"findings": [{"text": f"Fault {n}"} | place for n, place in enumerate(places + outside)]})
+    more = 'scope = "changed_lines"'
+    arm = model_arm(serve(completion(answer)), more) if kind == "model" else script_arm(f"print({answer!r})", more=more)
+    assert [(row.path, row.line) for row in rows(run_on(arm), "findings")] == [("app.py", 2)] * len(places)

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 
 from reviewbench.domain.cited_paths import KnownPaths, folders_of
 from reviewbench.intake.outputs.review import Claim, Review
+from reviewbench.intake.tables.written_places import lines_after
 
 _ABSOLUTE = re.compile(r"/|[A-Z]:/")
 
@@ -26,10 +27,13 @@ def relocate(
 
     Where the tool did not run in `root`, its folder is worked out from them.
     """
-    given = {claim.path: _normal(claim.path) for claim in review.claims if claim.path}
     roots = [_normal(root)] if root else []
-    is_plain = all(_inside(path, roots) in changed for path in given.values())
-    known = KnownPaths(changed, _files_in(checkout) if checkout and not is_plain else frozen)
+    inexact = {claim.path for claim in review.claims if claim.path}
+    inexact = {path for path in inexact if _inside(_normal(path), roots) not in changed}
+    known = KnownPaths(changed, _files_in(checkout) if checkout and inexact else frozen)
+    inexact = {path for path in inexact if _inside(_normal(path), roots) not in known.all}
+    review.claims = [_with_bare_path(claim) if claim.path in inexact else claim for claim in review.claims]
+    given = {claim.path: _normal(claim.path) for claim in review.claims if claim.path}
     elsewhere = [path for path in given.values() if _ABSOLUTE.match(_inside(path, roots))]
     roots += _likely_root(elsewhere, known)
     paths = {written: _inside(path, roots) for written, path in given.items()}
@@ -38,6 +42,16 @@ def relocate(
         paths = {written: known.resolve(path) or path for written, path in paths.items()}
     prefix = _prefix_pattern(roots, paths.values())
     review.claims = [_moved(claim, paths.get(claim.path or ""), prefix) for claim in review.claims]
+
+
+def _with_bare_path(claim: Claim) -> Claim:
+    """A path may be set as code, or end in its lines. Lines that the claim states itself stand."""
+    path = (claim.path or "").replace("`", "").strip()
+    if found := lines_after(path):
+        path, line, end = path[: found.start()], int(found["line"]), int(found["end_line"] or 0)
+        if line and not claim.line:
+            claim = claim.model_copy(update={"line": line, "end_line": end if end > line else None})
+    return claim.model_copy(update={"path": path or None})
 
 
 def _normal(path: str) -> str:

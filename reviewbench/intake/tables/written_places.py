@@ -24,9 +24,14 @@ def separate_places(sheet: Sheet) -> None:
                 elif not found["end_line"]:
                     cells[name] = found["line"]
         path = cells.get("path", "").rstrip()
-        if path[-1:] in "0123456789:)" and (found := _AFTER_A_PATH.search(path, 1)):
+        if found := lines_after(path):
             cells["path"] = path[: found.start()]
             _fill(cells, found, where, "path")
+
+
+def lines_after(path: str) -> re.Match[str] | None:
+    """The ending that gives a `line`, and perhaps an `end_line`."""
+    return _AFTER_A_PATH.search(path, 1) if path[-1:] in "0123456789:)" else None
 
 
 def _fill(cells: Cells, found: re.Match[str], where: str, origin: str) -> None:

@@ -159,8 +159,10 @@ class ProcessReviewer(Reviewer):
         text = self._redact.sparing(attempt.brief.diff)(self._output(folder))
         attempt.outputs.append(text)
         review = self._parse(text, self._template.prose(attempt.brief))
-        relocate(review, attempt.brief.paths, str(folder / "checkout"), folder / "checkout")
-        relocate(review, attempt.brief.paths, str(folder), folder / "checkout")
+        # Without a repository, the checkout does not show which other files exist.
+        checkout = folder / "checkout" if attempt.brief.repository else None
+        for root in (folder / "checkout", folder):
+            relocate(review, attempt.brief.paths, str(root), checkout)
         attempt.spend.charge(review.metrics, review.cost_usd, review.cost_basis)
         attempt.review = replace(review, seconds=review.seconds if self.arm.reports_time else None)
         return attempt.review

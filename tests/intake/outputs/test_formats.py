@@ -237,3 +237,9 @@ documents = st.recursive(
 def test_any_json_is_a_review_or_a_failure(values):
     review = read(*values)
     assert review.failure or review.format_compliant is not None
+
+
+def test_a_file_whose_name_ends_like_a_line_keeps_it():
+    review = read_output(json.dumps({"findings": [{"text": "x", "path": path} for path in ("log:2", "log:3-5")]}))
+    relocate(review, {"log"}, frozen={"log", "log:2"})
+    assert [(c.path, c.line, c.end_line) for c in review.claims] == [("log:2", None, None), ("log", 3, 5)]
