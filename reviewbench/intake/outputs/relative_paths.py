@@ -42,6 +42,14 @@ def relocate(
         paths = {written: known.resolve(path) or path for written, path in paths.items()}
     prefix = _prefix_pattern(roots, paths.values())
     review.claims = [_moved(claim, paths.get(claim.path or ""), prefix) for claim in review.claims]
+    if review.from_linter:
+        review.claims = [_without_cell_lines(claim) for claim in review.claims]
+
+
+def _without_cell_lines(claim: Claim) -> Claim:
+    """A linter counts a notebook's lines within a cell, and the diff counts those of its JSON."""
+    is_in_a_notebook = (claim.path or "").endswith(".ipynb")
+    return claim.model_copy(update={"line": None, "end_line": None}) if is_in_a_notebook else claim
 
 
 def _with_bare_path(claim: Claim) -> Claim:

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from reviewbench.intake.outputs.output_formats import read_output
-from tests.runner.support import added_file, cases, rows, script_arm
+from tests.runner.support import Repository, added_file, cases, rows, script_arm
 from tests.support import cli, cli_error
 
 OUTPUTS = {
@@ -101,3 +101,20 @@ def test_a_fatal_error_outside_the_change_is_no_clean_review(make_study, said):
 def test_a_message_that_quotes_a_fatal_error_is_only_a_finding():
     review = read_output("a.py:3:1: W100 Misspelt in 'fatal error: no disk'\n")
     assert review.claims and not review.failure
+
+
+@pytest.mark.parametrize("form", ["sarif", "rdjson", "concise"])
+def test_findings_in_a_notebook_are_kept_on_the_file_with_no_line(make_study, tmp_path, form):
+    def notebook(*sources):
+        cell = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
+        cells = [cell | {"source": [source]} for source in sources]
+        return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}, indent=1)
+
+    repository = Repository(tmp_path / "repo")
+    base = repository.commit({"n.ipynb": notebook("x = 1")})
+    head = repository.commit({"n.ipynb": notebook("x = 1", "print(nope)", "print(nope)"), "a.py": "print(nope)\n"})
+    command = ["ruff", "check", "--select", "F821", "--output-format", form, "{files}"]
+    study = make_study(protocol=f"repetitions = 1\n[arms.lint]\ncommand = {json.dumps(command)}")
+    cli("case", study.folder, "--repo", repository.folder, "--base", base, "--head", head)
+    cli("run", study.folder)
+    assert [(row.path, row.line) for row in rows(study, "findings")] == [("a.py", 1), *[("n.ipynb", None)] * 2]

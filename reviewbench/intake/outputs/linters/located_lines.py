@@ -9,7 +9,7 @@ from reviewbench.support.writing.phrases import excerpt
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]|\x1b\(B")
 _LOCATED = re.compile(
-    r"(?P<path>(?:[A-Za-z]:)?[^:|\"<>]{1,500}?)"
+    r"(?P<path>(?:[A-Za-z]:)?[^:|\"<>]{1,500}?)(?::cell[ _]\d{1,9})?"
     r"(?::(?P<line>\d{1,9})(?::\d{1,9}(?::(?P<end>\d{1,9}):\d{1,9})?)?(?::| -)|\((?P<row>\d{1,9})(?:,\d{1,9})?\) ?:)"
     r"\s*(?P<message>\S.*)"
 )
