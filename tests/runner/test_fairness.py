@@ -306,6 +306,23 @@ def test_a_service_that_has_not_finished_has_not_found_nothing(serve, study_of, 
     assert outcomes(study) == [status]
 
 
+@pytest.mark.parametrize(
+    ("code", "body", "status"),
+    [
+        (202, {"id": "job-1", "job": {"issues": []}}, "incomplete"),
+        (200, {"status": "processing", "job": {"issues": []}}, "incomplete"),
+        (200, {"status": "ok", "job": {"state": "CANCELLED", "issues": ["Leak"]}}, "incomplete"),
+        (200, {"errors": [{"message": "The model failed"}], "job": {"issues": []}}, "failed"),
+        (200, {"errors": [{"message": "Cannot parse b.py"}], "job": {"issues": ["Leak"]}}, "completed"),
+        (200, {"status": "done", "errors": [], "job": {"success": True, "issues": []}}, "completed"),
+    ],
+)
+def test_a_service_may_say_at_any_level_that_it_has_not_finished(serve, study_of, code, body, status):
+    study = study_of(http_arm(serve(reply(body, code)), 'findings_at = "job.issues"'))
+    cli("run", study.folder)
+    assert outcomes(study) == [status]
+
+
 def test_a_services_turns_are_its_own_count_or_unknown(serve, study_of):
     study = study_of(
         http_arm(serve(reply({"comments": [], "metrics": {"model_turns": 9}}), reply({"comments": []}))), 2

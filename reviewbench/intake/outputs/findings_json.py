@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from reviewbench.domain.fields import Amount, AnyCase, Name, Number, explain
 from reviewbench.domain.vocabulary import CostBasis
 from reviewbench.intake.outputs.review import Claim, Review
+from reviewbench.intake.tables.run_outcomes import reported_end
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.json_text import dig, encodable
 
@@ -81,14 +82,16 @@ def is_own_format(document: Any) -> bool:
 
 def add_account(review: Review, document: dict[str, Any]) -> Review:
     """Only for a program's output: a model is no witness to its own cost."""
+    # `error` has a rule of its own below: a stated status overrides it.
+    end = reported_end(document | {"error": None}, has_findings=bool(review.claims))
     try:
-        account = _Account.model_validate(document)
+        account = _Account.model_validate(document | ({"status": end[0].value} if end else {}))
     except ValidationError as error:
         review.failure, review.format_compliant = Failure(Cause.UNPARSEABLE, explain(error)), False
         return review
     status = account.status or ("failed" if account.error else "completed")
     if status != "completed":
-        review.failure = Failure(_CAUSES[status], str(account.error or f"the reviewer reported '{status}'"))
+        review.failure = Failure(_CAUSES[status], str(account.error or (end and end[1])))
     review.model, review.treatment_delivered = account.model, account.treatment_delivered
     review.cost_usd, review.cost_basis = account.cost_usd, account.cost_basis or CostBasis.ESTIMATED
     review.seconds, review.queue_seconds = account.seconds, account.queue_seconds

@@ -16,6 +16,7 @@ from reviewbench.intake.outputs.model_answers import Prose, read_answer
 from reviewbench.intake.outputs.rdjson import read_rdjson
 from reviewbench.intake.outputs.review import Review
 from reviewbench.intake.outputs.sarif import read_sarif
+from reviewbench.intake.tables.run_outcomes import reported_end
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.json_text import dig, json_values
@@ -66,7 +67,8 @@ def _after_log_lines(text: str, prose: Prose) -> Review | None:
     except UserError:
         return None
     only = values[0] if len(values) == 1 else None
-    is_report = _is_a_tools_format(values) or dig(only, "status") or dig(only, "error")
+    has_failed = isinstance(only, dict) and reported_end(only, has_findings=bool(only.get("findings")))
+    is_report = _is_a_tools_format(values) or dig(only, "status") or dig(only, "error") or has_failed
     review = read_values(values, prose=prose) if is_report and not is_only_findings(only) else None
     if review:
         review.format_compliant = False

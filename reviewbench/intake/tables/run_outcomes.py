@@ -1,12 +1,14 @@
-"""The status of a run whose row states none, but says in another column that it went wrong."""
+"""How a table's row or a reviewer's JSON says that a run went wrong."""
 
 import re
+from typing import Any
 
 from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.tables.cell_values import is_unknown
 from reviewbench.intake.tables.header import column_name
-from reviewbench.intake.tables.sheet import Cells, Sheet
+from reviewbench.intake.tables.sheet import Sheet
 from reviewbench.support.errors import UserError
+from reviewbench.support.json_text import dig
 from reviewbench.support.writing.phrases import excerpt
 
 _YES = {"1", "1.0", "true", "t", "yes", "y"}
@@ -18,17 +20,33 @@ _TIMEOUT = {"timed_out", "timedout", "timeout", "time_out"}
 _OTHER_ENDS = {"fail", "cancelled", "canceled", "aborted", "killed", "skipped", "incomplete", "excluded", "exclusion"}
 _EXIT_CODES = {"exit_code", "exitcode", "exit_status", "return_code", "returncode"}
 _OUTCOMES = {"outcome", "result", "state", "conclusion"}
+_TELLING = _SUCCESS | _FAILURE | _TIMEOUT | _OTHER_ENDS | _EXIT_CODES | _OUTCOMES
+_UNDER_WAY = {
+    "accepted",
+    "submitted",
+    "pending",
+    "queued",
+    "waiting",
+    "started",
+    "running",
+    "processing",
+    "in_progress",
+}
+_STATUS_OF_WORD = {
+    **dict.fromkeys(_OTHER_ENDS | _UNDER_WAY | {"partial"}, RunStatus.INCOMPLETE),
+    **dict.fromkeys(_FAILURE, RunStatus.FAILED),
+    **dict.fromkeys(_TIMEOUT, RunStatus.TIMEOUT),
+}
 
 
 def settle_statuses(sheet: Sheet) -> set[str]:
     """Returns the columns from which a status was read. A stated status always stands."""
     stems = {name: _AFFIXES.sub("", name) for name in sorted(sheet.columns)}
-    telling = _SUCCESS | _FAILURE | _TIMEOUT | _OTHER_ENDS | _EXIT_CODES | _OUTCOMES
-    stems = {name: stem for name, stem in stems.items() if stem in telling}
+    stems = {name: stem for name, stem in stems.items() if stem in _TELLING}
     used = set()
     for where, cells in sheet.rows if stems else ():
         if "status" not in cells:
-            said = {name: _status(stem, cells, name) for name, stem in stems.items() if name in cells}
+            said = {name: _status(stem, cells[name]) for name, stem in stems.items() if name in cells}
             used |= {name for name, status in said.items() if status and stems[name] not in _EXIT_CODES | _OUTCOMES}
             if RunStatus.TIMEOUT in said.values():
                 cells["status"] = RunStatus.TIMEOUT
@@ -42,18 +60,45 @@ def settle_statuses(sheet: Sheet) -> set[str]:
     return used
 
 
-def _status(stem: str, cells: Cells, name: str) -> RunStatus | None:
+def reported_end(report: dict[str, Any], *, has_findings: bool) -> tuple[RunStatus, str] | None:
+    """The status of a review that its own JSON calls unfinished, and the field that says so."""
+    ends = {}
+    for name, value in report.items():
+        stem = _AFFIXES.sub("", column_name(name))
+        # Beside findings, a message, a count or a verdict may be about one file, or about the code under review.
+        is_about_the_run = isinstance(value, bool) or stem in ("status", "state")
+        if (is_about_the_run or not has_findings) and (status := _status_of_field(stem, value)):
+            ends[status] = f"the reviewer reported '{excerpt(value, 500)}' as its '{name}'"
+    worst_first = (RunStatus.TIMEOUT, RunStatus.FAILED, RunStatus.INCOMPLETE)
+    return next(((status, ends[status]) for status in worst_first if status in ends), None)
+
+
+def _status_of_field(stem: str, value: Any) -> RunStatus | None:
+    if stem in _OUTCOMES | {"status"}:
+        return _STATUS_OF_WORD.get(column_name(value)) if isinstance(value, str) else None
+    if stem == "errors" and isinstance(value, list):
+        # semgrep lists here, as a warning, each file that it could parse only in part.
+        value = [error for error in value if str(dig(error, "level")).lower() not in ("warn", "warning", "info")]
+    stem = "error" if stem == "errors" else stem
+    if stem not in _TELLING or value in ([], {}) or not str(value).strip():
+        return None
+    status = _status(stem, str(value))
+    # Nobody can be asked here. A list or a count under `skipped` is of files.
+    return status or (RunStatus.INCOMPLETE if value is True else RunStatus.FAILED if stem in _EXIT_CODES else None)
+
+
+def _status(stem: str, written: str) -> RunStatus | None:
     """None where only the table's author can tell. Completed where the cell says nothing against that."""
-    cell = cells[name].strip().lower()
+    cell = written.strip().lower()
     if is_unknown(cell):
         return RunStatus.COMPLETED
     if stem in _OUTCOMES:
-        return None if column_name(cell) in _FAILURE | _TIMEOUT | _OTHER_ENDS else RunStatus.COMPLETED
+        return None if column_name(cell) in _STATUS_OF_WORD else RunStatus.COMPLETED
     if stem in _SUCCESS:
         if cell in _NO:
             return RunStatus.FAILED
         # Any other number is a score or a time.
-        return RunStatus.COMPLETED if cell in _YES | _SUCCESS or cell[0] in "0123456789" else None
+        return RunStatus.COMPLETED if cell in _YES | _SUCCESS or cell[:1].isdigit() else None
     if cell in _NO:
         return RunStatus.COMPLETED
     if stem in _TIMEOUT:

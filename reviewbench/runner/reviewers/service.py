@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from http import HTTPStatus
 from typing import Any
 
 from reviewbench.domain.protocol.arm_settings import HttpArm
@@ -10,6 +11,7 @@ from reviewbench.intake.outputs.findings_json import add_account, read_findings
 from reviewbench.intake.outputs.model_answers import Prose, read_answer
 from reviewbench.intake.outputs.review import Review
 from reviewbench.intake.outputs.token_usage import amount, openai_tokens
+from reviewbench.intake.tables.run_outcomes import reported_end
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.briefing.review_prompts import filled, placeholders
 from reviewbench.runner.models.client import Client, Reply
@@ -22,11 +24,6 @@ from reviewbench.support.http.transport import Response
 from reviewbench.support.json_text import dig
 
 _ACCOUNT = ("queue_seconds", "treatment_delivered", "metrics", "phases")
-_UNFINISHED = {
-    **dict.fromkeys(("failed", "failure", "error"), "failed"),
-    **dict.fromkeys(("timeout", "timed_out"), "timeout"),
-    **dict.fromkeys(("incomplete", "pending", "queued", "running", "in_progress", "skipped"), "incomplete"),
-}
 
 
 class ServiceClient(Client):
@@ -44,8 +41,10 @@ class ServiceClient(Client):
         basis = CostBasis.BILLED if dig(body, "cost_basis") == CostBasis.BILLED else CostBasis.ESTIMATED
         tokens = openai_tokens(dig(body, "usage"))
         reply = Reply(response.text, model if isinstance(model, str) else None, tokens, amount(body, "cost_usd"), basis)
+        if response.status == HTTPStatus.ACCEPTED:
+            reply.failure = Failure(Cause.NOT_REVIEWED, "HTTP 202: the service took the job, and had not finished it")
         # With an empty findings_at, the reply itself may be an answer in prose.
-        if body is None and self.arm.findings_at:
+        elif body is None and self.arm.findings_at:
             reply.failure = Failure(Cause.UNPARSEABLE, "the reply is not JSON", slip=True)
         return reply
 
@@ -82,8 +81,9 @@ class ServiceReviewer(ServedReviewer):
             problem = f"the reply has no list at '{self.arm.findings_at}'"
             return Review(failure=Failure(Cause.UNPARSEABLE, problem, slip=True), format_compliant=False)
         account = {name: value for name in _ACCOUNT if (value := dig(body, name)) is not None}
-        if (status := str(dig(body, "status")).lower()) in _UNFINISHED:
-            account["status"] = _UNFINISHED[status]
-        elif dig(body, "success") is False or dig(body, "ok") is False:
-            account["status"] = "failed"
+        # A job's status may stand at any level above its findings.
+        steps = self.arm.findings_at.split(".")
+        for level in (dig(body, ".".join(steps[:depth])) for depth in range(len(steps))):
+            if isinstance(level, dict) and (end := reported_end(level, has_findings=bool(review.claims))):
+                account["status"], account["error"] = end
         return add_account(review, account)

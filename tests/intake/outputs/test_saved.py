@@ -2,7 +2,9 @@ import json
 
 import pytest
 
+from reviewbench.domain.vocabulary import RunStatus
 from reviewbench.intake.importing import import_batch
+from reviewbench.intake.outputs.output_formats import read_output
 from reviewbench.intake.saved_output import read_saved_output
 from reviewbench.support.errors import UserError
 from tests.runner.support import ANSWER, cases, rows
@@ -222,3 +224,25 @@ def test_a_graphql_thread_keeps_its_original_place_and_drops_its_replies(study):
         read(study, graphql([thread], pageInfo={"hasNextPage": True}))
     with pytest.raises(UserError, match="one of its pages is an error"):
         read(study, graphql([thread]) | {"errors": [{"message": "Timeout"}]})
+
+
+@pytest.mark.parametrize(
+    ("account", "without_findings", "with_findings"),
+    [
+        ({"success": False}, "failed", "failed"),
+        ({"status": "completed", "isError": True}, "failed", "failed"),
+        ({"success": False, "timed_out": True}, "timeout", "timeout"),
+        ({"cancelled": True}, "incomplete", "incomplete"),
+        ({"status": "processing"}, "incomplete", "incomplete"),
+        ({"errors": ["The model call failed"]}, "failed", "completed"),
+        ({"exit_code": 1}, "failed", "completed"),
+        ({"conclusion": "failure"}, "failed", "completed"),
+        ({"errors": [{"level": "warn", "type": "PartialParsing"}]}, "completed", "completed"),
+        ({"ok": True, "errors": 0, "error_message": "", "timeout": 60, "skipped": ["a.png"]}, "completed", "completed"),
+    ],
+)
+def test_output_that_calls_itself_unfinished_is_no_clean_review(study, account, without_findings, with_findings):
+    for findings, status in (([], without_findings), ([CLAIM], with_findings)):
+        text = json.dumps({"findings": findings} | account)
+        assert read(study, text).runs[0].status == status
+        assert RunStatus.after(read_output(f"Starting up\n{text}").failure) == status
