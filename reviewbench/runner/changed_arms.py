@@ -22,6 +22,10 @@ def answered_arms(connection: Connection) -> set[str]:
     return set(connection.scalars(select(runs.c.arm).where(HAS_ANSWERED).distinct()))
 
 
+def answered_configurations(connection: Connection, arm: str) -> list[str]:
+    return list(connection.scalars(select(runs.c.configuration).where(runs.c.arm == arm, HAS_ANSWERED).distinct()))
+
+
 def mended_arms(
     connection: Connection, reviewers: Mapping[str, Reviewer], configurations: Mapping[str, str]
 ) -> set[str]:

@@ -17,7 +17,7 @@ from reviewbench.intake.loading.load_context import refuse_lookalikes
 from reviewbench.intake.outputs.scope import scope_of_arm
 from reviewbench.runner.attempt import Slot
 from reviewbench.runner.briefing.brief import Brief, load_brief
-from reviewbench.runner.changed_arms import answered_arms, mended_arms
+from reviewbench.runner.changed_arms import answered_arms, answered_configurations, mended_arms
 from reviewbench.runner.configuration import configuration_of
 from reviewbench.runner.missing_runs import missing_runs
 from reviewbench.runner.reviewers.kinds import make_reviewer
@@ -85,9 +85,10 @@ def plan_of_arms(store: Store, only_arms: Collection[str] = ()) -> Plan:
         refuse_written_keys(f"arms.{name}", driven[name])
         with store.read() as connection:
             arm = driven[name].model_copy(update={"scope": scope_of_arm(connection, name, driven[name])})
+            answered = answered_configurations(connection, name)
         with _naming_arm(name):
             plan.reviewers[name] = make_reviewer(name, arm, store, plan.redact)
-            plan.configurations[name] = configuration_of(plan.reviewers[name], protocol.collection)
+            plan.configurations[name] = configuration_of(plan.reviewers[name], protocol.collection, answered)
     return plan
 
 

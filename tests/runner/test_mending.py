@@ -1,7 +1,11 @@
 """An arm that has never answered."""
 
+import json
 import time
 
+import pytest
+
+from reviewbench.store import tables
 from tests.runner.support import (
     ANSWER,
     cases,
@@ -79,3 +83,60 @@ def test_an_arm_whose_every_attempt_fails_is_stopped_after_one_round_of_jobs(ser
     study = study_of(model_arm(serve(reply({"error": {"message": "No such model."}}, 400))), cases=cases(9))
     cli_error("run", study.folder, "--jobs", 3)
     assert outcomes(study) == ["setup"] * 3
+
+
+SCRIPT = f"#!/bin/sh\necho '{ANSWER}'\n"
+
+
+def study_with_files(study_of, command, more=""):
+    study = study_of(f"[arms.a]\ncommand = {json.dumps(command)}\n{more}", cases=cases(3))
+    for name, text in {"review": SCRIPT, "my review.sh": SCRIPT, "ruff.toml": "line-length = 99\n"}.items():
+        (study.folder / name).write_text(text)
+    (study.folder / "review").chmod(0o755)
+    cli("run", study.folder, "--case", "c1")
+    return study
+
+
+@pytest.mark.parametrize(
+    ("command", "more", "name"),
+    [
+        (["{study}/review"], "", "review"),
+        (["sh", "-c", "{study}/review|cat"], "", "review"),
+        (["sh", "-c", "sh '{study}/my review.sh' | cat"], "", "my review.sh"),
+        (["ruff", "check", "--output-format=sarif", "--config={study}/ruff.toml", "{files}"], "", "ruff.toml"),
+        (["{study}/review"], 'env = { LINT_CONFIG = "{study}/ruff.toml" }', "ruff.toml"),
+    ],
+)
+def test_a_changed_script_or_settings_file_is_noticed_wherever_it_is_named(study_of, command, more, name):
+    study = study_with_files(study_of, command, more)
+    cli("run", study.folder, "--case", "c2")
+    with (study.folder / name).open("a") as file:
+        file.write("# Changed\n")
+    assert f"the text of {{study}}/{name}" in cli_error("run", study.folder)
+
+
+def test_a_file_that_the_arm_writes_is_no_change(study_of):
+    writes = "echo {case} | tee {study}/calls {study}/last.yaml > {study}/seen.py"
+    study = study_with_files(study_of, ["sh", "-c", writes + "; {study}/review"])
+    for name in ("c2", "c3"):
+        cli("run", study.folder, "--case", name)
+    assert outcomes(study) == ["completed"] * 3
+
+
+def test_a_virtual_environment_may_be_rebuilt(study_of):
+    study = study_of('[arms.a]\ncommand = ["sh", "{study}/venv/bin/tool"]', cases=cases(2))
+    (study.folder / "venv/bin").mkdir(parents=True)
+    (study.folder / "venv/pyvenv.cfg").touch()
+    for name in ("c1", "c2"):
+        (study.folder / "venv/bin/tool").write_text(f"{SCRIPT}# Built for {name}\n")
+        cli("run", study.folder, "--case", name)
+    assert outcomes(study) == ["completed"] * 2
+
+
+def test_an_arm_whose_runs_recorded_no_digest_of_its_script_goes_on_as_it_was(study_of):
+    study = study_with_files(study_of, ["{study}/review"])
+    released = json.dumps({"command": ["{study}/review"], "kind": "command"})
+    with study.write() as connection:
+        connection.execute(tables.runs.update().values(configuration=released))
+    cli("run", study.folder)
+    assert [run.configuration for run in rows(study, "runs")] == [released] * 3

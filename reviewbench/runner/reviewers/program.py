@@ -20,6 +20,7 @@ from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.briefing.checkout import check_out
 from reviewbench.runner.briefing.review_prompts import Template, fill, named_keys, placeholders
 from reviewbench.runner.processes import FOLDER_PREFIX, birth_of, clear_away, refuse_large_output, run_process
+from reviewbench.runner.reviewers.named_files import SCRIPTS, named_files
 from reviewbench.runner.reviewers.reviewer import PlannedCall, Reviewer
 from reviewbench.store.derived.answered_runs import NOT_STARTED
 from reviewbench.store.engine.postgres import URL_VARIABLE
@@ -32,7 +33,7 @@ from reviewbench.support.hashing import digest
 from reviewbench.support.http.keys import Redactor, read_key
 
 _IN_ENVIRONMENT = ("case", "arm", "repetition", "base", "head", "diff", "prompt_file", "output")
-_PROGRAM_FILES = (".py", ".sh", ".js", ".mjs", ".ts", ".rb", ".ps1", ".toml", ".yaml", ".yml", ".ini", ".cfg")
+_PROGRAM_FILES = (*SCRIPTS, ".toml", ".yaml", ".yml", ".ini", ".cfg")
 _STDERR_CHARACTERS = 600
 
 
@@ -51,6 +52,7 @@ class ProcessReviewer(Reviewer):
     def files(self) -> dict[str, Any]:
         paths = {argument: Path(fill(argument, self._places)) for argument in self._command}
         own = {name: path for name, path in paths.items() if path.is_absolute() and path.suffix in _PROGRAM_FILES}
+        own |= named_files(self._command, self.arm.env, self._study.folder)
         digests = {name: text_digest(path) for name, path in own.items() if path.is_file()}
         return digests | ({"prompt": digest(self._template.text)} if self.arm.prompt_file else {})
 
