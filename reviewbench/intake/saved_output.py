@@ -7,7 +7,7 @@ from sqlalchemy import select
 
 from reviewbench.domain.diff import changed_paths, files_of_stored_diff
 from reviewbench.domain.fields import explain
-from reviewbench.domain.protocol.arm_settings import DrivenArm, GitHubArm, with_variants
+from reviewbench.domain.protocol.arm_settings import DrivenArm, GitHubArm, Prices, with_variants
 from reviewbench.domain.protocol.written_keys import key_variables
 from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import RunStatus
@@ -23,6 +23,8 @@ from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review, describe_left_out
 from reviewbench.intake.outputs.review_threads import author_key, posts_by, read_posts
 from reviewbench.intake.outputs.scope import limit_to_scope, scope_of_arm
+from reviewbench.intake.outputs.spend import Cost, Spend
+from reviewbench.intake.outputs.treatment_checks import check_treatment
 from reviewbench.store.derived.absent_runs import IS_COUNTED
 from reviewbench.store.engine.bulk_rows import AnyRow
 from reviewbench.store.study_store import Store
@@ -60,11 +62,15 @@ def read_saved_output(
         files = files_of_stored_diff(diff)
         repository, head = (stored.repository, stored.head) if stored else (None, None)
         relocate(review, changed_paths(files), repository, frozen=paths_at_hand(repository, head))
-        if files and isinstance(settings, DrivenArm):
+        driven = settings if isinstance(settings, DrivenArm) else None
+        candidates = {"main_candidates": len(review.claims)}
+        if files and driven:
             with store.read() as connection:
-                limit_to_scope(review, files, scope_of_arm(connection, arm, settings))
+                limit_to_scope(review, files, scope_of_arm(connection, arm, driven))
+        check_treatment(review, driven.treatment if driven else None, None, text, candidates | review.metrics)
+        cost = _cost(review, driven.prices if driven else None)
         key: dict[str, Any] = {"case": case, "arm": arm, "repetition": repetition, "source": source}
-        batch = Batch(runs=[_run(review, text, key)], notes=describe_left_out(review.left_out))
+        batch = Batch(runs=[_run(review, cost, text, key)], notes=describe_left_out(review.left_out))
         if batch.runs[0].status != RunStatus.EXCLUDED:
             batch.findings = [claim.as_finding(**key) for claim in review.claims]
             batch.left_out = review.left_out_of(batch.runs[0])
@@ -160,7 +166,17 @@ def _why_none(posts: list[Post], authors: list[str], head: str | None) -> str:
     return why
 
 
-def _run(review: Review, text: str, key: dict[str, Any]) -> Run:
+def _cost(review: Review, prices: Prices | None) -> Cost:
+    reported = Cost() if review.cost_usd is None else Cost(review.cost_usd, review.cost_basis)
+    if not prices or (prices.per_hour and review.seconds is None):
+        return reported
+    spend = Spend(prices)
+    spend.charge(review.metrics, review.cost_usd, review.cost_basis)
+    was_turned_away = RunStatus.after(review.failure) == RunStatus.EXCLUDED and not spend.charges[0].usd
+    return reported if was_turned_away else spend.cost(review.seconds or 0)
+
+
+def _run(review: Review, cost: Cost, text: str, key: dict[str, Any]) -> Run:
     failure = review.failure
     return Run(
         **key,
@@ -170,8 +186,9 @@ def _run(review: Review, text: str, key: dict[str, Any]) -> Run:
         model=review.model,
         seconds=review.seconds,
         queue_seconds=review.queue_seconds,
-        cost_usd=review.cost_usd,
-        cost_basis=None if review.cost_usd is None else review.cost_basis,
+        cost_usd=cost.usd,
+        cost_basis=cost.basis,
+        price_basis=cost.price_basis,
         format_compliant=review.format_compliant,
         treatment_delivered=review.treatment_delivered,
         metrics=review.metrics,

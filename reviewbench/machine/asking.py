@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from reviewbench.domain.protocol.machine_settings import Task
 from reviewbench.domain.protocol.written_keys import refuse_written_keys
 from reviewbench.domain.vocabulary import EventKind
+from reviewbench.intake.outputs.spend import Spend, expected_cost
 from reviewbench.machine.model_calls import Ended, ModelCall
 from reviewbench.machine.questions import Inquiry, Question
 from reviewbench.runner.dispatch.spending_cap import SpendingCap
 from reviewbench.runner.dispatch.workers import Workers
 from reviewbench.runner.models.providers import model_client
-from reviewbench.runner.spend import Spend, expected_cost
 from reviewbench.store.engine.bulk_rows import insert_rows
 from reviewbench.store.events import log_event
 from reviewbench.store.machine_answers import machine_spending, read_answers

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from reviewbench.domain.protocol.machine_settings import Task
+from reviewbench.intake.outputs.spend import expected_cost
 from reviewbench.machine.questions import Inquiry
 from reviewbench.runner.models.providers import model_client
-from reviewbench.runner.spend import expected_cost
 from reviewbench.support.writing.phrases import counted
 
 _SENT = {

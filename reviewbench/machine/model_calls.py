@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pydantic import ValidationError
 
 from reviewbench.domain.fields import explain
+from reviewbench.intake.outputs.spend import Spend
 from reviewbench.machine.question_prompts import reply_object
 from reviewbench.machine.questions import Answer, Question
 from reviewbench.runner.models.client import Client, Reply
-from reviewbench.runner.spend import Spend
 from reviewbench.store.engine.bulk_rows import Values
 from reviewbench.store.machine_answers import FAILURE
 from reviewbench.support.failures import Cause, Failure

@@ -12,8 +12,8 @@ from reviewbench.domain.protocol.arm_settings import DrivenArm
 from reviewbench.domain.records import Run
 from reviewbench.domain.vocabulary import CostBasis, RunStatus
 from reviewbench.intake.outputs.review import Review
+from reviewbench.intake.outputs.spend import Cost, Spend
 from reviewbench.runner.briefing.brief import Brief
-from reviewbench.runner.spend import Cost, Spend
 from reviewbench.support.failures import Cause, Failure, Stop
 from reviewbench.support.http.deadline import Deadline
 from reviewbench.support.json_text import encodable

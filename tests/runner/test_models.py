@@ -8,8 +8,8 @@ from email.utils import formatdate
 import pytest
 
 from reviewbench.domain.protocol.arm_settings import OpenAIArm, Prices
+from reviewbench.intake.outputs.spend import Spend
 from reviewbench.runner.models.providers import model_client
-from reviewbench.runner.spend import Spend
 from reviewbench.support import limits
 from tests.runner.support import (
     ANSWER,

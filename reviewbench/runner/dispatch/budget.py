@@ -5,11 +5,11 @@ from statistics import fmean
 
 from reviewbench.domain.protocol.arm_settings import ModelArm
 from reviewbench.domain.records import Run
+from reviewbench.intake.outputs.spend import expected_cost, guessed_cost
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.dispatch.spending_cap import SpendingCap
 from reviewbench.runner.reviewers.reviewer import PlannedCall
 from reviewbench.runner.run_plan import Plan
-from reviewbench.runner.spend import expected_cost, guessed_cost
 from reviewbench.support.failures import Failure, Stop
 
 

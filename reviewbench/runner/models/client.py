@@ -9,9 +9,9 @@ from typing import Any
 from reviewbench.domain.protocol.arm_settings import ModelArm, ServedArm
 from reviewbench.domain.protocol.written_keys import key_variables
 from reviewbench.domain.vocabulary import CostBasis
+from reviewbench.intake.outputs.spend import Spend
 from reviewbench.intake.outputs.token_usage import INPUT_TOKENS
 from reviewbench.runner.briefing.review_prompts import filled, named_keys
-from reviewbench.runner.spend import Spend
 from reviewbench.support.failures import Cause, Failure
 from reviewbench.support.http.deadline import Deadline
 from reviewbench.support.http.error_causes import cause_of

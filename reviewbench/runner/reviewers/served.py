@@ -10,6 +10,7 @@ from reviewbench.intake.frozen_paths import paths_at_hand
 from reviewbench.intake.outputs.model_answers import Prose, read_answer
 from reviewbench.intake.outputs.relative_paths import relocate
 from reviewbench.intake.outputs.review import Review, add_metrics
+from reviewbench.intake.outputs.spend import guessed_cost
 from reviewbench.runner.attempt import Attempt
 from reviewbench.runner.briefing.brief import Brief
 from reviewbench.runner.briefing.diff_paging import paginate
@@ -17,7 +18,6 @@ from reviewbench.runner.briefing.review_prompts import Template, named_keys
 from reviewbench.runner.models.client import Client, Reply
 from reviewbench.runner.models.providers import model_client
 from reviewbench.runner.reviewers.reviewer import PlannedCall, Reviewer
-from reviewbench.runner.spend import guessed_cost
 from reviewbench.store.study_store import Store
 from reviewbench.support.errors import UserError
 from reviewbench.support.failures import Cause, Failure

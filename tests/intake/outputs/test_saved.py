@@ -7,7 +7,7 @@ from reviewbench.intake.importing import import_batch
 from reviewbench.intake.outputs.output_formats import read_output
 from reviewbench.intake.saved_output import read_saved_output
 from reviewbench.support.errors import UserError
-from tests.runner.support import ANSWER, cases, rows
+from tests.runner.support import ANSWER, cases, rows, script_arm
 from tests.support import cli, cli_json
 
 HEAD = "a" * 40
@@ -246,3 +246,35 @@ def test_output_that_calls_itself_unfinished_is_no_clean_review(study, account, 
         text = json.dumps({"findings": findings} | account)
         assert read(study, text).runs[0].status == status
         assert RunStatus.after(read_output(f"Starting up\n{text}").failure) == status
+
+
+TOKENS = {"metrics": {"uncached_input_tokens": 100_000, "output_tokens": 10_000}}
+
+
+@pytest.mark.parametrize(
+    ("more", "account", "expected"),
+    [
+        ("prices = { input = 3, output = 15 }", TOKENS | {"cost_usd": 9}, ("completed", 0.45, None)),
+        ("prices = { per_run = 0.5 }", {"cost_usd": 0.01}, ("completed", 0.5, None)),
+        ("prices = { per_run = 0.5 }", {"cost_usd": 0.01, "cost_basis": "billed"}, ("completed", 0.01, None)),
+        ("prices = { per_hour = 2 }\nreports_time = true", {"seconds": 900}, ("completed", 0.5, None)),
+        ("", {"treatment_delivered": False}, ("incomplete", None, False)),
+        ('treatment = { output_matches = "loaded" }', {}, ("incomplete", None, False)),
+        ("treatment = { at_least = { output_tokens = 1 } }", TOKENS, ("completed", None, True)),
+    ],
+)
+def test_the_same_output_is_the_same_run_whether_it_is_run_or_imported(make_study, more, account, expected):
+    text = json.dumps({"findings": []} | account)
+    study = make_study(
+        protocol="repetitions = 1\n" + script_arm(f"print({text!r})", more=more, name="a"), cases=cases()
+    )
+    cli("run", study.folder)
+    ran, imported = rows(study, "runs")[0], read(study, text, repetition=2).runs[0]
+    assert [(run.status, run.cost_usd, run.treatment_delivered) for run in (ran, imported)] == [expected] * 2
+    assert ran.cost_basis == imported.cost_basis
+
+
+def test_what_a_saved_file_cannot_show_stays_unknown(make_study):
+    more = 'prices = { per_hour = 2 }\ntreatment = { prompt_matches = "House rules" }'
+    run = read(make_study(protocol=script_arm("", more=more, name="a"), cases=cases()), ANSWER).runs[0]
+    assert (run.status, run.cost_usd, run.treatment_delivered) == ("completed", None, None)
