@@ -166,3 +166,38 @@ def test_a_run_keeps_the_passages_that_it_left_out(github, bot_study):
     study = bot_study()
     assert "Left out 1 passage" in cli("run", study.folder)
     assert [passage.text for passage in rows(study, "left_out_passages")] == ["Gut gemacht."]
+
+
+@pytest.mark.parametrize(
+    ("link", "at", "counts"),
+    [
+        (f"other/library/blob/{'c' * 40}/app.py", "2026-01-02", True),
+        (f"o/r/blob/{BASE}/app.py", "2026-01-02", True),
+        (f"o/r/blob/{BASE}/app.py", "2026-01-06", False),
+        (f"o/r/blob/{HEAD}/app.py", "2026-01-06", True),
+        (f"o/r/blob/{LATER}/app.py", "2026-01-02", False),
+        (f"o/r/blob/{'c' * 40}/app.py", "2025-12-30", False),
+    ],
+    ids=["another repository", "the base", "the base, later", "the head", "a later commit", "pushed over"],
+)
+def test_only_links_to_its_own_commits_date_a_comment_and_one_left_out_is_kept(github, bot_study, link, at, counts):
+    body = f"{CLAIM} See `app.py:2` and {github.url}/{link}#L2"
+    commits = [(HEAD, "2026-01-01T00:00:00Z"), (LATER, "2026-01-05T00:00:00Z")]
+    github.routes |= {
+        "pulls/7/reviews": [reply([{"user": BOT, "body": "", "commit_id": HEAD}])],
+        "issues/7/comments": [reply([{"user": BOT, "body": body, "created_at": f"{at}T00:00:00Z"}])],
+        "pulls/7/commits": [reply([{"sha": sha, "commit": {"committer": {"date": day}}} for sha, day in commits])],
+    }
+    study = bot_study()
+    cli("run", study.folder)
+    assert len(rows(study, "findings")) == counts
+    assert [passage.text for passage in rows(study, "left_out_passages")] == ([] if counts else [body])
+
+
+@pytest.mark.parametrize(("replies", "status"), [(0, "incomplete"), (1, "completed")])
+def test_a_bodiless_review_of_another_commit_is_not_silence_unless_it_wraps_a_reply(github, bot_study, replies, status):
+    github.routes["pulls/7/reviews"] = [reply([{"user": BOT, "body": "", "commit_id": FORK}])]
+    github.routes["pulls/7/comments"] = [reply([inline("Thanks", in_reply_to_id=1)] * replies)]
+    study = bot_study('silence = "clean"')
+    cli("run", study.folder)
+    assert [run.status for run in rows(study, "runs")] == [status]

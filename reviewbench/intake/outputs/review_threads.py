@@ -3,12 +3,12 @@
 import re
 from math import inf
 
-from reviewbench.intake.markdown.cited_locations import ReviewedCode
+from reviewbench.intake.markdown.cited_locations import Location, ReviewedCode
 from reviewbench.intake.outputs.bot_comments import add_comment, add_inline_comment
 from reviewbench.intake.outputs.forge_posts import Post, Push
 from reviewbench.intake.outputs.review import Review
 
-_PERMALINK_COMMIT = re.compile(r"/blob/([0-9a-f]{40})/")
+_PERMALINK = re.compile(r"""/blob/([0-9a-f]{40})/([^\s#?)>"']*)""")
 # One reviewer, which signs its inline comments and its reviews differently.
 _SAME_AUTHOR = {"copilot-pull-request-reviewer": "copilot"}
 _ONE_REVIEW_SECONDS = 600
@@ -36,10 +36,11 @@ def read_posts(
             review.leave_out("comment by someone else", "comments by others", bool(post.body.strip()))
         elif post.is_reply:
             review.leave_out("reply", "replies")
-        elif not _is_about(post, head, posts, pushes):
-            review.leave_out("comment on another commit", "comments on other commits", bool(post.body.strip()))
-        else:
+        elif _is_about(post, head, posts, pushes, code):
             own.append(post)
+        elif post.body.strip():
+            review.leave_out("comment on another commit", "comments on other commits")
+            review.passages.append(("on another commit", post.body))
     # The review that GitHub wraps around a reply has no body, and reviews nothing.
     if not own or (review.left_out["reply", "replies"] and not any(post.body.strip() for post in own)):
         return None
@@ -65,19 +66,25 @@ def _add_claims(review: Review, posts: list[Post], code: ReviewedCode) -> None:
         review.failure = None
 
 
-def _is_about(post: Post, head: str | None, posts: list[Post], pushes: list[Push]) -> bool:
+def _is_about(post: Post, head: str | None, posts: list[Post], pushes: list[Push], code: ReviewedCode) -> bool:
     if not head or not re.fullmatch(r"[0-9a-f]{7,64}", head):
         return True
     if post.follows_pushes:
         return _was_written_on(post, head, posts, pushes)
-    # A conversation comment has no commit. Its links tell, or else its time.
-    commits = [post.commit] if post.commit else _PERMALINK_COMMIT.findall(post.body)
-    if commits or (at := post.at) is None:
-        return not commits or any(_is_same(commit, head) for commit in commits)
-    if latest := _latest(pushes, at):
-        return _is_same(latest, head)
-    dated = [(abs(other.at - at), n) for n, other in enumerate(posts) if other.commit and other.at is not None]
-    return not dated or _is_about(posts[min(dated)[1]], head, posts, pushes)
+    if post.commit:
+        return _is_same(post.commit, head)
+    # A conversation comment has no commit. Its links to the pull request's own commits tell, or else its time.
+    links = _PERMALINK.findall(post.body)
+    own = {head, *(push.commit for push in pushes), *(other.commit for other in posts if other.commit)}
+    if linked := [commit for commit, _ in links if any(_is_same(commit, each) for each in own)]:
+        return any(_is_same(commit, head) for commit in linked)
+    if (at := post.at) is not None:
+        if latest := _latest(pushes, at):
+            return _is_same(latest, head)
+        if dated := [(abs(other.at - at), n) for n, other in enumerate(posts) if other.commit and other.at is not None]:
+            return _is_about(posts[min(dated)[1]], head, posts, pushes, code)
+    # Nothing else dates it. A changed file's link is then likely to a commit that is unlisted, or was pushed over.
+    return not any(code.checked(Location(path)) for _, path in links)
 
 
 def _was_written_on(note: Post, head: str, posts: list[Post], pushes: list[Push]) -> bool:

@@ -59,6 +59,9 @@ class BotReviewer(Reviewer):
 
     def _silence(self, own: list[Post]) -> Failure | None:
         """A bot that spoke of another commit may never have seen this one, so its silence clears nothing."""
-        if self.arm.silence == "clean" and all(post.is_reply or not post.body.strip() for post in own):
+        others = [post for post in own if not post.is_reply]
+        # GitHub wraps each reply in a review with no body. Any further one is a verdict, such as an approval.
+        only_replied = len(others) <= len(own) - len(others) and not any(post.body.strip() for post in others)
+        if self.arm.silence == "clean" and only_replied:
             return None
         return Failure(Cause.NOT_REVIEWED, f"{' and '.join(self.arm.logins)} posted nothing on the frozen commit")
