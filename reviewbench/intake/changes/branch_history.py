@@ -90,7 +90,9 @@ class BranchHistory:
             return False
         if len(commit.parents) > 2 or not side:
             return True
-        return not commit.number and (merged_branch(commit.subject) in self._trunks or any(c.number for c in side))
+        if commit.number:
+            return _gathers_pull_requests(side)
+        return merged_branch(commit.subject) in self._trunks or any(c.number for c in side)
 
     def _unseen_line(self, name: str) -> list[_Commit]:
         """First parents, newest first."""
@@ -112,6 +114,14 @@ def _read_commits(git: Git, tip: str) -> Iterator[_Commit]:
     fields = iter(git.run(*_LISTING, tip, "--").decode(errors="replace").split("\0")[:-1])
     for header, parents, seconds, author, subject, body in zip(*[fields] * 6, strict=True):
         yield _Commit(header.split()[1], parents.split(), int(seconds or 0), author, subject, body)
+
+
+def _gathers_pull_requests(line: list[_Commit]) -> bool:
+    """A plain commit's number may be an issue's, so squashes count only where they are most of the line."""
+    merged = [commit for commit in line if commit.number and len(commit.parents) > 1]
+    numbers = {commit.number for commit in line if commit.number}
+    plain = [commit for commit in line if len(commit.parents) == 1]
+    return len(merged) > 1 or len(numbers) > max(1, (len(plain) + len(merged)) / 2)
 
 
 def _merged_change(commit: _Commit, side: list[_Commit]) -> MergedChange:

@@ -42,6 +42,52 @@ def test_a_merge_that_only_joins_lines_of_work_is_no_change(repository):
     assert titles == ["Add search", "Release", "Backport", "Also pulled", "Pulled"]
 
 
+def merge_into(repository, target, branch, message):
+    repository.git("checkout", "-q", target)
+    repository.git("merge", "-q", "--no-ff", "-m", message, branch)
+
+
+def numbers(repository):
+    return [change.number for change in BranchHistory(Git(repository.folder)).changes]
+
+
+def test_a_release_gives_the_pull_requests_that_were_merged_into_it(repository):
+    repository.commit({"a.py": "1\n"})
+    repository.git("branch", "develop")
+    for number in (1, 2, 3):
+        repository.git("checkout", "-qB", "topic", "develop")
+        repository.commit({f"{number}.py": "1\n"})
+        merge_into(repository, "develop", "topic", f"Merge pull request #{number} from team/topic")
+    merge_into(repository, "main", "develop", "Merge pull request #4 from team/develop\n\nRelease 1.0")
+    assert numbers(repository) == [3, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("subjects", "expected"),
+    [
+        (["Cart (#1)", "Search (#2)", "Release"], [None, 2, 1]),
+        (["Fix the crash (#1)"], [4]),
+        (["Fix the crash (#1)", "Test it (#1)"], [4]),
+        (["Start", "Fix the crash (#1)", "Fix a leak (#2)", "Review notes"], [4]),
+    ],
+)
+def test_squashed_pull_requests_make_a_release_and_an_issues_number_does_not(repository, subjects, expected):
+    repository.commit({"a.py": "1\n"})
+    merge(repository, "Merge pull request #4 from team/topic", *subjects)
+    assert numbers(repository) == expected
+
+
+def test_a_pull_request_that_merged_main_into_itself_is_one_change(repository):
+    repository.commit({"a.py": "1\n"})
+    repository.git("checkout", "-qb", "slow")
+    repository.commit({"slow.py": "1\n"})
+    for number, subject in enumerate(["Cart", "Search"], 1):
+        merge(repository, f"Merge pull request #{number} from team/topic", subject)
+        merge_into(repository, "slow", "main", "Merge branch 'main' into slow")
+    merge_into(repository, "main", "slow", "Merge pull request #3 from team/slow")
+    assert numbers(repository) == [3, 2, 1]
+
+
 @pytest.mark.parametrize(
     "message",
     [
