@@ -39,6 +39,20 @@ def stored_bytes(study):
         command("curl", f"-ume:{KEY}"),
         command("-c", f"curl --silent --user 'me:{KEY}' http://127.0.0.1:9"),
         command(f"ghp_{KEY}00"),
+        command("-H", f"Authorization: token {KEY}"),
+        command("-c", f"curl -H 'Authorization: Api-Key {KEY}' http://127.0.0.1:9"),
+        command("-H", f"Cookie: theme=dark; session={KEY}"),
+        command("--cookie", f"session={KEY}"),
+        command(f"OPENROUTER_KEY={KEY}"),
+        command("--openai-key", KEY),
+        command("-c", f"review --openai-key {KEY}"),
+        f'[arms.a]\n{MODEL}extra_body = {{ openai_key = "{KEY}" }}',
+        f'[arms.a]\n{MODEL}extra_body = {{ authorization = "token {KEY}" }}',
+        f'[arms.a]\n{MODEL}api_key_header = "sk-proj-{KEY}00"',
+        f'[arms.a]\nkind = "http"\nurl = "http://127.0.0.1:9/hook/sk-proj-{KEY}00"',
+        command() + f'\ninstructions = """Use\nsk-proj-{KEY}00"""',
+        command() + f'\nvariants.b.instructions = "Use sk-proj-{KEY}00"',
+        command() + f'\nnotes = {{ database = "postgres://me:{KEY}@db/x" }}',
         command() + f'\nenv = {{ GITHUB_PAT = "{KEY}" }}',
         f'[arms.a]\n{SERVICE}body = {{ prompt = "{{prompt}}", login = {{ apiKey = "{KEY}" }} }}',
         f'[arms.a]\n{MODEL}extra_body = {{ api_key = "{KEY}" }}',
@@ -77,6 +91,10 @@ def test_a_key_in_a_comment_or_a_note_is_refused(make_study, text, where):
         command("-c", "rows.sort(key=operator.itemgetter(1)); token=os.environ['T']", "sk-learn-compatible-reviewer"),
         command("curl", "-u", "me:{env:T}", "--url", "http://127.0.0.1:9", "--user-agent", "bot:1", "-u", "me"),
         command("-c", 'docker run -u 1000:1000 tools curl -u "me:$PASSWORD" http://127.0.0.1:9'),
+        command("--cache-key", KEY, f"-Dsonar.projectKey={KEY}", f"SORT_KEY={KEY}", "--group-key", "created_at_2024"),
+        command("-H", "Cookie: theme=dark; session={env:S}", "-H", "Authorization: token {env:T}"),
+        command("--ssh-key", f"/keys/{KEY}", "--openai-key", "{env:K}", "LLM_KEY=$OPENROUTER_KEY"),
+        command() + '\nmodel = "xai-grok-code-fast-1-0825"\ninstructions = "Flag postgres://user:password@host."',
         command("docker", "run", "--user", "1000:1000", "tools", "curl"),
         command("--auth", "oauth", "--model", "hf_models_reviewer_large", "Basic correctness matters"),
         f'[arms.a]\n{MODEL}extra_body = {{ prompt_cache_key = "study-2027-01", eos_token = "<|im_end|>" }}',
@@ -84,6 +102,15 @@ def test_a_key_in_a_comment_or_a_note_is_refused(make_study, text, where):
 )
 def test_what_only_resembles_a_key_is_taken(make_study, text):
     assert "a" in make_study(protocol=text).protocol.arms
+
+
+@pytest.mark.parametrize("form", ["https://me:{}@{}", "https://ghp_{}00@{}", "https://{1}?private_token={0}"])
+def test_a_key_in_a_cases_address_is_refused(make_study, tmp_path, form):
+    study, place = make_study(), "forge.test/o/sk-learn-tutorials-2024/pull/1"
+    (patch := tmp_path / "a.diff").write_text(added_file("a.py", ["x = 1"]))
+    refusal = cli_error("case", study.folder, "--patch", patch, "--url", form.format(KEY, place))
+    assert "api_key_env" in refusal and KEY not in refusal + stored_bytes(study)
+    cli("case", study.folder, "--patch", patch, "--url", f"https://me@{place}?w=1")
 
 
 def test_a_named_key_is_sent_and_neither_stored_nor_shown(serve, study_of, monkeypatch):

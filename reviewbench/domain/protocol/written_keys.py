@@ -19,11 +19,20 @@ _KEY_NAME = (
 )
 _NAMES_A_KEY = re.compile(rf"{_KEY_NAME}$", re.IGNORECASE)
 _VALUE = r"""(?P<key>[^\s"',;&]+)"""
+_AUTHORIZATION = re.compile(rf"""authorization["']?(?:=|: ?)["']?[\w-]+ {_VALUE}""", re.IGNORECASE)
+_COOKIES = re.compile(r"""cookie["']?(?:=|: ?| )["']?(?:[\w.-]+=[^\s"';]*;? ?)+""", re.IGNORECASE)
+_COOKIE = re.compile(rf"=(?![\w.-]+=[^=;\s]){_VALUE}")
+# Any other `key` may as well be a field's name, so its value must tell. These are often hashes, and are no secret.
+_NO_SECRET = ("cache", "sort", "project", "partition", "shard", "idempotency", "dedup", "object", "public", "gpg")
+_ANY_KEY_NAME = "".join(rf"(?<!{word})(?<!{word}[_.-])" for word in _NO_SECRET) + "key"
+_AFTER_ANY_KEY = re.compile(rf"""{_ANY_KEY_NAME}["']?(?:=|: ?| )["']?{_VALUE}""", re.IGNORECASE)
+_GENERATED = re.compile(r"(?=[A-Za-z]{0,40}\d)(?=\d{0,40}[A-Za-z])[A-Za-z\d]{12}|[A-Z]{20}")
 _AFTER_A_NAME = re.compile(
     rf"""(?:\b(?:Bearer|Basic) |{_KEY_NAME}["']?(?:=|: ?)["']?(?!Bearer |Basic )"""
     rf"|(?<!\S)--[\w-]{{0,40}}{_KEY_NAME} ){_VALUE}",
     re.IGNORECASE,
 )
+_EXAMPLE_PASSWORD = re.compile(r"pass(?:word)?|[*x…]+", re.IGNORECASE)
 _LOGIN_OPTION = re.compile(r"-[A-Za-z]*[uU]|--(?:proxy-)?user")
 _LOGIN = r"""["']?[^\s:"']*:(?P<key>[^\s"']+)"""
 _LOGIN_ALONE = re.compile(rf"^{_LOGIN}")
@@ -48,19 +57,44 @@ def refuse_written_keys(section: str, arm: Settings) -> None:
             raise UserError(
                 f"study.toml: {section}.{name} seems to hold a key, and study.toml is stored and exported. {ADVICE}."
             )
-    if ISSUED_KEY.search(str(getattr(arm, "notes", ""))):
-        raise UserError(f"study.toml: {section}.notes seems to hold a key, and is stored and exported. Remove it.")
+    for name, value in arm.model_dump(mode="json", exclude=set(_SENT_AS_WRITTEN)).items():
+        if any(map(_shows_a_key, _texts_in(value))):
+            raise UserError(
+                f"study.toml: {section}.{name} seems to hold a key, and is stored and exported. Remove it. To send a "
+                "key, name its environment variable with api_key_env, or write {env:NAME} in a command or a header."
+            )
+
+
+def refuse_key_in_case_address(url: str) -> None:
+    query = url.partition("?")[2]
+    if _shows_a_key(url) or _masked(query) != query:
+        raise UserError(
+            "The case's address seems to hold a key, and is stored and exported. Remove it. "
+            "A github arm takes its token from the environment variable that api_key_env names."
+        )
 
 
 def refuse_keys_in_comments(text: str) -> None:
     for number, line in enumerate(text.split("\n"), 1):
-        if ISSUED_KEY.search(line.partition("#")[2]):
+        if _shows_a_key(line.partition("#")[2]):
             raise UserError(f"study.toml, line {number}: the comment seems to hold a key, and is stored. Remove it.")
 
 
 def apart_from_keys(setting: Any) -> str:
     """The same for a key that is written out and for the `{env:NAME}` that replaces it."""
     return NAMED_KEY.sub(_MASK, json.dumps(_masked(setting), sort_keys=True))
+
+
+def _texts_in(value: Any) -> list[str]:
+    if isinstance(value, dict):
+        return _texts_in([*value, *value.values()])
+    return [text for item in value for text in _texts_in(item)] if isinstance(value, list) else [str(value)]
+
+
+def _shows_a_key(text: str) -> bool:
+    """By its form alone, because prose and names speak of keys and give examples."""
+    passwords = (found for found in URL_PASSWORD.findall(text) if not _EXAMPLE_PASSWORD.fullmatch(found))
+    return any(map(_GENERATED.search, ISSUED_KEY.findall(text))) or not all(map(_STANDS_FOR_A_KEY.search, passwords))
 
 
 def _masked(value: Any, name: str = "") -> Any:
@@ -76,8 +110,12 @@ def _masked(value: Any, name: str = "") -> Any:
     if _NAMES_A_KEY.search(name) and _looks_like_a_key(value):
         return _MASK
     text = URL_PASSWORD.sub(_struck_password, _without_curl_passwords([value])[0])
-    text = _AFTER_A_NAME.sub(lambda found: _struck(found, _looks_like_a_key(found["key"])), text)
-    return ISSUED_KEY.sub(_MASK, text)
+    text = _AFTER_A_NAME.sub(_struck_key, text)
+    # A field or an option reads as a header does, with its name before it.
+    line = _AUTHORIZATION.sub(_struck_key, f"{name}: {text}")
+    line = _COOKIES.sub(lambda cookies: _COOKIE.sub(_struck_key, cookies[0]), line)
+    line = _AFTER_ANY_KEY.sub(lambda found: _struck_key(found) if _GENERATED.search(found["key"]) else found[0], line)
+    return ISSUED_KEY.sub(_MASK, line.removeprefix(f"{name}: "))
 
 
 def _without_curl_passwords(words: list[Any]) -> list[Any]:
@@ -92,6 +130,10 @@ def _without_curl_passwords(words: list[Any]) -> list[Any]:
         masked.append(before + curl + login.sub(_struck_password, after))
         is_curl, option = is_curl or bool(curl), word
     return masked
+
+
+def _struck_key(found: re.Match[str]) -> str:
+    return _struck(found, _looks_like_a_key(found["key"]))
 
 
 def _struck_password(found: re.Match[str]) -> str:
