@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cached_property, lru_cache
+from unicodedata import normalize
 
 from reviewbench.intake.markdown.house_style import word_set
 
@@ -36,6 +37,10 @@ _GAP = r"[\s._:/-]{0,2}"
 _GAP_IN_A_WORD = r"(?:[_-]| (?=(?-i:[A-Z])|bot))?"
 _SHORTEST_PART = 3
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# A word also begins and ends at a capital within an identifier, as in `MyAcmeBotReviewer`.
+_WORD_START = r"(?:(?<![A-Za-z0-9])|(?P<joined_before>(?-i:(?<=[a-z])(?=[A-Z]))))"
+_WORD_END = r"(?:(?![A-Za-z0-9])|(?P<joined_after>(?-i:(?<=[a-z])(?=[A-Z])|(?=[A-Z][a-z]))))"
+_NUMBER = r"(?P<number>(?<=[^\W\d])\d+(?:\.\d+)*)?"
 _VARIANT = (
     r"(?:ai|bot|[ -]?\[bot\]|(?:-v?\d+| v\d+| \d+(?=\.\d))(?:\.\d+)*\b"
     r"|-(?:mini|nano|pro|flash|turbo|latest|bot|ai|\d+[a-z])\b| (?-i:Code|Assist|AI|Pro|Flash|Merge)\b)"
@@ -58,7 +63,7 @@ class CodeWords:
 
     def holds(self, name: str) -> bool:
         """As a word, or as a part of an identifier."""
-        pattern = _pattern(tuple(_TOKEN.findall(name.lower())))
+        pattern = _pattern(_tokens(name))
         if pattern not in self._answers:
             uses = re.finditer(pattern, self.text, re.IGNORECASE)
             self._answers[pattern] = any(map(_is_whole_word, uses))
@@ -72,13 +77,13 @@ class Names:
         self.given = names
         self._given_in_lower_case = {name.lower() for name in names}
         whole = {part for name in (*names, *_PRODUCTS) for part in (name, _HUMP.sub(" ", name), *name.split("/"))}
-        spellings = {tuple(_TOKEN.findall(name.lower())) for name in whole} - {()}
+        spellings = {_tokens(name) for name in whole} - {()}
         words = {word for spelling in spellings for word in spelling}
         spellings |= {(word,) for word in words & _MODEL_FAMILIES}
         self._merely_assistants = _ASSISTANTS - words
         spellings |= {(word,) for word in _ASSISTANTS}
         self._maskable = sorted(filter(_is_distinctive, spellings), key=lambda tokens: (-len("".join(tokens)), tokens))
-        own_words = {word for name in names for word in _TOKEN.findall(name.lower())}
+        own_words = {word for name in names for word in _tokens(name)}
         signers = spellings | {(word,) for word in own_words if len(word) > 3 and word.isalpha()}
         self._signer = "|".join(_pattern(tokens) for tokens in sorted(signers, key=lambda t: (-len("".join(t)), t)))
         self._maskable_clues = {max(tokens, key=len) for tokens in self._maskable}
@@ -122,7 +127,12 @@ class Names:
     def _replacement(self, found: re.Match[str], code: CodeWords) -> str:
         name = found["name"]
         text, start = found.string, found.start()
-        if _is_brand(name) and (
+        is_joined = found["joined_before"] is not None or found["joined_after"] is not None
+        if is_joined or found["number"]:
+            # `base64`, `apiV2` and `OpenAIError` are a library's, though the change may not show them.
+            if len(name) <= _SHORTEST_PART or name.lower() in _EVERYDAY | self._merely_assistants:
+                return found[0]
+        elif _is_brand(name) and (
             _SPEAKS.match(text, found.end()) or _INTRODUCES.search(text[max(0, start - 20) : start])
         ):
             return MASK
@@ -133,7 +143,8 @@ class Names:
         if name.lower() in self._merely_assistants:
             return found[0]
         before, after = _IDENTIFIER_GLUE
-        in_identifier = before.search(text[max(0, start - 2) : start]) or after.match(text, found.end("name"))
+        is_glued = before.search(text[max(0, start - 2) : start]) or after.match(text, found.end("name"))
+        in_identifier = is_joined or is_glued
         is_ordinary = name.isalpha() and (name.lower() in _EVERYDAY or (in_identifier and not _is_brand(name)))
         return found[0] if is_ordinary else MASK
 
@@ -144,7 +155,7 @@ class Names:
     @cached_property
     def _mention(self) -> re.Pattern[str]:
         names = self._name.pattern
-        return re.compile(rf"@?(?<![A-Za-z0-9])(?P<name>{names}){_VARIANT}{{0,6}}(?![A-Za-z0-9])", re.IGNORECASE)
+        return re.compile(rf"@?{_WORD_START}(?P<name>{names}){_NUMBER}{_VARIANT}{{0,6}}{_WORD_END}", re.IGNORECASE)
 
     @cached_property
     def _signed(self) -> str:
@@ -179,7 +190,12 @@ def names_for(names: frozenset[str]) -> Names:
 
 def _holds_any(text: str, clues: set[str]) -> bool:
     """A quick look, which spares most texts the patterns."""
-    return any(map(text.lower().replace(" ", "").replace("-", "").replace("_", "").__contains__, clues))
+    squeezed = normalize("NFC", text).lower().replace(" ", "").replace("-", "").replace("_", "")
+    return any(map(squeezed.__contains__, clues))
+
+
+def _tokens(name: str) -> tuple[str, ...]:
+    return tuple(_TOKEN.findall(normalize("NFC", name).lower()))
 
 
 def _is_whole_word(use: re.Match[str]) -> bool:
@@ -193,10 +209,17 @@ def _pattern(tokens: tuple[str, ...]) -> str:
 
 
 def _word_pattern(word: str) -> str:
+    letters = list(map(_letter_pattern, word))
     if word.isdigit() or len(word) < 2 * _SHORTEST_PART:
-        return word
-    start, end = word[:_SHORTEST_PART], word[-_SHORTEST_PART:]
-    return _GAP_IN_A_WORD.join([start, *word[_SHORTEST_PART:-_SHORTEST_PART], end])
+        return "".join(letters)
+    start, end = "".join(letters[:_SHORTEST_PART]), "".join(letters[-_SHORTEST_PART:])
+    return _GAP_IN_A_WORD.join([start, *letters[_SHORTEST_PART:-_SHORTEST_PART], end])
+
+
+def _letter_pattern(letter: str) -> str:
+    """In either Unicode form. The text is not normalized, because a claim may be about the difference."""
+    decomposed = normalize("NFD", letter)
+    return letter if decomposed == letter else f"(?:{letter}|{decomposed})"
 
 
 def _is_distinctive(tokens: tuple[str, ...]) -> bool:

@@ -2,6 +2,7 @@ import pytest
 
 from reviewbench.blinding.blinder import blind_texts, case_blinder
 from reviewbench.blinding.name_masking import Names
+from reviewbench.domain.protocol.arm_settings import CommandArm
 from tests.support import finding
 
 CODE = "+total = sum(rows)"
@@ -77,6 +78,44 @@ def test_without_code_an_everyday_word_or_an_identifier_stays():
     claim = "The model calls cursor.execute twice."
     assert blind(claim, "model", "cursor", code="") == claim
     assert blind("As gemini_review sees it, rows leak.", "gemini", code="").startswith("As [name]")
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling", "masked"),
+    [
+        ("acmebot", "AcmeBotReviewer", "[name]Reviewer"),
+        ("acmebot", "runAcmebot", "run[name]"),
+        ("acmebot", "acmebot2", "[name]"),
+        ("Revis\u00f6r", "Reviso\u0308r", "[name]"),
+        ("Reviso\u0308r", "REVIS\u00d6R", "[name]"),
+    ],
+)
+def test_a_name_is_masked_in_a_compound_with_a_number_and_in_either_unicode_form(name, spelling, masked):
+    assert blind(f"I think, as {spelling} does, that rows leak.", name) == f"I think, as {masked} does, that rows leak."
+
+
+@pytest.mark.parametrize("code", ["+AcmeBotReviewer(acmebot2)", ""])
+def test_identifiers_that_hold_a_name_stay(code):
+    claim = "AcmeBotReviewer hides OpenAIError and BaseException in base64, and RUFFLES apiV2."
+    assert blind(claim, "acmebot", "base", "ruff", "v2", code=code) == claim
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("/opt/bin/uvx quuxlint src", ["quuxlint"]),
+        ("uvx --python 3.12 --with extras quuxlint==1.2 check", ["quuxlint"]),
+        ("npx -y @acme/quuxlint@latest src", ["quuxlint"]),
+        ("env LEVEL=2 uv run python -u -m quuxlint", ["quuxlint"]),
+        ("docker run --rm -v .:/src -e TOKEN registry.test/acme/quuxlint:2 scan", ["quuxlint"]),
+        ("quuxlint -m strict", ["quuxlint"]),
+        ("uv run review.py", []),
+        ("make review", []),
+        ("uvx", []),
+    ],
+)
+def test_the_tool_behind_a_launcher_is_one_of_its_arms_names(command, words):
+    assert CommandArm(kind="command", command=command.split()).identifying_words() == words
 
 
 def test_a_longer_word_is_not_a_name():

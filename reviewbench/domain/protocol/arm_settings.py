@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from pathlib import PureWindowsPath
 from typing import Annotated, Literal, Self
 from urllib.parse import parse_qsl, urlsplit
 
@@ -11,13 +10,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, Serializ
 from reviewbench.domain.fields import Amount, Name
 from reviewbench.domain.protocol.base_settings import Settings
 from reviewbench.domain.protocol.collection_settings import Pattern
+from reviewbench.domain.protocol.launchers import tool_of
 from reviewbench.domain.protocol.written_keys import ADVICE, NAMED_KEY
 from reviewbench.support.errors import UserError, suggest
 from reviewbench.support.http.keys import SECRET_NAME
-
-_LAUNCHERS = re.compile(
-    r"\{.*|python[\d.]*|py|node|npx|bunx?|uvx?|pipx|(ba|z)?sh|pwsh|env|java|ruby|go|docker|make|cat"
-)
 
 
 def _variable_name(name: str) -> str:
@@ -182,9 +178,7 @@ class CommandArm(ProcessArm):
     """Exit codes of a finished review. Without it: 0, or 1 from a linter that reports something."""
 
     def _own_words(self) -> list[str]:
-        program = self.command[self.command.index("-m") + 1] if self.command[1:-1][:1] == ["-m"] else self.command[0]
-        name = PureWindowsPath(program).name.removesuffix(".exe")
-        return [] if _LAUNCHERS.fullmatch(name) else [name]
+        return [tool_of(self.command)]
 
 
 class PythonArm(ProcessArm):
