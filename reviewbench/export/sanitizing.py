@@ -28,6 +28,7 @@ from reviewbench.domain.vocabulary import KNOWN_DEFECT
 from reviewbench.export.pseudonyms import Pseudonyms
 from reviewbench.export.public_names import public_model, public_provider
 from reviewbench.intake.outputs.token_usage import INPUT_TOKENS, OUTPUT_TOKENS
+from reviewbench.support.failures import Stop
 from reviewbench.support.hashing import digest
 
 METRICS = (
@@ -68,6 +69,12 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
     def arm(name: str) -> str:
         return alias("arm", name) if hide_arms else name
 
+    def reason(code: str) -> str:
+        if code not in exclusion_codes:
+            return OTHER_REASON
+        # A lead may have named a rule after the arm that needs it.
+        return alias("rule", code) if hide_arms and code not in set(Stop) else code
+
     cases, case_at = _sorted(
         [
             CaseFacts(
@@ -106,8 +113,7 @@ def sanitize(snapshot: Snapshot, secret: str, exclusion_codes: Collection[str], 
                 case_at[run.case],
                 arm(run.arm),
                 metrics={name: run.metrics[name] for name in METRICS if name in run.metrics},
-                exclusion_reason=run.exclusion_reason
-                and (run.exclusion_reason if run.exclusion_reason in exclusion_codes else OTHER_REASON),
+                exclusion_reason=run.exclusion_reason and reason(run.exclusion_reason),
                 checkout_gaps=run.checkout_gaps and "withheld",
                 reasoning=run.reasoning if _EFFORTS.fullmatch(run.reasoning or "") else None,
                 model=None if hide_arms else public_model(run.model),

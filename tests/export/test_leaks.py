@@ -3,7 +3,7 @@ import json
 import pytest
 
 from reviewbench.export.public_names import public_model, public_provider
-from tests.support import cli, cli_error, cli_json, finding
+from tests.support import cli, cli_error, cli_json, finding, read_csv
 
 
 @pytest.mark.parametrize(
@@ -54,3 +54,18 @@ def test_no_draft_of_a_killed_private_export_stays_beside_a_sanitized_one(make_s
     else:
         cli("export", study.folder, folder)
     assert not list(folder.glob(".*.new"))
+
+
+def test_with_hidden_arms_no_exclusion_code_names_one(make_study, tmp_path):
+    run = {"case": "c1", "arm": "zorblax"}
+    excluded = [run | {"status": "excluded", "exclusion_reason": code} for code in ("interrupted", "zorblax-outage")]
+    rule = '[[collection.exclusions]]\ncode = "zorblax-outage"\ncauses = ["server_error"]'
+    study = make_study(protocol=rule, runs=[run, *excluded])
+
+    def reasons(folder, *options):
+        cli("export", study.folder, tmp_path / folder, *options)
+        return sorted(row["exclusion_reason"] for row in read_csv(tmp_path / folder / "worksheet.csv"))
+
+    assert reasons("shown") == ["", "interrupted", "zorblax-outage"]
+    assert [code.partition("-")[0] for code in reasons("hidden", "--hide-arms")] == ["", "interrupted", "rule"]
+    assert not any(b"zorblax" in path.read_bytes() for path in (tmp_path / "hidden").iterdir())
