@@ -57,9 +57,9 @@ def read_answer(text: str, *, prose: Prose = Prose.FAILS) -> Review:
         pass
     if comments := listed_comments(answer):
         return replace(read_findings(comments), format_compliant=None)
-    items = _embedded_list(answer)
-    if items is not None:
-        review = read_findings(items)
+    if lists := _embedded_lists(answer):
+        # JSON alone holds no drafts.
+        review = read_findings([item for items in lists for item in items]) if _is_json(answer) else _final(lists)
     elif prose is Prose.SPLIT and answer.strip():
         review = Review()
         add_comment(review, answer)
@@ -100,7 +100,7 @@ def _whole(answer: str) -> Review:
     return review
 
 
-def _embedded_list(answer: str) -> list[Any] | None:
+def _embedded_lists(answer: str) -> list[list[Any]]:
     """A broken list may have held the real findings, so it spoils the answer."""
     lists: list[list[Any]] = []
     end = 0
@@ -108,13 +108,35 @@ def _embedded_list(answer: str) -> list[Any] | None:
         try:
             items, end = _DECODER.raw_decode(answer, start.end())
         except (ValueError, RecursionError):
-            return None
+            return []
         if not _is_the_example(items) and (items or _says_none(answer, start[0], end)):
             lists.append(items)
-    if not lists:
-        return None
-    # JSON alone may have a list for each file. Among prose, an earlier list is a draft.
-    return [item for items in lists for item in items] if _is_json(answer) else next(filter(None, lists[::-1]), [])
+    return lists
+
+
+def _final(lists: list[list[Any]]) -> Review:
+    """Among prose, a list is a draft unless the later ones are all about other files."""
+    kept: list[Any] = []
+    drafts: list[str] = []
+    later: set[str | None] = set()
+    for items in filter(None, reversed(lists)):
+        claims = read_findings(items).claims
+        paths = {claim.path for claim in claims} or {None}
+        if any(_may_be_one_file(path, other) for path in paths for other in later):
+            drafts[:0] = [claim.text for claim in claims]
+        else:
+            kept[:0] = items
+        later |= paths
+    review = read_findings(kept)
+    final = {claim.text for claim in review.claims}
+    for text in dict.fromkeys(drafts):
+        if text not in final:
+            review.leave_out_passage("draft", text)
+    return review
+
+
+def _may_be_one_file(path: str | None, other: str | None) -> bool:
+    return not path or not other or f"/{path}".endswith(f"/{other}") or f"/{other}".endswith(f"/{path}")
 
 
 def _says_none(answer: str, opening: str, end: int) -> bool:

@@ -184,6 +184,23 @@ def test_a_list_for_each_file_loses_no_finding():
     assert [claim.text for claim in read_answer(answer).claims] == ["One", "Two"]
 
 
+@pytest.mark.parametrize(
+    ("lists", "kept", "left_out"),
+    [
+        ([{"One": "a/x.py"}, {}, {"Two": "b/x.py"}], ["One", "Two"], []),
+        ([{"One": "a.py", "Hasty": "b.py"}, {"One": "a.py"}], ["One"], ["Hasty"]),
+        ([{"One": "a.py"}, {"Two": "b.py"}, {"One": "a.py", "Two": "b.py"}], ["One", "Two"], []),
+        ([{"One": "a.py"}, {"Rough": "b.py"}, {"Two": "src/b.py"}], ["One", "Two"], ["Rough"]),
+        ([{"Rough": None}, {"One": "a.py"}], ["One"], ["Rough"]),
+    ],
+)
+def test_among_prose_a_list_for_each_file_counts_and_a_draft_is_left_out(lists, kept, left_out):
+    blocks = [{"findings": [{"text": text, "path": path} for text, path in each.items()]} for each in lists]
+    review = read_answer("".join(f"Next:\n```json\n{json.dumps(block)}\n```\n" for block in blocks))
+    assert [claim.text for claim in review.claims] == kept
+    assert review.passages == [("draft", text) for text in left_out]
+
+
 def test_a_findings_title_is_part_of_its_claim():
     review = read({"findings": [{"title": "The lock leaks", "body": "On the early return."}]})
     assert review.claims[0].text == "The lock leaks\n\nOn the early return."
