@@ -105,11 +105,13 @@ def test_what_only_resembles_a_key_is_taken(make_study, text):
 
 
 @pytest.mark.parametrize("form", ["https://me:{}@{}", "https://ghp_{}00@{}", "https://{1}?private_token={0}"])
-def test_a_key_in_a_cases_address_is_refused(make_study, tmp_path, form):
+def test_a_key_in_a_cases_address_is_refused(make_study, add_tables, tmp_path, form):
     study, place = make_study(), "forge.test/o/sk-learn-tutorials-2024/pull/1"
     (patch := tmp_path / "a.diff").write_text(added_file("a.py", ["x = 1"]))
     refusal = cli_error("case", study.folder, "--patch", patch, "--url", form.format(KEY, place))
     assert "api_key_env" in refusal and KEY not in refusal + stored_bytes(study)
+    refusal = add_tables(study, run=cli_error, cases=[{"case": "c1", "url": form.format(KEY, place)}])
+    assert "case 'c1'" in refusal and KEY not in refusal + stored_bytes(study)
     cli("case", study.folder, "--patch", patch, "--url", f"https://me@{place}?w=1")
 
 

@@ -105,7 +105,7 @@ def paired_change(tally: Tally, challenger: Array, baseline: Array) -> PairedCha
         challenger_median=our_median,
         ratio_of_medians=ratio if ratio_holds else None,
         median_paired_change=change if change_holds else None,
-        typical_ratio=ratios.typical_ratio(tally, challenger, baseline).estimate(),
+        typical_ratio=ratios.typical_ratio(tally, *np.where(both, [challenger, baseline], np.nan)).estimate(),
         reason=None if ratio_holds and change_holds else "a ratio needs values above zero",
     )
 

@@ -65,11 +65,11 @@ def refuse_written_keys(section: str, arm: Settings) -> None:
             )
 
 
-def refuse_key_in_case_address(url: str) -> None:
+def refuse_key_in_case_address(case: str, url: str) -> None:
     query = url.partition("?")[2]
     if _shows_a_key(url) or _masked(query) != query:
         raise UserError(
-            "The case's address seems to hold a key, and is stored and exported. Remove it. "
+            f"The address of case '{case}' seems to hold a key, and is stored and exported. Remove it. "
             "A github arm takes its token from the environment variable that api_key_env names."
         )
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from reviewbench.domain.protocol.written_keys import refuse_key_in_case_address
 from reviewbench.domain.records import Case
 from reviewbench.intake.batch import Batch
 from reviewbench.intake.changes import commit_range, fixtures, patch, plain_prompts
@@ -36,7 +35,6 @@ def read_cases(store: Store, on_progress: Callable[[int], None], **options: Any)
         raise UserError(f"A plain prompt is its case's context, so leave out {option('context')}.")
     if "fixtures" in origin and "id" in given:
         raise UserError(f"Fixtures have their own ids, so leave out {option('id')}.")
-    refuse_key_in_case_address(str(given.get("url", "")))
     for name in given.keys() & _DOCUMENTS:
         given[name] = _joined(given[name])
 

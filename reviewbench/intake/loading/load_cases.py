@@ -5,6 +5,7 @@ import secrets
 from sqlalchemy import select
 
 from reviewbench.domain.fields import as_it_looks
+from reviewbench.domain.protocol.written_keys import refuse_key_in_case_address
 from reviewbench.domain.records import Case, Finding, Reference, Run, SourceFile
 from reviewbench.domain.vocabulary import EventKind, Split
 from reviewbench.intake.batch import Batch
@@ -45,6 +46,9 @@ def load_cases(loading: Loading, batch: Batch) -> None:
     changed = set(new)
     groups = _stored_groups(loading, batch.cases)
     for record in batch.cases:
+        # What an earlier study stored must still open.
+        if record.url and not loading.from_a_study:
+            refuse_key_in_case_address(record.case, record.url)
         if record.case in batch.no_longer_picked and rows[record.case]["kind"] != record.kind:
             rows[record.case]["kind"] = record.kind
             changed.add(record.case)

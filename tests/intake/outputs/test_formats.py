@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reviewbench.intake.outputs.findings_json import read_findings
 from reviewbench.intake.outputs.model_answers import Prose, read_answer
 from reviewbench.intake.outputs.output_formats import read_output
 from reviewbench.intake.outputs.relative_paths import relocate
@@ -260,3 +261,8 @@ def test_a_file_whose_name_ends_like_a_line_keeps_it():
     review = read_output(json.dumps({"findings": [{"text": "x", "path": path} for path in ("log:2", "log:3-5")]}))
     relocate(review, {"log"}, frozen={"log", "log:2"})
     assert [(c.path, c.line, c.end_line) for c in review.claims] == [("log:2", None, None), ("log", 3, 5)]
+
+
+def test_a_findings_place_is_read_in_camel_case_too():
+    (claim,) = read_findings([{"message": "A leak.", "filePath": "a.py", "startLine": 2, "endLine": 4}]).claims
+    assert (claim.path, claim.line, claim.end_line) == ("a.py", 2, 4)
