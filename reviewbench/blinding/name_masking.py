@@ -132,6 +132,9 @@ class Names:
             # `base64`, `apiV2` and `OpenAIError` are a library's, though the change may not show them.
             if len(name) <= _SHORTEST_PART or name.lower() in _EVERYDAY | self._merely_assistants:
                 return found[0]
+            # So is `SimpleDateFormat`, whatever an arm is called.
+            if is_joined and name.isalpha() and not (_HUMP.search(name) or _is_brand(name) or name.endswith("bot")):
+                return found[0]
         elif _is_brand(name) and (
             _SPEAKS.match(text, found.end()) or _INTRODUCES.search(text[max(0, start - 20) : start])
         ):

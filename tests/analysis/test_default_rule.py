@@ -249,6 +249,12 @@ def test_of_two_arms_that_catch_the_same_references_the_one_that_finds_more_is_a
     assert "Adopt strong" in said and "new would also do, but caught no more known bugs." in said
 
 
+def test_an_unknown_cost_wins_no_tie(study_of):
+    made = tables(cost=(0.1, ""), cases=range(12))
+    ranking = cli_json("report", study_of(made).folder)["rule"]["ranking"]
+    assert [(each["arm"], each["place"]) for each in ranking] == [("old", 1), ("new", 1)]
+
+
 def test_an_arm_whose_claims_are_pending_is_not_said_to_find_nothing(study_of):
     made = tables(["grave"], ["unrated"], references=critical(range(80)))
     assert "finds no" not in cli("report", study_of(made).folder, "--markdown")

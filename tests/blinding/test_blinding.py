@@ -63,6 +63,11 @@ def test_a_name_is_masked_where_it_is_written_as_two_words(name, spelling):
     assert blind(f"I think, as {spelling} does, that rows leak.", name) == "I think, as [name] does, that rows leak."
 
 
+def test_a_librarys_identifier_stays_though_an_arm_is_named_after_one_of_its_words():
+    claim = "SimpleDateFormat is shared through useContext."
+    assert blind(claim, "simple", "context") == claim
+
+
 def test_two_plain_words_that_happen_to_spell_a_name_stay():
     assert blind("The base line is drawn twice.", "baseline") == "The base line is drawn twice."
 
@@ -112,6 +117,9 @@ def test_identifiers_that_hold_a_name_stay(code):
         ("uv run review.py", []),
         ("make review", []),
         ("uvx", []),
+        ("docker run --rm --pull never acme/quuxlint", []),
+        ("npx -y @quuxlint/cli", ["quuxlint"]),
+        ("npx tsx review.ts", []),
     ],
 )
 def test_the_tool_behind_a_launcher_is_one_of_its_arms_names(command, words):

@@ -98,6 +98,7 @@ def test_a_key_in_a_comment_or_a_note_is_refused(make_study, text, where):
         command("docker", "run", "--user", "1000:1000", "tools", "curl"),
         command("--auth", "oauth", "--model", "hf_models_reviewer_large", "Basic correctness matters"),
         f'[arms.a]\n{MODEL}extra_body = {{ prompt_cache_key = "study-2027-01", eos_token = "<|im_end|>" }}',
+        command("-p", "Look at authorization: missing permissions. Then style."),
     ],
 )
 def test_what_only_resembles_a_key_is_taken(make_study, text):

@@ -1,5 +1,7 @@
 """Orders the arms by the figure that the rule names."""
 
+from math import inf
+
 from reviewbench.analysis.decision.clauses import ClauseKind, Result, all_of
 from reviewbench.analysis.decision.deciding import Trial
 from reviewbench.analysis.figures import ratios
@@ -38,7 +40,8 @@ def ranking(trial: Trial, cases: Array, error_rate: float) -> list[Rank]:
     def among_equals(rank: Rank) -> list[float]:
         """They share a place, but one of them is the one to adopt."""
         arm = tally.arms.index(rank.arm)
-        return [round(_SIGNS[name] * (_figure(tally, arm, name) or 0), 9) for name in _SIGNS]
+        figures = ((sign, _figure(tally, arm, name)) for name, sign in _SIGNS.items())
+        return [inf if figure is None else round(sign * figure, 9) for sign, figure in figures]
 
     order = sorted(map(standing, ranks))
     return [

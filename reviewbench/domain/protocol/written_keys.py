@@ -112,9 +112,9 @@ def _masked(value: Any, name: str = "") -> Any:
     text = URL_PASSWORD.sub(_struck_password, _without_curl_passwords([value])[0])
     text = _AFTER_A_NAME.sub(_struck_key, text)
     # A field or an option reads as a header does, with its name before it.
-    line = _AUTHORIZATION.sub(_struck_key, f"{name}: {text}")
+    line = _AUTHORIZATION.sub(_struck_if_generated, f"{name}: {text}")
     line = _COOKIES.sub(lambda cookies: _COOKIE.sub(_struck_key, cookies[0]), line)
-    line = _AFTER_ANY_KEY.sub(lambda found: _struck_key(found) if _GENERATED.search(found["key"]) else found[0], line)
+    line = _AFTER_ANY_KEY.sub(_struck_if_generated, line)
     return ISSUED_KEY.sub(_MASK, line.removeprefix(f"{name}: "))
 
 
@@ -130,6 +130,11 @@ def _without_curl_passwords(words: list[Any]) -> list[Any]:
         masked.append(before + curl + login.sub(_struck_password, after))
         is_curl, option = is_curl or bool(curl), word
     return masked
+
+
+def _struck_if_generated(found: re.Match[str]) -> str:
+    """Where prose may have the same form."""
+    return _struck_key(found) if _GENERATED.search(found["key"]) else found[0]
 
 
 def _struck_key(found: re.Match[str]) -> str:

@@ -21,19 +21,10 @@ _OTHER_ENDS = {"fail", "cancelled", "canceled", "aborted", "killed", "skipped", 
 _EXIT_CODES = {"exit_code", "exitcode", "exit_status", "return_code", "returncode"}
 _OUTCOMES = {"outcome", "result", "state", "conclusion"}
 _TELLING = _SUCCESS | _FAILURE | _TIMEOUT | _OTHER_ENDS | _EXIT_CODES | _OUTCOMES
-_UNDER_WAY = {
-    "accepted",
-    "submitted",
-    "pending",
-    "queued",
-    "waiting",
-    "started",
-    "running",
-    "processing",
-    "in_progress",
-}
+_STATES = {"status", "state"}
+_UNDER_WAY = {"submitted", "pending", "queued", "waiting", "started", "running", "processing", "in_progress", "partial"}
 _STATUS_OF_WORD = {
-    **dict.fromkeys(_OTHER_ENDS | _UNDER_WAY | {"partial"}, RunStatus.INCOMPLETE),
+    **dict.fromkeys(_OTHER_ENDS, RunStatus.INCOMPLETE),
     **dict.fromkeys(_FAILURE, RunStatus.FAILED),
     **dict.fromkeys(_TIMEOUT, RunStatus.TIMEOUT),
 }
@@ -62,20 +53,33 @@ def settle_statuses(sheet: Sheet) -> set[str]:
 
 def reported_end(report: dict[str, Any], *, has_findings: bool) -> tuple[RunStatus, str] | None:
     """The status of a review that its own JSON calls unfinished, and the field that says so."""
+    stated = str(report.get("status")).lower()
     ends = {}
     for name, value in report.items():
         stem = _AFFIXES.sub("", column_name(name))
-        # Beside findings, a message, a count or a verdict may be about one file, or about the code under review.
-        is_about_the_run = isinstance(value, bool) or stem in ("status", "state")
-        if (is_about_the_run or not has_findings) and (status := _status_of_field(stem, value)):
+        is_a_flag = isinstance(value, bool) and stem != "errors"
+        if stated in _SUCCESS or stated in _STATUS_OF_WORD:
+            # Only a plain flag can speak against a stated status.
+            counts = is_a_flag or name == "status"
+        else:
+            # Beside findings, a message, a count or a verdict may be about one file, or about the code under review.
+            counts = is_a_flag or stem in _STATES or not has_findings
+        if counts and (status := _status_of_field(stem, value)):
             ends[status] = f"the reviewer reported '{excerpt(value, 500)}' as its '{name}'"
     worst_first = (RunStatus.TIMEOUT, RunStatus.FAILED, RunStatus.INCOMPLETE)
     return next(((status, ends[status]) for status in worst_first if status in ends), None)
 
 
+def _status_of_word(stem: str, written: str) -> RunStatus | None:
+    word = column_name(written)
+    return RunStatus.INCOMPLETE if stem in _STATES and word in _UNDER_WAY else _STATUS_OF_WORD.get(word)
+
+
 def _status_of_field(stem: str, value: Any) -> RunStatus | None:
-    if stem in _OUTCOMES | {"status"}:
-        return _STATUS_OF_WORD.get(column_name(value)) if isinstance(value, str) else None
+    if stem in _OUTCOMES | _STATES:
+        return _status_of_word(stem, value) if isinstance(value, str) else None
+    if str(value).lower() in _SUCCESS or (stem == "errors" and isinstance(value, dict)):
+        return None
     if stem == "errors" and isinstance(value, list):
         # semgrep lists here, as a warning, each file that it could parse only in part.
         value = [error for error in value if str(dig(error, "level")).lower() not in ("warn", "warning", "info")]
@@ -93,7 +97,7 @@ def _status(stem: str, written: str) -> RunStatus | None:
     if is_unknown(cell):
         return RunStatus.COMPLETED
     if stem in _OUTCOMES:
-        return None if column_name(cell) in _STATUS_OF_WORD else RunStatus.COMPLETED
+        return None if _status_of_word(stem, cell) else RunStatus.COMPLETED
     if stem in _SUCCESS:
         if cell in _NO:
             return RunStatus.FAILED
