@@ -70,11 +70,6 @@ def _join(pages_for: Callable[[visit.Visit], Iterable[str]], request: Request) -
     return response
 
 
-def _warm_up() -> None:
-    """Load what the first card needs while the first browser is busy with Streamlit's script."""
-    load_lexers()
-
-
 def serve(store: Store, listener: socket.socket) -> None:
     """Serve on a bound socket until interrupted."""
     visit.host(store)
@@ -97,7 +92,8 @@ def serve(store: Store, listener: socket.socket) -> None:
         *downloads.ROUTES,
     ]
     app = st.App(draw_page, routes=routes, middleware=[Middleware(Guard, store=store)])
-    threading.Timer(0.1, _warm_up).start()
+    # The first card needs them, and the first browser is busy with Streamlit's script meanwhile.
+    threading.Timer(0.1, load_lexers).start()
     load_config_options(_STREAMLIT_OPTIONS)
     # An access log would hold the tokens of personal links.
     config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)
